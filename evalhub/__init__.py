@@ -1,0 +1,1 @@
+"""The evalhub web application and command line."""

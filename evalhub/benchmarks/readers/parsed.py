@@ -1,0 +1,70 @@
+"""What the readers return: plain data, checked, and in the benchmark's item order."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+
+@dataclass
+class References:
+    set_names: list[str]
+    # texts[item][set], with "" where an item lacks that reference.
+    texts: list[list[str]]
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Items:
+    ids: list[str]
+    sources: list[str]
+    references: References
+    keywords: list[list[str]]
+    # Every other column of each item, as JSON-ready values.
+    fields: list[dict[str, Any]]
+    # The outputs' language, where the file states it.
+    language: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass
+class SystemOutputs:
+    name: str
+    file: str
+    # samples[name][item]. A system without a sample column has the one sample "". None: not covered.
+    samples: dict[str, list[str | None]]
+
+
+@dataclass
+class Outputs:
+    systems: list[SystemOutputs]
+    notes: list[str] = field(default_factory=list)
+
+
+class RatingRow(NamedTuple):
+    line: int
+    position: int
+    system: str
+    sample: str | None
+    rater: str
+    criterion: str
+    score: float
+
+
+class ScoreRow(NamedTuple):
+    line: int
+    # None: a score of the whole system.
+    position: int | None
+    system: str
+    metric: str
+    score: float
+
+
+@dataclass
+class RatingRows:
+    rows: list[RatingRow]
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass
+class ScoreRows:
+    rows: list[ScoreRow]
+    notes: list[str] = field(default_factory=list)

@@ -1,0 +1,1 @@
+"""Text and graph generators: a plain library, with no Django."""
