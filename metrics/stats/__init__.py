@@ -1,0 +1,1 @@
+"""Intervals, rankings and correlations: pure functions on arrays, in which NaN means missing and never zero."""

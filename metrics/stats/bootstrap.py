@@ -1,0 +1,67 @@
+"""The bootstrap over items (Efron 1979; for comparing text generators, Koehn 2004).
+
+It measures the uncertainty that comes from the choice of items, and takes them to be independent. Sentences of one
+document are not, so their intervals come out too narrow. It says nothing about training seeds or the choice of raters.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from metrics.arrays import Floats
+from metrics.stats.floats import present, ratio
+
+RESAMPLES = 1000
+BLOCK_CELLS = 1 << 23
+BLOCK_DRAWS = 64
+
+
+def draw_counts(items: int, resamples: int, seed: int, *, cells_per_draw: int = 0) -> Iterator[Floats]:
+    """How often each draw takes each item, in blocks of shape [draws, items].
+
+    A caller that needs more than `items` cells of memory for a draw says so, and gets smaller blocks of the same draws.
+    """
+    generator = np.random.default_rng(seed)
+    block = min(max(BLOCK_CELLS // max(items, cells_per_draw, 1), 1), BLOCK_DRAWS)
+    for start in range(0, resamples, block):
+        counts = np.empty((min(block, resamples - start), items))
+        for draw in counts:
+            draw[:] = np.bincount(generator.integers(items, size=items), minlength=items)
+        yield counts
+
+
+def resampled_means(statistics: Floats, *, resamples: int = RESAMPLES, seed: int = 0) -> Floats:
+    """Each system's mean statistics in each draw: [systems, items, width] to [resamples, systems, width].
+
+    The draws depend only on the number of items, `resamples` and `seed`, so separate calls are paired. An item with a
+    NaN is one that the system lacks; a draw that takes none of the system's items gives NaN.
+    """
+    systems, items, width = statistics.shape
+    has_item = [np.asarray(present(rows).all(axis=1)) for rows in statistics]
+    filled = [
+        np.ascontiguousarray(rows if has.all() else np.where(has[:, None], rows, 0), dtype=np.float64)
+        for rows, has in zip(statistics, has_item, strict=True)
+    ]
+    means = np.empty((resamples, systems, width))
+    start = 0
+    for counts in draw_counts(items, resamples, seed):
+        block = means[start : start + len(counts)]
+        # One product a system: in a joint one, rounding could depend on a system's place, and equal systems differ.
+        for system, (rows, has) in enumerate(zip(filled, has_item, strict=True)):
+            taken = np.full(len(counts), float(items)) if has.all() else counts @ has.astype(np.float64)
+            block[:, system] = ratio(counts @ rows, taken[:, None])
+        start += len(counts)
+    return means
+
+
+def interval(replicates: Floats) -> tuple[Floats, Floats]:
+    """The 95% percentile interval along the first axis, ignoring NaN; NaN if under half of the draws are defined.
+
+    It covers less than 95% with few items (under about 30) or very skewed scores, and has no width with one item.
+    """
+    defined = present(replicates).sum(axis=0)
+    enough = np.asarray((defined > 0) & (2 * defined >= len(replicates)))
+    low, high = np.full(enough.shape, np.nan), np.full(enough.shape, np.nan)
+    if enough.any():
+        low[enough], high[enough] = np.nanpercentile(replicates[:, enough], [2.5, 97.5], axis=0)
+    return low, high

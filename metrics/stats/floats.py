@@ -1,0 +1,38 @@
+"""How the statistics treat missing values and rounding error."""
+
+import numpy as np
+
+from metrics.arrays import Flags, Floats, Ints
+
+# A few hundred units in the last place: more than summing in another order changes, less than any real difference.
+ROUNDING = 1e-13
+
+
+def present(values: Floats) -> Flags:
+    """Where there is a value. Infinities are refused: no mean survives one, and dropping it would hide a fault."""
+    if np.isinf(values).any():
+        raise ValueError("Scores must be finite, or NaN where they are missing.")
+    return np.asarray(~np.isnan(values))
+
+
+def ratio(numerator: Floats, denominator: Floats | Ints) -> Floats:
+    """The quotient, or NaN where the denominator is zero."""
+    return numerator / np.where(denominator == 0, np.nan, denominator)
+
+
+def merge_rounding(scores: Floats) -> Floats:
+    """Make the scores along the last axis that differ only by rounding error exactly equal."""
+    if scores.size == 0:
+        return scores
+    order = np.argsort(scores, axis=-1)
+    ascending = np.take_along_axis(scores, order, axis=-1)
+    sizes = np.where(np.isfinite(ascending), np.abs(ascending), 0.0)
+    # A score near zero carries the error of the larger terms that cancelled in it. The typical score stands for those.
+    typical = np.quantile(sizes, 0.5, axis=-1, method="lower", keepdims=True)
+    tolerance = ROUNDING * np.maximum(sizes, typical)
+    tied = np.zeros(scores.shape, dtype=bool)
+    tied[..., 1:] = ascending[..., 1:] <= ascending[..., :-1] + tolerance[..., 1:]
+    first_of_tie = np.maximum.accumulate(np.where(tied, 0, np.arange(scores.shape[-1])), axis=-1)
+    merged = np.empty_like(scores)
+    np.put_along_axis(merged, order, np.take_along_axis(ascending, first_of_tie, axis=-1), axis=-1)
+    return merged

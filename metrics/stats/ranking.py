@@ -1,0 +1,93 @@
+"""Putting systems, and ratings without a common scale, in order."""
+
+import numpy as np
+
+from metrics.arrays import Flags, Floats, Ints
+from metrics.stats.floats import merge_rounding, present, ratio
+
+
+def item_adjusted_means(values: Floats) -> Floats:
+    """The mean that each system would have over all items, from values of shape [systems, items].
+
+    These are the least-squares means of the model value = system + item (Searle, Speed and Milliken 1980), so a system
+    gains nothing by having only easy items. They equal the plain means on complete data. The model takes an item to
+    be equally hard for every system, and an estimate can fall outside the scale of the values.
+
+    Groups of systems that share no item, even through other systems, cannot be compared. Only the group with the most
+    systems (then the most values) gets means. The others get NaN, as does a system with no values.
+    """
+    observed = present(values)
+    means = np.full(len(values), np.nan)
+    if observed.any():
+        group = _largest_group(observed)
+        cells = np.ix_(group, observed[group].any(axis=0))
+        means[group] = _least_squares_means(values[cells], observed[cells])
+    return means
+
+
+def _largest_group(observed: Flags) -> Flags:
+    counts = observed.sum(axis=1)
+    links = observed
+    while True:
+        # The first round links systems through items; each later one doubles the length of the chains.
+        weights = links.astype(np.float32)
+        longer = weights @ weights.T > 0
+        if np.array_equal(longer, links):
+            break
+        links = longer
+    largest: Flags = max(links, key=lambda group: (group.sum(), counts[group].sum()))
+    return largest
+
+
+def _least_squares_means(values: Floats, observed: Flags) -> Floats:
+    if observed.all():
+        return np.asarray(values.mean(axis=1, dtype=np.float64))
+    # Eliminating the item effects from the normal equations leaves one equation a system.
+    shares = observed / observed.sum(axis=0)
+    item_means = np.nanmean(values, axis=0, dtype=np.float64)
+    information = np.diag(observed.sum(axis=1)) - shares @ observed.T
+    advantages = np.nansum(values - item_means, axis=1)
+    effects = np.zeros(len(values))  # only their differences are determined, so the first stays at zero
+    effects[1:] = np.linalg.solve(information[1:, 1:], advantages[1:])
+    return np.asarray(effects + (item_means - effects @ shares).mean())
+
+
+def ranks(scores: Floats, *, higher_is_better: bool) -> list[int | None]:
+    """Competition ranks (1, 2, 2, 4), with None for NaN. Scores that differ only by rounding error tie.
+
+    A better rank does not mean a significant difference.
+    """
+    costs = merge_rounding(-scores if higher_is_better else scores)
+    better = np.searchsorted(np.sort(costs), costs)
+    return [None if np.isnan(cost) else int(count) + 1 for cost, count in zip(costs, better, strict=True)]
+
+
+def percentile_ranks(scores: Floats, groups: Ints) -> Floats:
+    """100 times the share of the other scores in its group that each score beats, ties counting half.
+
+    For relative or unbounded ratings, whose mean one large number would decide. This is the statistic of Mann and
+    Whitney (1947) for one score against the rest, so it depends on what the score was grouped with. It is NaN for a
+    missing score and for one that is alone in its group.
+    """
+    rated = np.flatnonzero(~np.isnan(scores))
+    order = rated[np.lexsort((scores[rated], groups[rated]))]
+    new_group = _changes(groups[order])
+    group_start, group_size = _runs(new_group)
+    tie_start, tie_size = _runs(new_group | _changes(scores[order]))
+    beaten = tie_start - group_start + (tie_size - 1) / 2
+    percentiles = np.full(len(scores), np.nan)
+    percentiles[order] = ratio(100 * beaten, group_size - 1)
+    return percentiles
+
+
+def _changes(values: Floats | Ints) -> Flags:
+    changes = np.ones(len(values), dtype=bool)
+    changes[1:] = values[1:] != values[:-1]
+    return changes
+
+
+def _runs(begins: Flags) -> tuple[Ints, Ints]:
+    """The start and the size of the run that each position lies in."""
+    starts = np.flatnonzero(begins)
+    sizes = np.diff(starts, append=len(begins))
+    return np.repeat(starts, sizes), np.repeat(sizes, sizes)
