@@ -1,0 +1,27 @@
+"""Read the files that users bring. Whatever cannot be read for certain raises InputError; see docs/files.md."""
+
+from .items import read_items
+from .limits import MAX_ITEMS, MAX_TEXT_CHARACTERS, MAX_UPLOAD_BYTES
+from .outputs import read_outputs
+from .parsed import Items, Outputs, RatingRow, RatingRows, References, ScoreRow, ScoreRows, SystemOutputs
+from .references import read_references
+from .scores import read_ratings, read_scores
+
+__all__ = [
+    "MAX_ITEMS",
+    "MAX_TEXT_CHARACTERS",
+    "MAX_UPLOAD_BYTES",
+    "Items",
+    "Outputs",
+    "RatingRow",
+    "RatingRows",
+    "References",
+    "ScoreRow",
+    "ScoreRows",
+    "SystemOutputs",
+    "read_items",
+    "read_outputs",
+    "read_ratings",
+    "read_references",
+    "read_scores",
+]

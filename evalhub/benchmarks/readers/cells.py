@@ -1,0 +1,100 @@
+"""Cells become texts, lists of texts and JSON values that are exact and can be stored."""
+
+import json
+import math
+import re
+import warnings
+from typing import Any
+
+from . import limits
+from .table import NotText, Number, Table
+from .wording import quoted
+
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_LIST_OF_TEXTS = re.compile(r"""\s*\[\s*(?:["'].*["']\s*)?\]\s*""", re.DOTALL)
+
+
+def texts(table: Table, column: str, *, optional: bool = False) -> list[str]:
+    """A column's texts. Null and absent cells are "" if optional, and refused if not."""
+    return [
+        cell
+        # The usual cell needs no call: this loop runs millions of times.
+        if type(cell) is str and len(cell) <= limits.MAX_TEXT_CHARACTERS and not _UNSTORABLE.search(cell)
+        else text(table, row, column, cell, optional=optional)
+        for row, cell in enumerate(table.cells(column))
+    ]
+
+
+def text(table: Table, row: int, column: str, cell: Any, *, optional: bool = False) -> str:
+    if isinstance(cell, bool):
+        return json.dumps(cell)
+    if isinstance(cell, str):
+        if len(cell) > limits.MAX_TEXT_CHARACTERS:
+            problem = f"has {len(cell):,} characters, and the limit is {limits.MAX_TEXT_CHARACTERS:,}. Shorten it."
+        elif match := _UNSTORABLE.search(cell):
+            kind = "a NUL character" if match[0] == "\0" else "half of a surrogate pair"
+            problem = f"has {kind} (U+{ord(match[0]):04X}), which cannot be stored. Remove it."
+        else:
+            return str(cell)
+    elif _is_null(cell):
+        if optional:
+            return ""
+        problem = 'is null or absent. Give its text, or "" if the text is really empty.'
+    elif isinstance(cell, NotText):
+        problem = f"is {cell.kind} ({quoted(cell.spelling)}), not text. Store it as text."
+    else:
+        problem = f"is {'a list' if isinstance(cell, list) else 'an object'}, not text. Give one text a row."
+    raise table.refusal(row, f"{table.label(column)} {problem}")
+
+
+def looks_like_list(cell: Any) -> bool:
+    return isinstance(cell, str) and _LIST_OF_TEXTS.fullmatch(cell) is not None
+
+
+def text_list(table: Table, row: int, column: str, cell: Any) -> list[str]:
+    """The texts of a list, which a flat table spells as JSON or as Python prints it. Any other cell is one text."""
+    if looks_like_list(cell):
+        cell = _parse_list(text(table, row, column, cell).strip())
+        if cell is None:
+            raise table.refusal(row, f'{table.label(column)} looks like a list but is not one. Write it as ["a", "b"].')
+    return [text(table, row, column, part, optional=True) for part in (cell if isinstance(cell, list) else [cell])]
+
+
+def json_value(table: Table, row: int, column: str, cell: Any, depth: int = 0) -> Any:
+    if depth > limits.MAX_NESTING:
+        raise table.refusal(row, f"{table.label(column)} is nested over {limits.MAX_NESTING} levels deep. Flatten it.")
+    if _is_null(cell):
+        return None
+    if isinstance(cell, bool):
+        return cell
+    if isinstance(cell, NotText):
+        return cell.spelling
+    if isinstance(cell, list):
+        return [json_value(table, row, column, part, depth + 1) for part in cell]
+    if isinstance(cell, dict):
+        return {text(table, row, column, k): json_value(table, row, column, v, depth + 1) for k, v in cell.items()}
+    if isinstance(cell, Number) and math.isfinite(float(cell)):
+        return json.loads(cell)
+    return text(table, row, column, cell)
+
+
+def _is_null(cell: Any) -> bool:
+    # Python writes a missing value of a data frame as NaN.
+    return cell is None or (isinstance(cell, NotText) and cell.spelling == "NaN")
+
+
+def _parse_list(spelling: str) -> list[Any] | None:
+    import ast
+
+    try:
+        parsed = json.loads(spelling)
+    except (ValueError, RecursionError):
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                parsed = ast.literal_eval(spelling)
+        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            return None
+        # NumPy prints ['a' 'b'], which Python would join into one text.
+        if repr(parsed).replace(" ", "") != spelling.replace(" ", ""):
+            return None
+    return parsed if isinstance(parsed, list) and all(isinstance(part, str) for part in parsed) else None

@@ -1,0 +1,59 @@
+"""Each file format becomes a Table. The file's extension chooses the format."""
+
+from metrics.errors import InputError
+
+from ..schemas import Schema
+from ..table import Table
+from ..uploads import Upload
+from .delimited import read_delimited
+from .json_records import read_json, read_json_lines
+from .plain import read_plain
+from .wmt_xml import read_wmt_xml
+from .xlsx import read_xlsx
+
+_READERS = {
+    ".csv": read_delimited,
+    ".tsv": read_delimited,
+    ".tab": read_delimited,
+    ".json": read_json,
+    ".jsonl": read_json_lines,
+    ".ndjson": read_json_lines,
+    ".xlsx": read_xlsx,
+    ".xml": read_wmt_xml,
+}
+# PyTorch's ".pt" is not here, because it also means Portuguese.
+_OTHER_SUFFIXES = {
+    *(".pdf", ".doc", ".docx", ".odt", ".rtf", ".html", ".htm", ".sgm", ".sgml", ".tmx", ".xliff", ".yaml", ".yml"),
+    *(".xls", ".xlsb", ".xlsm", ".ods", ".numbers", ".parquet", ".arrow", ".feather", ".pkl", ".npy", ".npz"),
+    *(".zip", ".gz", ".tgz", ".tar", ".bz2", ".xz", ".zst", ".7z", ".rar", ".png", ".jpg", ".jpeg"),
+}
+_SIGNATURES = {
+    b"%PDF-": "a PDF",
+    b"{\\rtf": "a rich text",
+    b"PK\x03\x04": "a zip or Office",
+    b"\xd0\xcf\x11\xe0": "an Office",
+    b"\x1f\x8b": "a gzip",
+    b"PAR1\x15": "a Parquet",
+}
+
+
+def read_table(upload: Upload, schema: Schema) -> Table:
+    _refuse_other_formats(upload)
+    table = _READERS.get(upload.suffix, read_plain)(upload, schema)
+    if not table.rows:
+        raise InputError(f"{upload.name}: the file has no rows of data. Check that it was saved completely.")
+    return table
+
+
+def _refuse_other_formats(upload: Upload) -> None:
+    if upload.suffix == ".xlsx":
+        return
+    if upload.suffix in _OTHER_SUFFIXES:
+        problem = "a zip inside a zip is not read" if upload.suffix == ".zip" else f"{upload.suffix} files are not read"
+    elif kind := next((kind for start, kind in _SIGNATURES.items() if upload.data.startswith(start)), None):
+        problem = f"this is {kind} file, not text"
+    else:
+        return
+    raise InputError(
+        f"{upload.name}: {problem}. Unpack it, or save it as plain text, CSV, TSV, JSON, JSON Lines, XLSX or WMT XML."
+    )

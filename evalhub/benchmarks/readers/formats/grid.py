@@ -1,0 +1,87 @@
+"""Rows of cells with a header somewhere near the top, as in CSV and spreadsheets."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from metrics.errors import InputError
+
+from .. import limits
+from ..schemas import Schema
+from ..table import Table
+from ..wording import counted, quoted
+from .text import row_limit
+
+HEADER_SEARCH_ROWS = 30
+
+
+class Header(NamedTuple):
+    row: int
+    known_names: int
+
+
+def is_filled(cell: Any) -> bool:
+    return not isinstance(cell, str) or bool(cell.strip())
+
+
+def find_header(top: Sequence[Sequence[Any]], schema: Schema) -> Header | None:
+    """The first row with the most known column names, provided that what is above it cannot be data."""
+    best = None
+    widths = [sum(map(is_filled, cells)) for cells in top]
+    for row, cells in enumerate(top):
+        known = sum(isinstance(cell, str) and schema.knows(cell) for cell in cells)
+        if known <= (best.known_names if best else 0):
+            continue
+        narrower_above = max(widths[:row], default=0) < widths[row]
+        set_apart = widths[row - 1] == 0 and (known > 1 or sum(map(bool, widths[:row])) == 1)
+        if narrower_above or set_apart or (known > 1 and best is None):
+            best = Header(row, known)
+    return best
+
+
+def no_header(file: str, schema: Schema) -> InputError:
+    return InputError(
+        f"{file}: no row near the top has a known column name. Add a header such as: {schema.example_header}."
+    )
+
+
+def grid_table(
+    file: str, format: str, schema: Schema, header_line: int, header: list[str], body: Iterable[tuple[int, list[Any]]]
+) -> Table:
+    """`body` has the line and the cells of each row below the header. Filled rows are as wide as the header."""
+    columns = [cell.strip() or f"column {number}" for number, cell in enumerate(header, 1)]
+    for column, uses in Counter(columns).items():
+        if uses > 1:
+            raise InputError(f"{file}, line {header_line}: two columns are named {quoted(column)}. Rename one.")
+    named = [column for column, cell in zip(columns, header, strict=True) if cell.strip()]
+    roles = schema.match(file, named)
+    # A single column of texts is like plain text: skipping an empty row would shift all the rest.
+    keeps_empty_rows = len(named) == 1 and "id" not in roles
+    empty_row = [""] * len(columns)
+    rows: list[dict[str, Any]] = []
+    lines = []
+    skipped = 0
+    limit = row_limit(schema)
+    for line, cells in body:
+        if not keeps_empty_rows and not any(map(is_filled, cells)):
+            skipped += 1
+            continue
+        if cells == header and len(named) > 1:
+            raise InputError(f"{file}, line {line}: the header appears again. Remove this row.")
+        rows.append(dict(zip(columns, cells or empty_row, strict=False)))
+        lines.append(line)
+        if len(rows) > limit:
+            limits.check_count(file, len(rows), limit, "rows")
+
+    unnamed = set(columns) - set(named)
+    unused = {column for column in unnamed if not any(is_filled(row.get(column, "")) for row in rows)}
+    for column in unused:
+        for row in rows:
+            row.pop(column, None)
+    table = Table(file, format, [c for c in columns if c not in unused], roles, rows, lines)
+    table.unnamed_columns = frozenset(unnamed)
+    if header_line > 1:
+        table.remarks.append(f"Skipped {counted(header_line - 1, 'line')} above the header.")
+    if skipped:
+        table.remarks.append(f"Skipped {counted(skipped, 'empty row')}.")
+    return table

@@ -1,0 +1,34 @@
+"""Plain text: one item a line."""
+
+from metrics.errors import InputError
+
+from .. import limits
+from ..schemas import Schema
+from ..table import Table
+from ..uploads import Upload
+from .text import check_line_count, decode, split_lines, text_role
+
+
+def read_plain(upload: Upload, schema: Schema) -> Table:
+    role = text_role(upload.name, schema)
+    text = decode(upload)
+    check_line_count(upload.name, text, limits.MAX_ITEMS)
+    if text.endswith("\r") and text.count("\r") > 1 and "\n" not in text:
+        raise InputError(f"{upload.name}, line 1: the lines end in CR alone. Save the file with LF or CRLF line ends.")
+    lines = split_lines(text)
+    table = Table(
+        upload.name,
+        "plain text, one item a line",
+        header=[role],
+        roles={role: [role]},
+        rows=[{role: line} for line in lines],
+        lines=range(1, len(lines) + 1),
+        has_header=False,
+    )
+    if all(line.startswith('{"') for line in lines):
+        table.remarks.append("The lines look like JSON. To read them as JSON Lines, name the file .jsonl.")
+    elif all("\t" in line for line in lines):
+        table.remarks.append("Every line has a tab. To read columns, add a header and name the file .tsv.")
+    if len(lines) == 1 and "\r" in lines[0]:
+        table.remarks.append("A lone CR does not end a line. If it should, save the file with LF line ends.")
+    return table

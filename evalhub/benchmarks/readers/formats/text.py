@@ -1,0 +1,58 @@
+"""Bytes become text, and text becomes lines."""
+
+import webencodings
+
+from metrics.errors import InputError
+
+from .. import limits
+from ..schemas import Schema
+from ..uploads import Upload
+
+
+def decode(upload: Upload) -> str:
+    try:
+        text: str = webencodings.decode(upload.data, "utf-8", errors="strict")[0]
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].decode(error.encoding, "replace").count("\n") + 1
+        raise InputError(f"{upload.name}, line {line}: the text is not valid UTF-8. Save the file as UTF-8.") from None
+    if (offset := text.find("\0")) >= 0:
+        line = text.count("\n", 0, offset) + 1
+        raise InputError(
+            f"{upload.name}, line {line}: there is a NUL character, which cannot be stored. "
+            "Remove it, and save the file as UTF-8 text."
+        )
+    if not text:
+        raise InputError(f"{upload.name}: the file is empty. Check that it was saved completely.")
+    return text
+
+
+def decode_records(upload: Upload) -> str:
+    """The text of a CSV or JSON file, where a line end is layout and not part of a text."""
+    text = decode(upload)
+    if text.startswith("```"):
+        raise InputError(f"{upload.name}, line 1: this is a Markdown code fence. Remove it and the closing one.")
+    # Excel for Mac ends rows with CR.
+    return text if "\n" in text else text.replace("\r", "\n")
+
+
+def check_line_count(file: str, text: str, limit: int) -> None:
+    limits.check_count(file, text.count("\n") + (not text.endswith("\n")), limit, "lines")
+
+
+def split_lines(text: str) -> list[str]:
+    """Only LF and CRLF end a line. str.splitlines also splits at characters that real outputs contain."""
+    return text.replace("\r\n", "\n").removesuffix("\n").split("\n")
+
+
+def row_limit(schema: Schema) -> int:
+    return limits.MAX_ITEMS if schema.one_row_per_item else limits.MAX_ROWS
+
+
+def text_role(file: str, schema: Schema) -> str:
+    """The role of text without a column name, where the kind of file has one."""
+    if schema.text_role is None:
+        raise InputError(
+            f"{file}: this needs to be a table with the columns {schema.example_header}. "
+            "Give a .csv, .tsv, .xlsx, .json or .jsonl file with these names."
+        )
+    return schema.text_role

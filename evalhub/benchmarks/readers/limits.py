@@ -1,0 +1,18 @@
+"""How much one upload may hold."""
+
+from metrics.errors import InputError
+
+MAX_UPLOAD_BYTES = 500_000_000
+MAX_ITEMS = 2_000_000
+MAX_TEXT_CHARACTERS = 100_000
+MAX_NAME_CHARACTERS = 200
+# Files of outputs and ratings have many rows for each item.
+MAX_ROWS = 20_000_000
+# A small file can describe a huge, nearly empty grid: a sheet, items by references, or items by systems.
+MAX_CELLS = 50_000_000
+MAX_NESTING = 50
+
+
+def check_count(where: str, count: int, limit: int, unit: str) -> None:
+    if count > limit:
+        raise InputError(f"{where}: more than the limit of {limit:,} {unit}. Split the data into smaller parts.")

@@ -1,0 +1,86 @@
+"""Systems' outputs."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from metrics.errors import InputError
+
+from . import cells, limits
+from .alignment import ItemIndex, numbered_ids
+from .formats import read_table
+from .names import checked_name, names
+from .parsed import Outputs, SystemOutputs
+from .schemas import OUTPUTS
+from .table import SegmentTable, Table
+from .uploads import Budget, open_files
+from .wording import counted, quoted
+
+# The rows of each system and sample.
+_Groups = dict[str, dict[str, list[int]]]
+
+
+def read_outputs(files: Sequence[Path], ids: Sequence[str] | None, *, partial: bool = False) -> Outputs:
+    """Without ids, the first system defines the items. If partial, an item without an output is None."""
+    index = None if ids is None else ItemIndex(ids)
+    systems: dict[str, SystemOutputs] = {}
+    notes = []
+    sample_count = 0
+    for upload in open_files(files, Budget()):
+        table = read_table(upload, OUTPUTS)
+        texts = cells.texts(table, table.column("output"))
+        groups = _group_rows(table, upload.stem)
+        index = index or _index_of_first_system(table, groups)
+        positions = index.positions(table)
+        for name, samples in groups.items():
+            if name in systems:
+                raise InputError(
+                    f"{table.file}: the system {quoted(name)} is also in {systems[name].file}. "
+                    "Rename one, or put all of a system's outputs in one file."
+                )
+            system = systems[name] = SystemOutputs(name, table.file, {})
+            for sample, rows in samples.items():
+                sample_count += 1
+                limits.check_count(table.file, sample_count * len(index.ids), limits.MAX_CELLS, "outputs")
+                whose = f" for system {quoted(name)}" + (f", sample {quoted(sample)}" if sample else "")
+                arranged = index.arrange(table, rows, positions, whose=whose, partial=partial)
+                system.samples[sample] = [None if row is None else texts[row] for row in arranged]
+            table.remarks += _gaps(system)
+        notes += table.notes()
+    return Outputs(list(systems.values()), notes)
+
+
+def _group_rows(table: Table, stem: str) -> _Groups:
+    if "system" in table.roles:
+        systems = names(table, "system")
+    else:
+        systems = [checked_name(stem, "system", table.file)] * len(table.rows)
+    groups: _Groups = defaultdict(lambda: defaultdict(list))
+    for row, (system, sample) in enumerate(zip(systems, names(table, "sample", optional=True), strict=True)):
+        groups[system][sample].append(row)
+    for system, samples in groups.items():
+        if "" in samples and len(samples) > 1:
+            raise table.refusal(samples[""][0], f"the sample is empty, but {quoted(system)} has samples. Fill it in.")
+    return groups
+
+
+def _index_of_first_system(table: Table, groups: _Groups) -> ItemIndex:
+    name, samples = next(iter(groups.items()))
+    if isinstance(table, SegmentTable):
+        ids = numbered_ids(table.segment_count)
+    elif "id" in table.roles:
+        row_ids = names(table, "id")
+        ids = list(dict.fromkeys(row_ids[row] for rows in samples.values() for row in rows))
+    else:
+        ids = numbered_ids(len(next(iter(samples.values()))))
+    limits.check_count(table.file, len(ids), limits.MAX_ITEMS, "items")
+    return ItemIndex(ids, f"the first system ({quoted(name)})")
+
+
+def _gaps(system: SystemOutputs) -> list[str]:
+    counts = {"empty output": "", "missing output": None}
+    return [
+        f"{quoted(system.name)} has {counted(count, noun)}."
+        for noun, gap in counts.items()
+        if (count := sum(texts.count(gap) for texts in system.samples.values()))
+    ]

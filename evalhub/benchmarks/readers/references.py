@@ -1,0 +1,101 @@
+"""Reference sets, from the columns of an items file or from files of their own."""
+
+import itertools
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from metrics.errors import InputError
+
+from . import cells, limits
+from .alignment import ItemIndex
+from .formats import read_table
+from .names import checked_name
+from .parsed import References
+from .schemas import REFERENCES, plain_name, reference_set_name
+from .table import SegmentTable, Table
+from .uploads import Budget, open_files
+from .wording import counted, quoted
+
+
+def read_references(files: Sequence[Path], ids: Sequence[str]) -> References:
+    """Corrected or further reference sets for the items with these ids."""
+    return align_references(reference_tables(files, Budget()), ItemIndex(ids))
+
+
+def reference_tables(files: Sequence[Path], budget: Budget) -> list[tuple[str, Table]]:
+    """Each file's stem and table."""
+    return [(upload.stem, read_table(upload, REFERENCES)) for upload in open_files(files, budget)]
+
+
+def align_references(tables: Iterable[tuple[str, Table]], index: ItemIndex) -> References:
+    sets: dict[str, list[str]] = {}
+    files: dict[str, str] = {}
+    notes = []
+    for stem, table in tables:
+        table.column("reference")
+        rows = index.arrange(table, range(len(table.rows)), index.positions(table))
+        found = reference_sets(table)
+        if not found:
+            raise InputError(f"{table.file}: every list of references is empty. Fill them in, or leave the file out.")
+        if len(found) == 1 and not isinstance(table, SegmentTable):
+            found = {checked_name(stem, "reference set", table.file): found.popitem()[1]}
+        for name, texts in found.items():
+            if name in sets:
+                raise InputError(
+                    f"{table.file}: the reference set {quoted(name)} is also in {files[name]}. Rename one."
+                )
+            sets[name] = ["" if row is None else texts[row] for row in rows]
+            files[name] = table.file
+        notes += table.notes()
+    references = by_item(sets, len(index.ids))
+    references.notes[:0] = notes
+    return references
+
+
+def by_item(sets: dict[str, list[str]], item_count: int) -> References:
+    if not sets:
+        return References([], [[] for _ in range(item_count)], ["There are no references."])
+    texts = list(map(list, zip(*sets.values(), strict=True)))
+    lacking = sum(not any(references) for references in texts)
+    return References(list(sets), texts, [f"No reference for {counted(lacking, 'item')}."] if lacking else [])
+
+
+def reference_sets(table: Table) -> dict[str, list[str]]:
+    """Each set's texts, in the order of the table's rows."""
+    named: dict[str, str] = {}
+    unnamed: list[list[str]] = []
+    for column in table.roles.get("reference", []):
+        name = column if isinstance(table, SegmentTable) else reference_set_name(column)
+        if name is None:
+            unnamed = _listed_sets(table, column)
+        elif (other := named.setdefault(name, column)) != column:
+            raise InputError(
+                f"{table.file}: the columns {quoted(other)} and {quoted(column)} are both {name}. Rename one."
+            )
+    _check_size(table, len(named))
+    sets = {name: cells.texts(table, column, optional=True) for name, column in named.items()}
+    free_names = (name for number in itertools.count(1) if (name := f"ref{number}") not in named)
+    sets.update(zip(free_names, unnamed, strict=False))
+    # By length first, so that ref10 follows ref9.
+    return dict(sorted(sets.items(), key=lambda each: (len(each[0]), each[0])))
+
+
+def _listed_sets(table: Table, column: str) -> list[list[str]]:
+    """The sets in a column whose cells may be lists."""
+    values = table.cells(column)
+    # Under a singular name, a text that looks like a list may be just that: a text.
+    plural = plain_name(column).endswith("s")
+    if not plural and not any(isinstance(cell, list) for cell in values):
+        if all(map(cells.looks_like_list, values)):
+            table.remarks.append('Each reference is one text. To read lists, name the column "references".')
+        return [cells.texts(table, column, optional=True)]
+    lists = [
+        cells.text_list(table, row, column, cell if plural or isinstance(cell, list) else [cell])
+        for row, cell in enumerate(values)
+    ]
+    _check_size(table, max(map(len, lists)))
+    return list(map(list, itertools.zip_longest(*lists, fillvalue="")))
+
+
+def _check_size(table: Table, set_count: int) -> None:
+    limits.check_count(table.file, len(table.rows) * set_count, limits.MAX_CELLS, "texts (items times reference sets)")

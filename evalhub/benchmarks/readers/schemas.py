@@ -1,0 +1,122 @@
+"""Which column names mean what, in each kind of file."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from metrics.errors import InputError
+
+from .wording import listed
+
+_SEPARATORS = re.compile(r"[\s_.-]+")
+_NUMBERED_REFERENCE = re.compile(r"(?:reference|ref|target|gold)(\d{1,4}|[a-rt-z])")
+
+
+def plain_name(column: str) -> str:
+    """`Item ID`, `item_id` and `item-id` are the same name."""
+    return _SEPARATORS.sub("", column).casefold()
+
+
+def reference_set_name(column: str) -> str | None:
+    """The set that a numbered column holds: "ref2" for `Reference 2`, "refA" for `ref_a`."""
+    match = _NUMBERED_REFERENCE.fullmatch(plain_name(column))
+    return f"ref{match[1].upper()}" if match else None
+
+
+@dataclass(frozen=True)
+class Schema:
+    # For each role, groups of names from clear to vague. A group counts only if no clearer one has a column.
+    roles: dict[str, list[set[str]]]
+    # The role of text that has no column name, such as the lines of a plain text file.
+    text_role: str | None
+    example_header: str
+
+    @property
+    def one_row_per_item(self) -> bool:
+        return "system" not in self.roles
+
+    def knows(self, column: str) -> bool:
+        name = plain_name(column)
+        return self._is_numbered_reference(column) or any(
+            name in group for groups in self.roles.values() for group in groups
+        )
+
+    def match(self, file: str, header: Iterable[str]) -> dict[str, list[str]]:
+        """The columns of each role that the header has. Only references can have more than one."""
+        names = {column: plain_name(column) for column in header}
+        numbered = [column for column in names if self._is_numbered_reference(column)]
+        found = {}
+        for role, groups in self.roles.items():
+            several = numbered if role == "reference" else []
+            for group in groups:
+                columns = [column for column, name in names.items() if name in group]
+                if len(columns) > 1:
+                    raise InputError(
+                        f"{file}: the columns {listed(columns)} could each be the {role}. Keep one, and rename or "
+                        f"remove the others{' (several references are ref1, ref2...)' if role == 'reference' else ''}."
+                    )
+                if columns or several:
+                    found[role] = columns + several
+                    break
+        return found
+
+    def _is_numbered_reference(self, column: str) -> bool:
+        return "reference" in self.roles and reference_set_name(column) is not None
+
+
+def _names(*groups: str) -> list[set[str]]:
+    return [set(map(plain_name, group.split())) for group in groups]
+
+
+_ID = _names("id item_id example_id segment_id seg_id sentence_id sent_id")
+_SYSTEM = _names("system system_name system_id sys", "model model_name model_id")
+_SAMPLE = _names("sample seed")
+_SCORE = _names("score rating", "value")
+_REFERENCE = "reference references ref refs reference_text target targets target_text tgt gold ground_truth"
+_OUTPUT = (
+    "output outputs system_output model_output prediction predictions pred hypothesis hypotheses hyp mt "
+    "generation generated generated_text candidate completion"
+)
+
+ITEMS = Schema(
+    {
+        "id": _ID,
+        "source": _names("source sources source_text src input inputs input_text", "prompt", "text"),
+        "reference": _names(_REFERENCE),
+        "keywords": _names("keywords concepts"),
+    },
+    text_role="source",
+    example_header="id, source, reference",
+)
+REFERENCES = Schema(
+    {"id": _ID, "reference": _names(_REFERENCE, "translation summary answer text")},
+    text_role="reference",
+    example_header="id, reference",
+)
+OUTPUTS = Schema(
+    {
+        "id": _ID,
+        "system": _SYSTEM,
+        "sample": _SAMPLE,
+        "output": _names(_OUTPUT, "translation response", "summary answer text target"),
+    },
+    text_role="output",
+    example_header="id, system, output",
+)
+RATINGS = Schema(
+    {
+        "id": _ID,
+        "system": _SYSTEM,
+        "sample": _SAMPLE,
+        "rater": _names("rater rater_id annotator annotator_id worker worker_id", "judge user user_id"),
+        "criterion": _names("criterion criteria aspect dimension", "metric"),
+        "score": _SCORE,
+    },
+    text_role=None,
+    example_header="id, system, rater, criterion, score",
+)
+SCORES = Schema(
+    {"id": _ID, "system": _SYSTEM, "metric": _names("metric metric_name"), "score": _SCORE},
+    text_role=None,
+    example_header="id, system, metric, score",
+)
