@@ -16,13 +16,20 @@ _LIST_OF_TEXTS = re.compile(r"""\s*\[\s*(?:["'].*["']\s*)?\]\s*""", re.DOTALL)
 
 def texts(table: Table, column: str, *, optional: bool = False) -> list[str]:
     """A column's texts. Null and absent cells are "" if optional, and refused if not."""
-    return [
-        cell
-        # The usual cell needs no call: this loop runs millions of times.
-        if type(cell) is str and len(cell) <= limits.MAX_TEXT_CHARACTERS and not _UNSTORABLE.search(cell)
-        else text(table, row, column, cell, optional=optional)
-        for row, cell in enumerate(table.cells(column))
-    ]
+    values = table.cells(column)
+    if _are_clean_texts(values):
+        return values
+    return [text(table, row, column, cell, optional=optional) for row, cell in enumerate(values)]
+
+
+def _are_clean_texts(values: list[Any]) -> bool:
+    """Whether `text` would return every cell as it is. A whole column is checked many times faster than its cells."""
+    if set(map(type, values)) != {str} or max(map(len, values)) > limits.MAX_TEXT_CHARACTERS:
+        return False
+    try:
+        return not any(0 in cell.encode() for cell in values)
+    except UnicodeEncodeError:
+        return False
 
 
 def text(table: Table, row: int, column: str, cell: Any, *, optional: bool = False) -> str:

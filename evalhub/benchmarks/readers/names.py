@@ -29,11 +29,10 @@ def names(table: Table, role: str, *, optional: bool = False) -> list[str]:
     if optional and role not in table.roles:
         return [""] * len(table.rows)
     spellings = cells.texts(table, table.column(role), optional=True)
-    cleaned = {spelling: clean_name(spelling) for spelling in dict.fromkeys(spellings)}
-    for spelling, name in cleaned.items():
+    found = list(map(clean_name, spellings))
+    for name in dict.fromkeys(found):
         if (name or not optional) and (problem := _problem(name, role)):
-            raise table.refusal(spellings.index(spelling), problem)
-    found = [cleaned[spelling] for spelling in spellings]
+            raise table.refusal(found.index(name), problem)
     if role not in ("id", "sample"):
         _check_look_alikes(table, role, found)
     return found

@@ -140,7 +140,8 @@ class _Delimited:
         """The rows, refusing any whose cells do not line up with the `named` columns."""
         widths: set[int] = set()
         for line, cells in records:
-            if "".join(cells).strip():
+            usual = len(cells) == named and named in widths
+            if not usual and "".join(cells).strip():
                 widths.add(len(cells))
                 # Spare delimiters may end the header or every row. Ending one row only, it was part of a text.
                 regular = widths <= {named, header_width} or (len(widths) == 1 and 1 < named < len(cells))

@@ -21,7 +21,7 @@ class Header(NamedTuple):
 
 
 def is_filled(cell: Any) -> bool:
-    return not isinstance(cell, str) or bool(cell.strip())
+    return not isinstance(cell, str) or cell.strip() != ""
 
 
 def find_header(top: Sequence[Sequence[Any]], schema: Schema) -> Header | None:
