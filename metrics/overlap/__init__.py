@@ -1,0 +1,1 @@
+"""Content-overlap metrics, counted by compiled kernels on integer arrays."""

@@ -1,0 +1,65 @@
+"""The items that outputs are scored against."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+
+from metrics.errors import InputError
+from metrics.language import language_by_script, language_code
+
+
+@dataclass(frozen=True)
+class CorpusFacts:
+    """All that a metric's signature depends on, so that a signature needs no texts."""
+
+    language: str
+    # -1 where the number differs between items, as in sacrebleu; 0 where there are none.
+    reference_count: int
+    reference_digest: str
+    has_keywords: bool
+
+
+class Corpus:
+    """One list of references per item. Empty references are dropped: padding would change the brevity penalty."""
+
+    def __init__(
+        self,
+        references: Sequence[str | Sequence[str | None]],
+        *,
+        sources: Sequence[str] | None = None,
+        keywords: Sequence[Sequence[str]] | None = None,
+        language: str | None = None,
+    ) -> None:
+        if isinstance(references, str):
+            raise InputError("References must be a list with one entry per item, not a single string.")
+        self.references = [
+            [text for text in ([texts] if isinstance(texts, str) else texts) if text and not text.isspace()]
+            for texts in references
+        ]
+        self.sources = [""] * len(self) if sources is None else sources
+        self.keywords = [()] * len(self) if keywords is None else keywords
+        self._language = language_code(language or "")
+        for name, values in (("sources", self.sources), ("keyword lists", self.keywords)):
+            if len(values) != len(self):
+                raise InputError(f"There are {len(values)} {name} for {len(self)} items.")
+        if any(isinstance(words, str) for words in self.keywords):
+            raise InputError("Keywords must be a list of words for each item, not a string.")
+
+    def __len__(self) -> int:
+        return len(self.references)
+
+    @cached_property
+    def facts(self) -> CorpusFacts:
+        texts = list(chain.from_iterable(self.references))
+        digest = hashlib.sha256()
+        for references in self.references:
+            digest.update("\0".join([str(len(references)), *references, ""]).encode("utf-8", "surrogatepass"))
+        counts = set(map(len, self.references)) - {0}
+        return CorpusFacts(
+            language=self._language or language_by_script(texts),
+            reference_count=-1 if len(counts) > 1 else max(counts, default=0),
+            reference_digest=digest.hexdigest()[:12],
+            has_keywords=any(self.keywords),
+        )

@@ -1,0 +1,193 @@
+"""TER's edit count: greedy moves of phrases, then the edit distance, within sacrebleu's limits and tie-breaks.
+
+The distance is confined to a band that depends only on the two lengths. So it splits exactly into a forward and a
+backward part, and trying a move costs only the rows that the move changes.
+"""
+
+import numpy as np
+from numpy import uint64
+
+from metrics.arrays import Flags, Ints
+from metrics.overlap.jit import kernel
+
+_LONGEST_PHRASE = 10
+_FARTHEST_MOVE = 50
+_BEAM = 25
+_MOST_CANDIDATES = 1000
+_OUTSIDE = 1 << 29
+# The columns of a band: row i spans [LOW, HIGH), and its cell j is stored at BASE + j.
+_LOW, _HIGH, _BASE = 0, 1, 2
+
+
+@kernel
+def edit_counts(ids: Ints, offsets: Ints, first_reference: Ints, runs: int) -> Ints:
+    """[run, reference], for texts laid out as in a Batch."""
+    items, references = len(first_reference) - 1, first_reference[-1]
+    edits = np.empty((runs, references), np.int64)
+    moves = np.empty((_MOST_CANDIDATES + _LONGEST_PHRASE + 1, 3), np.int64)
+    for item in range(items):
+        for reference in range(first_reference[item], first_reference[item + 1]):
+            target = ids[offsets[reference] : offsets[reference + 1]]
+            for run in range(runs):
+                text = references + run * items + item
+                edits[run, reference] = _count_edits(ids[offsets[text] : offsets[text + 1]].copy(), target, moves)
+    return edits
+
+
+@kernel
+def _count_edits(words: Ints, target: Ints, moves: Ints) -> int:
+    n, m = len(words), len(target)
+    if n == 0 or m == 0:
+        return n + m
+    band, cells = _band(n, m)
+    forward, backward = np.full(cells, _OUTSIDE, np.int32), np.full(cells, _OUTSIDE, np.int32)
+    trial, moved = np.full(cells, _OUTSIDE, np.int32), words.copy()
+    aligned, wrong, missed = np.empty(m, np.int64), np.empty(n, np.bool_), np.empty(m, np.bool_)
+    for j in range(m + 1):
+        forward[band[0, _BASE] + j] = j
+    for j in range(band[n, _LOW], m + 1):
+        backward[band[n, _BASE] + j] = m - j
+    made = tried = 0
+    # The rows that the last move changed.
+    changed_from, changed_to = 0, n
+    while True:
+        _fill_forward(forward, forward, band, words, target, changed_from, n)
+        distance = int(forward[band[n, _BASE] + m])
+        _align(forward, band, words, target, aligned, wrong, missed)
+        count = _list_moves(words, target, aligned, wrong, missed, moves, _MOST_CANDIDATES - tried)
+        tried += count
+        # The round that reaches the limit is discarded, so it need not be evaluated.
+        if count == 0 or tried >= _MOST_CANDIDATES:
+            return made + distance
+        _fill_backward(backward, band, words, target, changed_to)
+        best = (0, _LONGEST_PHRASE + 1, 0, 0)
+        for move in range(count):
+            start, length, to = moves[move, 0], moves[move, 1], moves[move, 2]
+            first, last = _move(words, moved, start, length, to)
+            if first == last:
+                continue
+            _fill_forward(forward, trial, band, moved, target, first, last)
+            after = _OUTSIDE
+            for cell in range(band[last, _BASE] + band[last, _LOW], band[last, _BASE] + band[last, _HIGH]):
+                after = min(after, trial[uint64(cell)] + backward[uint64(cell)])
+            # Tercom's order: the largest gain, the longest phrase, the earliest phrase, the earliest place.
+            merit = (distance - after, length, -start, -to)
+            if merit > best:
+                best = merit
+        if best[0] == 0:
+            return made + distance
+        changed_from, changed_to = _move(words, moved, -best[2], best[1], -best[3])
+        for i in range(changed_from, changed_to):
+            words[i] = moved[i]
+        made += 1
+
+
+@kernel
+def _band(n: int, m: int) -> tuple[Ints, int]:
+    """Rows are stored with room for every cell that a neighbouring row reads, so the loops need no bounds."""
+    slope = m / n
+    beam = int(np.ceil(slope / 2 + _BEAM)) if slope / 2 > _BEAM else _BEAM
+    band = np.empty((n + 1, 3), np.int64)
+    for i in range(n + 1):
+        diagonal = int(i * slope)
+        band[i, _LOW] = max(0, diagonal - beam)
+        band[i, _HIGH] = m + 1 if i == 0 or i == n else min(m + 1, diagonal + beam)
+    cells = 0
+    for i in range(n + 1):
+        low, high = band[max(i - 1, 0), _LOW] - 1, max(band[i, _HIGH], band[min(i + 1, n), _HIGH]) + 1
+        band[i, _BASE] = cells - low
+        cells += high - low
+    return band, cells
+
+
+@kernel
+def _fill_forward(source: Ints, table: Ints, band: Ints, words: Ints, target: Ints, first: int, last: int) -> None:
+    """Fill rows first + 1 to last of `table`, starting from row `first` of `source`."""
+    for i in range(first + 1, last + 1):
+        low, here, above = band[i, _LOW], band[i, _BASE], band[i - 1, _BASE]
+        word, cost = words[i - 1], _OUTSIDE
+        if low == 0:
+            cost = table[here] = i
+        for j in range(max(low, 1), band[i, _HIGH]):
+            substitute = source[uint64(above + j - 1)] + (word != target[uint64(j - 1)])
+            cost = min(cost + 1, min(substitute, source[uint64(above + j)] + 1))
+            table[uint64(here + j)] = cost
+        source = table
+
+
+@kernel
+def _fill_backward(table: Ints, band: Ints, words: Ints, target: Ints, last: int) -> None:
+    """Fill rows last - 1 to 1 with the cost from each cell to the end."""
+    for i in range(last - 1, 0, -1):
+        high, here, below = band[i, _HIGH], band[i, _BASE], band[i + 1, _BASE]
+        word, cost = words[i], _OUTSIDE
+        if high > len(target):
+            high = len(target)
+            cost = table[here + high] = len(words) - i
+        for j in range(high - 1, band[i, _LOW] - 1, -1):
+            substitute = table[uint64(below + j + 1)] + (word != target[uint64(j)])
+            cost = min(cost + 1, min(substitute, table[uint64(below + j)] + 1))
+            table[uint64(here + j)] = cost
+
+
+@kernel
+def _align(table: Ints, band: Ints, words: Ints, target: Ints, aligned: Ints, wrong: Flags, missed: Flags) -> None:
+    """Trace the cheapest path back, preferring a match or substitution, then dropping a word of the output."""
+    i, j = len(words), len(target)
+    while i > 0 or j > 0:
+        cost, above = table[band[i, _BASE] + j], band[max(i - 1, 0), _BASE]
+        if i > 0 and j > 0 and cost == table[above + j - 1] + (words[i - 1] != target[j - 1]):
+            i, j = i - 1, j - 1
+            aligned[j] = i
+            wrong[i] = missed[j] = words[i] != target[j]
+        elif i > 0 and cost == table[above + j] + 1:
+            i -= 1
+            wrong[i] = True
+        else:
+            j -= 1
+            aligned[j], missed[j] = i - 1, True
+
+
+@kernel
+def _list_moves(words: Ints, target: Ints, aligned: Ints, wrong: Flags, missed: Flags, moves: Ints, most: int) -> int:
+    """Write (start, length, to) for each phrase that is wrong where it stands and missing from the target elsewhere."""
+    count = 0
+    for start in range(len(words)):
+        for place in range(max(0, start - _FARTHEST_MOVE), min(len(target), start + _FARTHEST_MOVE + 1)):
+            if words[start] != target[uint64(place)]:
+                continue
+            any_wrong = any_missed = False
+            for length in range(1, min(_LONGEST_PHRASE, len(words) - start, len(target) - place) + 1):
+                if words[start + length - 1] != target[place + length - 1]:
+                    break
+                any_wrong |= wrong[start + length - 1]
+                any_missed |= missed[place + length - 1]
+                if not (any_wrong and any_missed) or start <= aligned[place] < start + length:
+                    continue
+                previous = -1
+                for before in range(place - 1, place + length):
+                    to = aligned[before] + 1 if before >= 0 else 0
+                    if to != previous:
+                        moves[count, 0], moves[count, 1], moves[count, 2] = start, length, to
+                        count += 1
+                        previous = to
+                if count >= most:
+                    return count
+    return count
+
+
+@kernel
+def _move(words: Ints, moved: Ints, start: int, length: int, to: int) -> tuple[int, int]:
+    """Write the stretch that a move changes into `moved`, and return its bounds. The move rotates that stretch."""
+    if to < start:
+        first, pivot, last = to, start, start + length
+    else:
+        # A place inside the phrase counts from the text with the phrase taken out.
+        first, pivot, last = start, start + length, to if to > start + length else min(to + length, len(words))
+    if pivot == last:
+        return first, first
+    for i in range(pivot, last):
+        moved[first + i - pivot] = words[i]
+    for i in range(first, pivot):
+        moved[last - pivot + i] = words[i]
+    return first, last

@@ -1,0 +1,106 @@
+"""sacrebleu's tokenizers, score formulas and signatures, around our own counting."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any, Literal
+
+from sacrebleu.metrics import BLEU
+from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
+from sacrebleu.tokenizers.tokenizer_re import TokenizerRegexp
+from sacrebleu.tokenizers.tokenizer_zh import TokenizerZh
+
+from metrics.arrays import Floats
+from metrics.base import Metric, OptionsT
+from metrics.language import UNSPACED
+from metrics.overlap.tokens import JOINS, SEPARATES, STANDS_ALONE, Alphabet, Words, split
+
+TokenizerName = Literal["auto", "13a", "intl", "zh", "ja-mecab", "ko-mecab", "char", "none"]
+# A lone surrogate, which no decoded text holds. It divides joined words, and marks a word as already tokenised.
+_MARK = "\ud800"
+_CHINESE = Alphabet(
+    lambda c: (SEPARATES if c.isspace() else STANDS_ALONE if TokenizerZh._is_chinese_char(c) else JOINS, c)
+)
+_EACH_CHARACTER = Alphabet(lambda c: (SEPARATES if c.isspace() else STANDS_ALONE, c))
+
+
+class SacreMetric(Metric[OptionsT]):
+    """A metric whose corpus score and signature come from the sacrebleu metric with the same options.
+
+    `item_values` and `aggregate` are the same formula over arrays, for items and resamples, where a call each is too slow.
+    """
+
+    libraries = ("sacrebleu",)
+
+    @abstractmethod
+    def create_counterpart(self) -> Any: ...
+
+    @cached_property
+    def counterpart(self) -> Any:
+        counterpart = self.create_counterpart()
+        counterpart.num_refs = self.facts.reference_count
+        return counterpart
+
+    def corpus_value(self, statistics: Floats) -> float:
+        return float(self.counterpart._compute_score_from_stats(statistics.sum(axis=0).tolist()).score)
+
+    def settings(self) -> dict[str, Any]:
+        info = self.counterpart.get_signature().info
+        # The library's version is recorded beside the signature, so that an upgrade does not split a column.
+        return {key: value for key, value in info.items() if value is not None and key not in ("version", "nrefs")}
+
+
+def tokenizer_for(name: TokenizerName, language: str) -> str:
+    if name != "auto":
+        return name
+    return {"zh": "zh", "ja": "ja-mecab", "ko": "ko-mecab"}.get(language, "char" if language in UNSPACED else "13a")
+
+
+def tokenised(texts: Sequence[str], name: str, lowercase: bool) -> Words:
+    """The tokens that sacrebleu's BLEU counts."""
+    if lowercase:
+        texts = [text.lower() for text in texts]
+    if name == "none":
+        return split(texts)
+    if name == "char":
+        return split(texts, _EACH_CHARACTER)
+    tokenizer = BLEU(tokenize=name).tokenizer
+    try:
+        if name == "13a":
+            # These two are deleted, which can join words across white space.
+            marked = [_final(tokenizer, t) if "-\n" in t or "<skipped>" in t else t for t in texts]
+            return _word_by_word(split(marked), tokenizer)
+        if name == "zh":
+            # Unlike 13a it does not pad the text, so a full stop or comma at either end is a case of its own.
+            marked = [_final(tokenizer, t) if t.strip() != t.strip().strip(".,") else t for t in texts]
+            return _word_by_word(split(marked, _CHINESE), TokenizerRegexp())
+        return split([tokenizer(text.rstrip()) for text in texts])
+    finally:
+        forget_texts(type(tokenizer), Tokenizer13a, TokenizerRegexp)
+
+
+def forget_texts(*tokenizer_types: Any) -> None:
+    """sacrebleu keeps its last 65,536 inputs whatever their size, which a long-lived worker cannot afford."""
+    for kind in tokenizer_types:
+        if hasattr(kind.__call__, "cache_clear"):
+            kind.__call__.cache_clear()
+
+
+def _final(tokenizer: Callable[[str], str], text: str) -> str:
+    return " ".join(_MARK + token for token in tokenizer(text.rstrip()).split())
+
+
+def _word_by_word(words: Words, tokenizer: Callable[[str], str]) -> Words:
+    """These tokenizers never look across white space, so each distinct word needs them only once."""
+    replacements = list(words.vocabulary)
+    pending = []
+    for index, word in enumerate(replacements):
+        if not word.isalnum():
+            if word[0] == _MARK:
+                replacements[index] = word[1:]
+            else:
+                pending.append(index)
+    joined = tokenizer(f"\t{_MARK}\t".join(["", *(replacements[index] for index in pending), ""]))
+    for index, tokens in zip(pending, joined.split(_MARK)[1:-1], strict=True):
+        replacements[index] = tokens
+    return words.rewritten(replacements)

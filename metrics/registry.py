@@ -1,0 +1,108 @@
+"""Metrics by name. A metric's module is imported only when the metric is asked for."""
+
+from collections.abc import Iterable, Mapping
+from functools import cache
+from pkgutil import resolve_name
+from typing import Any
+
+from pydantic import ValidationError
+
+from metrics.base import Metric
+from metrics.corpus import CorpusFacts
+from metrics.errors import InputError
+
+_BUILT_IN = {
+    "bleu": "metrics.overlap.bleu:Bleu",
+    "chrf": "metrics.overlap.chrf:Chrf",
+    "chrf++": "metrics.overlap.chrf:ChrfPlusPlus",
+    "ter": "metrics.overlap.ter:Ter",
+    "rouge1": "metrics.overlap.rouge:Rouge1",
+    "rouge2": "metrics.overlap.rouge:Rouge2",
+    "rougeL": "metrics.overlap.rouge:RougeL",
+    "rougeLsum": "metrics.overlap.rouge:RougeLsum",
+    "meteor": "metrics.overlap.meteor:Meteor",
+    "cider": "metrics.overlap.cider:Cider",
+    "coverage": "metrics.overlap.coverage:Coverage",
+    "distinct1": "metrics.overlap.diversity:Distinct1",
+    "distinct2": "metrics.overlap.diversity:Distinct2",
+    "distinct3": "metrics.overlap.diversity:Distinct3",
+    "self_bleu": "metrics.overlap.self_bleu:SelfBleu",
+    "repetition": "metrics.overlap.diversity:Repetition",
+    "length": "metrics.overlap.length:Length",
+}
+TASK_METRICS = {
+    "general": ("bleu", "chrf", "ter", "rouge1", "rouge2", "rougeL", "coverage", "length"),
+    "translation": ("bleu", "chrf", "ter", "length"),
+    "summarization": ("rouge1", "rouge2", "rougeL", "rougeLsum", "bleu", "chrf", "meteor", "length"),
+    "data-to-text": ("bleu", "chrf++", "ter", "meteor", "rougeL", "cider", "coverage", "length"),
+    "style-transfer": ("bleu", "chrf", "meteor", "rougeL", "length"),
+    "open-ended": ("coverage", "distinct1", "distinct2", "distinct3", "self_bleu", "repetition", "length"),
+}
+
+
+@cache
+def _plug_ins() -> dict[str, str]:
+    from importlib.metadata import entry_points
+
+    return {point.name: point.value for point in entry_points(group="evalhub.metrics")}
+
+
+def metric_names() -> list[str]:
+    return list(_BUILT_IN | _plug_ins())
+
+
+def metric_class(name: str) -> type[Metric[Any]]:
+    for known in (lambda: _BUILT_IN, _plug_ins):
+        for candidate, target in known().items():
+            if candidate.lower() == name.lower():
+                found: type[Metric[Any]] = resolve_name(target)
+                return found
+    raise InputError(f"There is no metric {name!r}. The metrics are {', '.join(metric_names())}.")
+
+
+def is_applicable(kind: type[Metric[Any]], facts: CorpusFacts) -> bool:
+    return {"references": facts.reference_count != 0, "keywords": facts.has_keywords, None: True}[kind.needs]
+
+
+def default_metrics(facts: CorpusFacts, task: str = "general") -> list[str]:
+    if task not in TASK_METRICS:
+        raise InputError(f"There is no task {task!r}. The tasks are {', '.join(TASK_METRICS)}.")
+    names = TASK_METRICS[task if facts.reference_count else "open-ended"]
+    return [name for name in names if is_applicable(metric_class(name), facts)]
+
+
+def create_metric(name: str, options: Mapping[str, Any], facts: CorpusFacts) -> Metric[Any]:
+    kind = metric_class(name)
+    if not is_applicable(kind, facts):
+        raise InputError(f"{kind.name} needs {kind.needs}, and no item has any.")
+    try:
+        return kind(kind.options_type.model_validate(options), facts)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        option = ".".join(map(str, problem["loc"]))
+        if problem["type"] == "extra_forbidden":
+            known = ", ".join(kind.options_type.model_fields) or "none"
+            raise InputError(f"{kind.name} has no option {option!r}. Its options: {known}.") from None
+        raise InputError(f"{kind.name}.{option} cannot be {problem['input']!r}. {problem['msg']}.") from None
+
+
+def create_metrics(
+    names: Iterable[str], options: Mapping[str, Mapping[str, Any]], facts: CorpusFacts
+) -> list[Metric[Any]]:
+    chosen = dict.fromkeys(metric_class(name).name for name in names)
+    by_name = {metric_class(name).name: values for name, values in options.items()}
+    for name in by_name.keys() - chosen.keys():
+        raise InputError(f"Options were set for {name}, which is not among the metrics: {', '.join(chosen)}.")
+    return [create_metric(name, by_name.get(name, {}), facts) for name in chosen]
+
+
+def parse_settings(assignments: Iterable[str]) -> dict[str, dict[str, str]]:
+    """Options by metric, from assignments such as `bleu.lowercase=true`."""
+    options: dict[str, dict[str, str]] = {}
+    for assignment in assignments:
+        target, equals, value = assignment.partition("=")
+        name, dot, option = target.strip().partition(".")
+        if not (equals and dot):
+            raise InputError(f"{assignment!r} should look like metric.option=value, such as bleu.lowercase=true.")
+        options.setdefault(metric_class(name).name, {})[option] = value.strip()
+    return options

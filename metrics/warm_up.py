@@ -1,0 +1,20 @@
+"""Compiles every kernel, or loads it from the cache, so that no later call waits for it."""
+
+import numpy as np
+
+from metrics.engine import score
+from metrics.registry import TASK_METRICS
+from metrics.stats import bootstrap, correlation, ranking
+
+
+def warm_up() -> None:
+    overlap = {name for names in TASK_METRICS.values() for name in names} - {"coverage"}
+    texts = ["a cat sat.", "two dogs ran."]
+    score({"any": texts}, texts, sorted(overlap))
+    score({"any": texts}, None, ["coverage"], keywords=[["cat"], ["dog"]], options={"coverage": {"inflections": False}})
+    first, second = np.random.default_rng(0).random((2, 4, 5))
+    replicates = bootstrap.resampled_means(first[..., None])[..., 0]
+    ranking.item_adjusted_means(first)
+    correlation.system_level(first[:, 0].copy(), second[:, 0].copy(), replicates, replicates)
+    correlation.pooled(first, second)
+    correlation.item_level(first, second)
