@@ -1,0 +1,1 @@
+"""Human judgment: campaigns, rating pages and imported ratings."""

@@ -60,8 +60,8 @@ class Chrf(SacreMetric[ChrfOptions]):
         if self.word_order:
             words = split(_cased(batch.texts, self.options.lowercase))
             peel = self.counterpart._remove_punctuation
-            words = words.rewritten([word if word.isalnum() else " ".join(peel(word)) for word in words.vocabulary])
-            rows = np.dstack([rows, _rows(words, batch, self.word_order)])
+            peeled = words.rewritten([word if word.isalnum() else " ".join(peel(word)) for word in words.vocabulary])
+            rows = np.dstack([rows, _rows(peeled, batch, self.word_order)])
         if batch.first_output == batch.items:
             return rows
         best: Ints = batch.at_best_reference(self.item_values(rows.astype(float)), rows)

@@ -31,7 +31,7 @@ class Bags(NamedTuple):
 
 def ngram_totals(tokens: Tokens, order: int) -> Ints:
     """[text, n - 1]: how many n-grams each text has."""
-    return np.maximum(tokens.lengths[:, None] - np.arange(order), 0)
+    return np.asarray(np.maximum(tokens.lengths[:, None] - np.arange(order), 0))
 
 
 def ngram_matches(tokens: Tokens, batch: Batch, order: int, *, pooled: bool = False) -> Ints:

@@ -27,7 +27,7 @@ _EACH_CHARACTER = Alphabet(lambda c: (SEPARATES if c.isspace() else STANDS_ALONE
 class SacreMetric(Metric[OptionsT]):
     """A metric whose corpus score and signature come from the sacrebleu metric with the same options.
 
-    `item_values` and `aggregate` are the same formula over arrays, for items and resamples, where a call each is too slow.
+    `item_values` and `aggregate` are the same formula over arrays: a call for each item or resample is too slow.
     """
 
     libraries = ("sacrebleu",)
@@ -42,7 +42,11 @@ class SacreMetric(Metric[OptionsT]):
         return counterpart
 
     def corpus_value(self, statistics: Floats) -> float:
-        return float(self.counterpart._compute_score_from_stats(statistics.sum(axis=0).tolist()).score)
+        totals = statistics.sum(axis=0)
+        # Means over samples can be fractions, which sacrebleu's BLEU would cut to whole lengths.
+        if (totals % 1).any():
+            return super().corpus_value(statistics)
+        return float(self.counterpart._compute_score_from_stats(totals.tolist()).score)
 
     def settings(self) -> dict[str, Any]:
         info = self.counterpart.get_signature().info

@@ -26,7 +26,8 @@ def _matches_in_others(bags: Bags) -> Floats:
     on_top = bags.counts == highest[bags.ngrams]
     np.maximum.at(second, bags.ngrams[~on_top], bags.counts[~on_top])
     alone = on_top & (np.bincount(bags.ngrams, on_top)[bags.ngrams] == 1)
-    return np.bincount(bags.texts, np.where(alone, second[bags.ngrams], bags.counts), len(bags.offsets) - 1) * 1.0
+    clipped = np.where(alone, second[bags.ngrams], bags.counts)
+    return np.bincount(bags.texts, clipped, len(bags.offsets) - 1).astype(float)
 
 
 def _closest_other_length(lengths: Ints, present: Flags) -> Floats:

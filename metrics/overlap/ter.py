@@ -24,7 +24,7 @@ class TerOptions(Options):
     no_punct: bool = False
     """Remove punctuation."""
     characters: bool | None = None
-    """Edit characters instead of words. Unset: for Japanese, Thai and other unspaced scripts that Tercom cannot split."""
+    """Edit characters instead of words. Unset: for Japanese, Thai and other scripts that Tercom cannot split."""
 
 
 class Ter(SacreMetric[TerOptions]):

@@ -157,7 +157,7 @@ def _number_words(read: Ints, starts: Ints, stops: Ints) -> tuple[Ints, int, Int
     spelled_at = np.zeros(len(starts) + 1, np.uint32)
     hashes = np.empty(len(starts), np.uint64)
     bits, size = 10, 0
-    slots = np.full(1 << bits, -1, np.int32)
+    slots = _rehash(hashes[:size], bits)
     for index in range(len(starts)):
         start, length = uint64(starts[index]), uint64(stops[index] - starts[index])
         digest = uint64(0)

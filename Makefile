@@ -1,0 +1,34 @@
+PYTHON ?= python3
+HOST ?= 127.0.0.1
+PORT ?= 8000
+BIN := .venv/bin
+
+.PHONY: setup run test lint speed
+
+setup: .venv/installed
+
+run: setup
+	@exec $(BIN)/evalhub serve --host $(HOST) --port $(PORT)
+
+test: .venv/installed-dev
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	EVALHUB_HOME=.mypy_cache/home $(BIN)/mypy
+	$(BIN)/lint-imports
+
+speed: .venv/installed-dev
+	$(BIN)/python -m tests.speed $(ARGS)
+
+.venv/installed: requirements.txt pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -r requirements.txt
+	@echo "Compiling the metrics. This happens once, and takes about a minute."
+	$(BIN)/evalhub compile
+	@touch $@
+
+.venv/installed-dev: .venv/installed requirements-dev.txt
+	$(BIN)/pip install --quiet -r requirements-dev.txt
+	@touch $@

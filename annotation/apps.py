@@ -1,0 +1,16 @@
+from django.apps import AppConfig
+
+
+class AnnotationConfig(AppConfig):
+    name = "annotation"
+
+    def ready(self) -> None:
+        from annotation.campaigns import has_open_campaign, open_demo_campaign
+        from annotation.report_columns import human_columns
+        from evalhub import extensions
+
+        extensions.column_sources.append(human_columns)
+        extensions.blinding_checks.append(has_open_campaign)
+        extensions.demo_steps.append(open_demo_campaign)
+        extensions.tabs.append(extensions.Link("Campaigns", "campaigns"))
+        extensions.upload_pages.append(extensions.Link("Ratings", "add-ratings"))

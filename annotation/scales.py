@@ -1,0 +1,69 @@
+"""Which scale imported ratings are on."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from annotation.models import Criterion, Scale
+from evalhub.benchmarks.readers import RatingRow
+from metrics.errors import InputError
+
+# No common rating scale goes higher. Penalties, which are negative, have no such bound and are meant to be averaged.
+_HIGHEST_USUAL = 100
+_NUMBER = r"\s*(-?\d+(?:\.\d+)?)\s*"
+
+
+@dataclass(frozen=True)
+class StatedScale:
+    scale: Scale
+    bounds: tuple[float, float] | None = None
+
+
+def parse_scale(text: str) -> StatedScale | None:
+    text = text.strip().lower()
+    if text in (Scale.RELATIVE, Scale.UNBOUNDED):
+        return StatedScale(Scale(text))
+    if (match := re.fullmatch(f"{_NUMBER}(?:to|:|-|\\.\\.){_NUMBER}", text)) and float(match[1]) < float(match[2]):
+        return StatedScale(Scale.BOUNDED, (float(match[1]), float(match[2])))
+    if text:
+        raise InputError(f"{text!r} is not a scale. Give its ends, such as 1:5 or 0:100, or relative, or unbounded.")
+    return None
+
+
+def fit_scale(
+    criterion: Criterion, rows: Sequence[RatingRow], kept: Sequence[float], stated: StatedScale | None, file: str
+) -> list[str]:
+    """Set a criterion's scale for new rows and the stored scores that stay. Returns warnings."""
+    scores = np.array([*(row.score for row in rows), *kept])
+    before = criterion.scale_name if kept else None
+    if stated:
+        criterion.scale, criterion.declared = stated.scale, True
+        criterion.low, criterion.high = stated.bounds or (scores.min(), scores.max())
+    if criterion.declared:
+        if criterion.scale == Scale.BOUNDED and (scores.min() < criterion.low or scores.max() > criterion.high):
+            row = next((row for row in rows if not criterion.low <= row.score <= criterion.high), None)
+            culprit = f"{file}, line {row.line}: {row.score:g}" if row else "A stored rating"
+            raise InputError(f"{culprit} is off the scale of {criterion.name}, {criterion.scale_name}.")
+        return []
+
+    criterion.low, criterion.high, criterion.scale = scores.min(), scores.max(), Scale.BOUNDED
+    top, warnings = max(rows, key=lambda row: row.score), []
+    if criterion.high > _HIGHEST_USUAL:
+        screens = Counter((row.rater, row.position) for row in rows)
+        side_by_side = sum(size for size in screens.values() if size > 1) > len(rows) / 2
+        criterion.scale = Scale.RELATIVE if side_by_side else Scale.UNBOUNDED
+        warnings.append(
+            f"{criterion.name} reaches {criterion.high:g}, so it is taken as {criterion.scale}: its ratings are "
+            "ranked, not averaged. If its scale has ends, state them (--scale)."
+        )
+    elif top.score > 3 * np.percentile(scores, 99, method="lower") > 0:
+        warnings.append(f"{file}, line {top.line}: {top.score:g} is far above the other {criterion.name} ratings.")
+    if before and before != criterion.scale_name:
+        warnings.append(
+            f"This changes the range of {criterion.name} in its pool from {before} to {criterion.scale_name}. "
+            "Ratings on another scale belong in another pool."
+        )
+    return warnings

@@ -1,0 +1,96 @@
+"""Who may see and change what. Every page and endpoint gets its benchmark from `access_to`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from typing import Any, Literal
+
+from django.contrib.auth.models import AnonymousUser
+from django.contrib.auth.views import redirect_to_login
+from django.core.exceptions import PermissionDenied
+from django.db.models import Q, QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+
+from evalhub import extensions
+from evalhub.accounts.models import Membership, Role, User
+from evalhub.benchmarks.models import Benchmark, System
+from evalhub.wording import listed
+from metrics.errors import InputError
+
+Viewer = User | AnonymousUser
+Need = Literal["viewer", "member", "owner"]
+View = Callable[..., HttpResponse]
+
+
+@dataclass(frozen=True)
+class Access:
+    benchmark: Benchmark
+    is_member: bool = True
+    is_owner: bool = True
+    # Also covers what gives references away: per-item scores against them, and the items' other fields.
+    sees_references: bool = True
+    # Which system wrote which text, and every per-item score.
+    sees_outputs: bool = True
+
+    def sees_outputs_of(self, system: System) -> bool:
+        return self.sees_outputs and (self.sees_references or not system.is_reference)
+
+    def sees_item_scores(self, *, from_references: bool) -> bool:
+        return self.sees_outputs and (self.sees_references or not from_references)
+
+
+def visible_benchmarks(viewer: Viewer) -> QuerySet[Benchmark]:
+    if viewer.is_superuser:
+        return Benchmark.objects.all()
+    joined = Membership.objects.filter(user__in=[viewer.pk]).values("benchmark")
+    return Benchmark.objects.filter(Q(public=True) | Q(pk__in=joined))
+
+
+def access_to(viewer: Viewer, name: str, need: Need = "viewer") -> Access:
+    """A private benchmark looks to an outsider just like one that does not exist."""
+    if not (benchmark := visible_benchmarks(viewer).filter(name=name).first()):
+        raise Http404("There is no such benchmark, or it is private.")
+    roles = Membership.objects.filter(benchmark=benchmark, user__in=[viewer.pk]).values_list("role", flat=True)
+    role = Role.OWNER if viewer.is_superuser else roles.first()
+    if (need == "member" and not role) or (need == "owner" and role != Role.OWNER):
+        raise PermissionDenied(f"Only this benchmark's {need}s may do that.")
+    if role:
+        return Access(benchmark, is_owner=role == Role.OWNER)
+    blind = any(check(benchmark) for check in extensions.blinding_checks)
+    # Where references are being rated as a system, seeing them would tell a rater which output they are.
+    hidden = benchmark.hide_references or (blind and benchmark.systems.filter(is_reference=True).exists())
+    return Access(benchmark, is_member=False, is_owner=False, sees_references=not hidden, sees_outputs=not blind)
+
+
+def operator_access(name: str) -> Access:
+    """For commands: whoever runs one can read the database anyway."""
+    if not (benchmark := Benchmark.objects.filter(name=name).first()):
+        names = list(Benchmark.objects.values_list("name", flat=True))
+        hint = f"The benchmarks are {listed(names)}." if names else "Create it with `evalhub add benchmark`."
+        raise InputError(f"There is no benchmark {name!r}. {hint}")
+    return Access(benchmark)
+
+
+def signed_in(request: HttpRequest) -> User:
+    if not isinstance(request.user, User):
+        raise PermissionDenied("This needs an account's token.")
+    return request.user
+
+
+def benchmark_page(need: Need = "viewer") -> Callable[[View], View]:
+    """Give a view the viewer's Access in place of the benchmark's name."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def checked(request: HttpRequest, name: str, **arguments: Any) -> HttpResponse:
+            try:
+                access = access_to(request.user, name, need)
+            except (Http404, PermissionDenied):
+                if request.user.is_authenticated:
+                    raise
+                return redirect_to_login(request.get_full_path())
+            return view(request, access, **arguments)
+
+        return checked
+
+    return decorate

@@ -1,0 +1,36 @@
+from django.http import HttpRequest
+from ninja import Router, Schema
+
+from evalhub.accounts.access import access_to
+from evalhub.accounts.members import set_role
+from evalhub.accounts.models import Role
+from evalhub.benchmarks.models import Benchmark
+
+router = Router(tags=["members"])
+
+
+class RoleIn(Schema):
+    role: Role
+
+
+def _roles(benchmark: Benchmark) -> dict[str, str]:
+    return dict(benchmark.memberships.values_list("user__username", "role"))
+
+
+@router.get("/benchmarks/{name}/members", response=dict[str, str])
+def list_members(request: HttpRequest, name: str) -> dict[str, str]:
+    return _roles(access_to(request.user, name, "owner").benchmark)
+
+
+@router.put("/benchmarks/{name}/members/{username}", response=dict[str, str])
+def put_member(request: HttpRequest, name: str, username: str, body: RoleIn) -> dict[str, str]:
+    benchmark = access_to(request.user, name, "owner").benchmark
+    set_role(benchmark, username, body.role)
+    return _roles(benchmark)
+
+
+@router.delete("/benchmarks/{name}/members/{username}", response=dict[str, str])
+def delete_member(request: HttpRequest, name: str, username: str) -> dict[str, str]:
+    benchmark = access_to(request.user, name, "owner").benchmark
+    set_role(benchmark, username, None)
+    return _roles(benchmark)

@@ -1,0 +1,46 @@
+"""One-time links: the only way to an account from the browser."""
+
+import secrets
+from datetime import timedelta
+
+from django.http import Http404
+from django.urls import reverse
+from django.utils import timezone
+
+from evalhub.accounts.models import Invitation, Membership, User, fingerprint
+from evalhub.benchmarks.models import Benchmark
+
+_LIFETIME = timedelta(days=7)
+_SPENT = "This link has been used or has expired."
+
+
+def invitation_path(benchmark: Benchmark | None, role: str = "") -> str:
+    secret = secrets.token_urlsafe(24)
+    Invitation.objects.create(
+        fingerprint=fingerprint(secret), benchmark=benchmark, role=role, expires=timezone.now() + _LIFETIME
+    )
+    return reverse("join", args=[secret])
+
+
+def first_account_path() -> str | None:
+    """A new link for the first account, if there is none yet. Earlier links stop working."""
+    Invitation.objects.filter(benchmark=None).delete()
+    return None if User.objects.exists() else invitation_path(None)
+
+
+def find_invitation(secret: str) -> Invitation:
+    invitation = Invitation.objects.filter(fingerprint=fingerprint(secret), expires__gt=timezone.now()).first()
+    if not invitation or (not invitation.benchmark and User.objects.exists()):
+        raise Http404(_SPENT)
+    return invitation
+
+
+def accept(invitation: Invitation, user: User) -> None:
+    """Call this in a transaction. Of two requests with the same link, only one deletes its row."""
+    if not Invitation.objects.filter(pk=invitation.pk).delete()[0]:
+        raise Http404(_SPENT)
+    if not invitation.benchmark:
+        user.is_superuser = True
+    user.save()
+    if invitation.benchmark:
+        Membership.objects.get_or_create(benchmark=invitation.benchmark, user=user, defaults={"role": invitation.role})

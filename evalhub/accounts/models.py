@@ -1,0 +1,43 @@
+import hashlib
+
+from django.contrib.auth.models import AbstractUser
+from django.db import models
+
+
+def fingerprint(secret: str) -> str:
+    """Secrets are stored hashed. They are long and random, so a fast hash will do."""
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+class User(AbstractUser):
+    pass
+
+
+class Role(models.TextChoices):
+    MEMBER = "member"
+    OWNER = "owner"
+
+
+class Membership(models.Model):
+    benchmark = models.ForeignKey("benchmarks.Benchmark", models.CASCADE, related_name="memberships")
+    user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
+    role = models.CharField(max_length=20, choices=Role)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["benchmark", "user"], name="one_role_per_benchmark")]
+
+
+class Token(models.Model):
+    user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
+    name = models.CharField(max_length=100)
+    fingerprint = models.CharField(max_length=64, unique=True)
+    created = models.DateTimeField(auto_now_add=True)
+
+
+class Invitation(models.Model):
+    """A link that works once. With no benchmark, it creates the instance's first account."""
+
+    fingerprint = models.CharField(max_length=64, unique=True)
+    benchmark = models.ForeignKey("benchmarks.Benchmark", models.CASCADE, null=True)
+    role = models.CharField(max_length=20, choices=Role, blank=True)
+    expires = models.DateTimeField()

@@ -1,0 +1,34 @@
+"""The REST API: each app's router, behind token authentication."""
+
+from django.core.exceptions import PermissionDenied
+from django.http import Http404, HttpRequest, HttpResponse
+from ninja import NinjaAPI
+
+from evalhub.accounts.tokens import TokenOrAnonymous
+from evalhub.installed import APPS
+from metrics.errors import InputError
+
+api = NinjaAPI(
+    title="evalhub",
+    version="1",
+    description="Make a token on your account page, and send it as `Authorization: Bearer TOKEN`. "
+    "Public benchmarks can be read without one.",
+    auth=TokenOrAnonymous(),
+)
+for app in APPS:
+    api.add_router("", f"{app}.api.router")
+
+
+@api.exception_handler(InputError)
+def bad_input(request: HttpRequest, error: InputError) -> HttpResponse:
+    return api.create_response(request, {"detail": str(error)}, status=400)
+
+
+@api.exception_handler(PermissionDenied)
+def forbidden(request: HttpRequest, error: PermissionDenied) -> HttpResponse:
+    return api.create_response(request, {"detail": str(error)}, status=403 if request.user.is_authenticated else 401)
+
+
+@api.exception_handler(Http404)
+def not_found(request: HttpRequest, error: Http404) -> HttpResponse:
+    return api.create_response(request, {"detail": str(error)}, status=404)

@@ -1,0 +1,102 @@
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from evalhub.accounts.models import Membership, Role, User
+from evalhub.benchmarks.add_references import store_references
+from evalhub.benchmarks.checks import reference_gaps
+from evalhub.benchmarks.models import Benchmark, Item
+from evalhub.benchmarks.plans import PREVIEW_ROWS, Plan, excerpt
+from evalhub.benchmarks.readers import Items, read_items
+from evalhub.bulk import insert_rows
+from evalhub.scoring.columns import store_column
+from evalhub.wording import counted
+from metrics.corpus import Corpus
+from metrics.errors import InputError
+from metrics.language import language_code
+from metrics.registry import create_metrics, default_metrics, parse_settings
+
+
+def plan_benchmark(
+    name: str,
+    *,
+    items: Path | None = None,
+    refs: Sequence[Path] = (),
+    sources: Path | None = None,
+    language: str = "",
+    task: str = "general",
+    metrics: Sequence[str] = (),
+    settings: Sequence[str] = (),
+    description: str = "",
+    public: bool = False,
+    hide_references: bool = False,
+    owner: User | None = None,
+) -> Plan:
+    _check_name(name)
+    read = read_items(items, refs, sources)
+    language = language_code(language or read.language or "")
+    corpus = Corpus(read.references.texts, keywords=read.keywords)
+    facts = replace(corpus.facts, language=language or corpus.facts.language)
+    defaults = default_metrics(facts, task)
+    chosen = create_metrics(metrics or defaults, parse_settings(settings), facts)
+    gaps = reference_gaps(read.ids, corpus)
+
+    def store() -> Benchmark:
+        benchmark = Benchmark.objects.create(
+            name=name,
+            description=description,
+            task=task,
+            language=language,
+            public=public,
+            hide_references=hide_references,
+            item_count=len(read.ids),
+            has_keywords=facts.has_keywords,
+        )
+        if owner:
+            Membership.objects.create(benchmark=benchmark, user=owner, role=Role.OWNER)
+        _store_items(benchmark, read)
+        store_references(benchmark, read.references, corpus, gaps)
+        for metric in chosen:
+            store_column(benchmark, metric.name, metric)
+        return benchmark
+
+    sets = len(read.references.set_names)
+    references = f"up to {sets} references each" if facts.reference_count < 0 else f"{counted(sets, 'reference')} each"
+    notes = [*read.notes, *read.references.notes, f"Metrics: {', '.join(metric.title for metric in chosen)}."]
+    if facts.language and not language:
+        notes.append(f"The references' script implies the language {facts.language}, which chooses the tokenizer.")
+    return Plan(
+        f"{name}: {counted(len(read.ids), 'item')} with {references if facts.reference_count else 'no references'}.",
+        store,
+        ["Id", "Source", "First reference"],
+        [
+            [key, excerpt(source), excerpt(texts[0] if texts else "")]
+            for key, source, texts in zip(read.ids[:PREVIEW_ROWS], read.sources, corpus.references, strict=False)
+        ],
+        list(dict.fromkeys(notes)),
+        [gaps] if gaps else [],
+    )
+
+
+def _check_name(name: str) -> None:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,79}", name):
+        raise InputError(
+            f"{name!r} cannot be a benchmark's name, which is part of its address. Use up to 80 letters, digits, "
+            "dots, dashes and underscores, starting with a letter or digit."
+        )
+    if Benchmark.objects.filter(name__iexact=name).exists():
+        raise InputError(f"The name {name!r} is taken. Choose another.")
+
+
+def _store_items(benchmark: Benchmark, items: Items) -> None:
+    rows = enumerate(zip(items.ids, items.sources, items.keywords, items.fields, strict=True))
+    insert_rows(
+        Item,
+        ["benchmark_id", "position", "key", "source", "keywords", "fields"],
+        (
+            (benchmark.pk, position, key, source, json.dumps(keywords), json.dumps(fields))
+            for position, (key, source, keywords, fields) in rows
+        ),
+    )

@@ -1,0 +1,128 @@
+import hashlib
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from evalhub.benchmarks.add_references import stored_sets
+from evalhub.benchmarks.checks import shift_warning
+from evalhub.benchmarks.models import Benchmark, Output, System
+from evalhub.benchmarks.plans import Plan, excerpt
+from evalhub.benchmarks.readers import SystemOutputs, read_outputs
+from evalhub.benchmarks.texts import item_ids, load_corpus
+from evalhub.bulk import insert_rows
+from evalhub.wording import counted, listed
+from metrics.errors import InputError
+
+
+def plan_outputs(
+    benchmark: Benchmark,
+    files: Sequence[Path],
+    *,
+    system: str = "",
+    description: str = "",
+    new_version: bool = False,
+    partial: bool = False,
+) -> Plan:
+    read = read_outputs(files, item_ids(benchmark), partial=partial)
+    if system := system.strip():
+        if len(read.systems) > 1:
+            raise InputError(f"One name was given, but the upload holds {len(read.systems)} systems.")
+        if len(system) > 200 or not system.isprintable():
+            raise InputError("A system's name may have up to 200 printable characters.")
+        read.systems[0].name = system
+    plan = plan_systems(benchmark, read.systems, description=description, new_version=new_version)
+    plan.notes += read.notes
+    return plan
+
+
+def plan_reference_system(benchmark: Benchmark, set_name: str) -> Plan:
+    """Let a reference set stand as a system, so that people can rate it blind."""
+    sets = stored_sets(benchmark)
+    if set_name not in sets:
+        raise InputError(f"There is no reference set {set_name!r}. The sets are: {listed(list(sets)) or 'none'}.")
+    outputs = SystemOutputs(
+        set_name, "the references", {"": [text if text.strip() else None for text in sets[set_name]]}
+    )
+    if benchmark.systems.filter(name=set_name, is_reference=False).exists():
+        raise InputError(f"An uploaded system is already named {set_name!r}.")
+    return plan_systems(benchmark, [outputs], new_version=True, is_reference=True)
+
+
+def plan_systems(
+    benchmark: Benchmark,
+    uploads: Sequence[SystemOutputs],
+    *,
+    description: str = "",
+    new_version: bool = False,
+    is_reference: bool = False,
+) -> Plan:
+    ids, corpus, stored = item_ids(benchmark), load_corpus(benchmark), list(benchmark.systems.all())
+    new: list[tuple[System, SystemOutputs]] = []
+    rows, warnings = [], []
+    for upload in uploads:
+        if re.search(r"@v\d+$", upload.name):
+            raise InputError(f"{upload.file}: {upload.name!r} cannot be a system's name, because @v marks a version.")
+        versions = [system for system in stored if system.name == upload.name]
+        system = _describe(upload, benchmark, len(versions) + 1)
+        if same := next((version for version in versions if version.digest == system.digest), None):
+            rows.append(_preview_row(same, upload, "already stored"))
+            continue
+        if versions and not new_version:
+            raise InputError(
+                f"{upload.file}: the system {upload.name!r} is already stored with other outputs, which never change. "
+                "Give these another name, or ask for a new version (--new-version)."
+            )
+        system.description, system.is_reference = description, is_reference
+        system.warning = shift_warning(upload, ids, corpus)
+        warnings += [system.warning] if system.warning else []
+        if twin := next((other for other in [*stored, *(s for s, _ in new)] if other.digest == system.digest), None):
+            warnings.append(f"{system.label} has exactly the outputs of {twin.label}.")
+        new.append((system, upload))
+        rows.append(_preview_row(system, upload, "new version" if versions else "new"))
+
+    def store() -> Benchmark:
+        for system, upload in new:
+            _store_system(system, upload)
+        return benchmark
+
+    summary = f"{counted(len(new), 'new system')} for {benchmark.name}."
+    return Plan(
+        summary if new else "These outputs are already stored. Nothing changes.",
+        store if new else None,
+        ["System", "Status", "Items", "Samples", "Empty", "First output"],
+        rows,
+        warnings=warnings,
+    )
+
+
+def _describe(upload: SystemOutputs, benchmark: Benchmark, version: int) -> System:
+    # Sorted, so that the order of a file's rows does not matter.
+    samples = sorted(upload.samples)
+    runs = [upload.samples[sample] for sample in samples]
+    return System(
+        benchmark=benchmark,
+        name=upload.name,
+        version=version,
+        digest=hashlib.sha256(json.dumps([samples, runs]).encode()).hexdigest(),
+        samples=samples,
+        items_covered=sum(texts.count(None) < len(texts) for texts in zip(*runs, strict=True)),
+        empty_outputs=sum(text is not None and not text.strip() for run in runs for text in run),
+    )
+
+
+def _preview_row(system: System, upload: SystemOutputs, status: str) -> list[str]:
+    first = next((text for text in upload.samples[system.samples[0]] if text is not None), "")
+    counts = (system.items_covered, len(system.samples), system.empty_outputs)
+    return [system.label, status, *(f"{count:,}" for count in counts), excerpt(first)]
+
+
+def _store_system(system: System, upload: SystemOutputs) -> None:
+    system.save()
+    rows = (
+        (system.pk, position, index, text)
+        for index, sample in enumerate(system.samples)
+        for position, text in enumerate(upload.samples[sample])
+        if text is not None
+    )
+    insert_rows(Output, ["system_id", "position", "sample", "text"], rows)

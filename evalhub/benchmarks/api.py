@@ -1,0 +1,137 @@
+from datetime import datetime
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+from ninja import Field, File, Form, Router, Schema, UploadedFile
+
+from evalhub.accounts.access import access_to, signed_in, visible_benchmarks
+from evalhub.benchmarks.add_benchmark import plan_benchmark
+from evalhub.benchmarks.add_outputs import plan_outputs, plan_reference_system
+from evalhub.benchmarks.add_references import plan_references
+from evalhub.benchmarks.changes import change_settings, set_withdrawn
+from evalhub.benchmarks.models import Benchmark, System
+from evalhub.benchmarks.staging import temporary_stage
+from evalhub.benchmarks.upload_endpoints import Text, UploadIn, UploadOut, answer_files, answer_upload
+from evalhub.console import comma_separated
+
+router = Router(tags=["benchmarks"])
+
+
+class SettingsIn(Schema):
+    description: Text = ""
+    language: Text = ""
+    public: bool = False
+    hide_references: bool = False
+
+
+class BenchmarkIn(UploadIn, SettingsIn):
+    name: Text
+    task: Text = "general"
+    metrics: Text = Field("", description="Comma-separated.")
+    settings: list[Text] = Field([], description="Metrics' options, such as bleu.lowercase=true.")
+
+
+class BenchmarkOut(SettingsIn):
+    name: str
+    task: str
+    item_count: int
+    created: datetime
+
+
+class OutputsIn(UploadIn):
+    system: Text = ""
+    description: Text = ""
+    new_version: bool = False
+    partial: bool = False
+
+
+class ReferencesIn(UploadIn):
+    replace: bool = False
+
+
+class ReferenceSystemIn(UploadIn):
+    set: Text
+
+
+class SystemIn(Schema):
+    withdrawn: bool
+
+
+class SystemOut(SystemIn):
+    id: int
+    label: str
+    name: str
+    version: int
+    description: str
+    samples: list[str]
+    items_covered: int
+    empty_outputs: int
+    is_reference: bool
+
+
+@router.get("/benchmarks", response=list[BenchmarkOut])
+def list_benchmarks(request: HttpRequest) -> QuerySet[Benchmark]:
+    return visible_benchmarks(request.user)
+
+
+@router.post("/benchmarks", response=UploadOut)
+def create_benchmark(
+    request: HttpRequest,
+    form: Form[BenchmarkIn],
+    items: File[UploadedFile | None] = None,
+    refs: File[list[UploadedFile] | None] = None,
+    sources: File[UploadedFile | None] = None,
+) -> UploadOut:
+    owner = signed_in(request)
+    options: dict[str, Any] = form.model_dump(exclude={"dry_run"}) | {"metrics": comma_separated(form.metrics)}
+    with temporary_stage() as stage:
+        options["refs"] = [stage.save(file) for file in refs or ()]
+        options |= {name: stage.save(file) for name, file in (("items", items), ("sources", sources)) if file}
+        return answer_upload(None, lambda: plan_benchmark(**options, owner=owner), form)
+
+
+@router.get("/benchmarks/{name}", response=BenchmarkOut)
+def get_benchmark(request: HttpRequest, name: str) -> Benchmark:
+    return access_to(request.user, name).benchmark
+
+
+@router.patch("/benchmarks/{name}", response=BenchmarkOut)
+def change_benchmark(request: HttpRequest, name: str, body: SettingsIn) -> Benchmark:
+    """Fields that are left out keep their values."""
+    benchmark = access_to(request.user, name, "owner").benchmark
+    change_settings(benchmark, **body.model_dump(exclude_unset=True))
+    return benchmark
+
+
+@router.post("/benchmarks/{name}/outputs", response=UploadOut)
+def add_outputs(request: HttpRequest, name: str, form: Form[OutputsIn], files: File[list[UploadedFile]]) -> UploadOut:
+    return answer_files(access_to(request.user, name, "member").benchmark, plan_outputs, files, form)
+
+
+@router.post("/benchmarks/{name}/references", response=UploadOut)
+def add_references(
+    request: HttpRequest, name: str, form: Form[ReferencesIn], files: File[list[UploadedFile]]
+) -> UploadOut:
+    return answer_files(access_to(request.user, name, "owner").benchmark, plan_references, files, form)
+
+
+@router.post("/benchmarks/{name}/reference-systems", response=UploadOut)
+def add_reference_system(request: HttpRequest, name: str, body: ReferenceSystemIn) -> UploadOut:
+    """Let a reference set stand as a system, so that people can rate it blind."""
+    benchmark = access_to(request.user, name, "owner").benchmark
+    return answer_upload(benchmark, lambda: plan_reference_system(benchmark, body.set), body)
+
+
+@router.get("/benchmarks/{name}/systems", response=list[SystemOut])
+def list_systems(request: HttpRequest, name: str) -> QuerySet[System]:
+    access = access_to(request.user, name)
+    return access.benchmark.systems.all() if access.is_member else access.benchmark.systems.filter(withdrawn=False)
+
+
+@router.patch("/benchmarks/{name}/systems/{system}", response=SystemOut)
+def change_system(request: HttpRequest, name: str, system: int, body: SystemIn) -> System:
+    benchmark = access_to(request.user, name, "owner").benchmark
+    set_withdrawn(benchmark, system, body.withdrawn)
+    return get_object_or_404(benchmark.systems, pk=system)

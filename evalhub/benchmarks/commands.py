@@ -1,0 +1,87 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from evalhub import console
+from evalhub.benchmarks.upload_commands import add_to, run_upload
+from evalhub.console import add_commands
+
+Files = Annotated[list[Path], Argument(metavar="FILE...")]
+
+
+@add_commands.command("benchmark")
+def add_benchmark(
+    name: console.Name,
+    items: console.ItemsFile = None,
+    refs: console.ReferenceFiles = None,
+    sources: console.SourcesFile = None,
+    language: console.Language = "",
+    task: console.Task = "general",
+    metrics: console.MetricNames = "",
+    settings: console.Settings = None,
+    description: str = "",
+    public: Annotated[bool, Option("--public", help="Let anyone read it.")] = False,
+    hide_references: Annotated[bool, Option("--hide-references", help="Show references only to members.")] = False,
+    owner: Annotated[str, Option(help="An account. Administrators can manage every benchmark anyway.")] = "",
+    dry_run: console.DryRun = False,
+) -> None:
+    """Create a benchmark from its items."""
+    from evalhub.home import start_django
+
+    start_django()
+    from evalhub.accounts.members import find_user
+    from evalhub.benchmarks.add_benchmark import plan_benchmark
+
+    run_upload(
+        None,
+        lambda: plan_benchmark(
+            name,
+            items=items,
+            refs=refs or (),
+            sources=sources,
+            language=language,
+            task=task,
+            metrics=console.comma_separated(metrics),
+            settings=settings or (),
+            description=description,
+            public=public,
+            hide_references=hide_references,
+            owner=find_user(owner) if owner else None,
+        ),
+        dry_run,
+    )
+
+
+@add_commands.command("outputs")
+def add_outputs(
+    name: console.Name,
+    files: Files,
+    system: Annotated[str, Option(help="The system's name, in place of the file's.")] = "",
+    description: str = "",
+    new_version: Annotated[bool, Option("--new-version", help="Store other text under a taken name.")] = False,
+    partial: console.Partial = False,
+    dry_run: console.DryRun = False,
+) -> None:
+    """Store systems' outputs and score them."""
+    options = {"system": system, "description": description, "new_version": new_version, "partial": partial}
+    add_to(name, "evalhub.benchmarks.add_outputs:plan_outputs", dry_run, files, **options)
+
+
+@add_commands.command("references")
+def add_references(
+    name: console.Name,
+    files: Files,
+    replace: Annotated[bool, Option("--replace", help="Make these the only reference sets.")] = False,
+    dry_run: console.DryRun = False,
+) -> None:
+    """Add or correct references, and score the systems again."""
+    add_to(name, "evalhub.benchmarks.add_references:plan_references", dry_run, files, replace=replace)
+
+
+@add_commands.command("reference-system")
+def add_reference_system(
+    name: console.Name, set_name: Annotated[str, Argument(metavar="SET")], dry_run: console.DryRun = False
+) -> None:
+    """Let a reference set stand as a system, so that people can rate it blind."""
+    add_to(name, "evalhub.benchmarks.add_outputs:plan_reference_system", dry_run, set_name)

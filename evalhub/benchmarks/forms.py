@@ -1,0 +1,63 @@
+from django import forms
+
+from evalhub.benchmarks.upload_pages import ManyFiles, OneFile, UploadForm
+from metrics.registry import TASK_METRICS
+
+
+class SettingsForm(forms.Form):
+    description = forms.CharField(required=False, max_length=2000, widget=forms.Textarea({"rows": 2}))
+    language = forms.CharField(
+        required=False,
+        max_length=20,
+        label="Language of the outputs",
+        help_text="A code such as en, de or zh. It chooses the tokenizer and stemmer. "
+        "Left empty, it follows the references' script.",
+    )
+    public = forms.BooleanField(required=False, help_text="Anyone who can reach this server may read it.")
+    hide_references = forms.BooleanField(
+        required=False, help_text="Only members see the references, and the per-item scores that give them away."
+    )
+
+
+class BenchmarkForm(UploadForm, SettingsForm):
+    title = "New benchmark"
+    introduction = "A benchmark is a fixed list of items. Give them as one table, or as plain text files."
+    field_order = ["name", "items", "refs", "sources", "task", "language"]
+
+    name = forms.CharField(max_length=80, help_text="Letters, digits, dots, dashes and underscores.")
+    items = OneFile(
+        required=False,
+        label="Items file",
+        help_text="JSON Lines, JSON, CSV, TSV, XLSX or WMT XML, with id, source and any number of references.",
+    )
+    refs = ManyFiles(required=False, label="Or reference files", help_text="One reference a line, one file a set.")
+    sources = OneFile(required=False, label="And a sources file", help_text="One source a line.")
+    task = forms.ChoiceField(
+        choices=[(task, task) for task in TASK_METRICS],
+        help_text="It chooses the first metrics. You can add more later.",
+    )
+
+
+class OutputsForm(UploadForm):
+    title = "Upload outputs"
+    introduction = "Each file is one system, named after the file, unless it has a system column."
+
+    # Django moves declared fields off the class, so this does not hide a form's own `files`.
+    files = ManyFiles(  # type: ignore[assignment]
+        help_text="Plain text with one output a line; a table with id, output, and perhaps system and sample; "
+        "WMT XML; or a zip of these."
+    )
+    system = forms.CharField(required=False, max_length=200, label="System name", help_text="In place of the file's.")
+    description = forms.CharField(required=False, max_length=2000)
+    new_version = forms.BooleanField(
+        required=False, help_text="If a name is taken by other outputs, keep both and store these as its next version."
+    )
+    partial = forms.BooleanField(required=False, help_text="Allow a system to leave out some ids.")
+
+
+class ReferencesForm(UploadForm):
+    title = "Upload references"
+    introduction = "Add a reference set, or correct the references. Systems are scored again, and ratings are kept."
+
+    files = ManyFiles(help_text="One reference a line, one file a set; or a table with id and references.")  # type: ignore[assignment]
+    replace = forms.BooleanField(required=False, help_text="Make these the only reference sets.")

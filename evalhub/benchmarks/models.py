@@ -1,0 +1,121 @@
+from functools import cached_property
+
+from django.db import models
+from django.urls import reverse
+
+from metrics.corpus import CorpusFacts
+
+
+class Benchmark(models.Model):
+    name = models.CharField(max_length=80, unique=True)
+    description = models.TextField(blank=True)
+    task = models.CharField(max_length=40)
+    # Empty: whatever the references' script implies.
+    language = models.CharField(max_length=3, blank=True)
+    public = models.BooleanField(default=False)
+    hide_references = models.BooleanField(default=False)
+    item_count = models.PositiveIntegerField()
+    has_keywords = models.BooleanField()
+    # Goes up with each upload, so that one planned against older data is planned again.
+    revision = models.PositiveIntegerField(default=0)
+    created = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["name"]
+
+    def get_absolute_url(self) -> str:
+        return reverse("leaderboard", args=[self.name])
+
+    def current_references(self) -> "ReferenceVersion":
+        return self.reference_versions.latest("number")
+
+    def facts(self) -> CorpusFacts:
+        version = self.current_references()
+        language = self.language or version.language_by_script
+        return CorpusFacts(language, version.reference_count, version.digest, self.has_keywords)
+
+
+class Item(models.Model):
+    benchmark = models.ForeignKey(Benchmark, models.CASCADE, related_name="items", db_index=False)
+    # Counts from 0. Outputs, references and score arrays all find their item by it.
+    position = models.PositiveIntegerField()
+    # The id in the user's files.
+    key = models.CharField(max_length=200)
+    source = models.TextField()
+    keywords = models.JSONField()
+    fields = models.JSONField()
+
+    class Meta:
+        ordering = ["position"]
+        constraints = [
+            models.UniqueConstraint(fields=["benchmark", "position"], name="one_item_per_position"),
+            models.UniqueConstraint(fields=["benchmark", "key"], name="one_item_per_key"),
+        ]
+
+
+class ReferenceVersion(models.Model):
+    """All the reference sets as they stood at one time. It never changes; a correction is a new version."""
+
+    benchmark = models.ForeignKey(Benchmark, models.CASCADE, related_name="reference_versions")
+    number = models.PositiveIntegerField()
+    set_names = models.JSONField()
+    reference_count = models.IntegerField()
+    digest = models.CharField(max_length=64)
+    language_by_script = models.CharField(max_length=3, blank=True)
+    # Names the items that have no reference, if any do.
+    gaps = models.TextField(blank=True)
+    created = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["benchmark", "number"], name="one_version_per_number")]
+
+
+class ItemReferences(models.Model):
+    version = models.ForeignKey(ReferenceVersion, models.CASCADE, related_name="rows", db_index=False)
+    position = models.PositiveIntegerField()
+    # One text for each of the version's sets, "" where the set has none.
+    texts = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["version", "position"], name="one_reference_row_per_item")]
+
+
+class System(models.Model):
+    """One version of a system. Its outputs never change, so a score or rating always means the same text."""
+
+    benchmark = models.ForeignKey(Benchmark, models.CASCADE, related_name="systems")
+    name = models.CharField(max_length=200)
+    version = models.PositiveIntegerField()
+    digest = models.CharField(max_length=64)
+    samples = models.JSONField()
+    items_covered = models.PositiveIntegerField()
+    empty_outputs = models.PositiveIntegerField()
+    # A reference set that stands as a system, so that people can rate it blind.
+    is_reference = models.BooleanField(default=False)
+    # Kept, but left out of reports and new campaigns.
+    withdrawn = models.BooleanField(default=False)
+    description = models.TextField(blank=True)
+    warning = models.TextField(blank=True)
+    created = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["benchmark", "name", "version"], name="one_system_per_version")]
+
+    def __str__(self) -> str:
+        return self.label
+
+    @cached_property
+    def label(self) -> str:
+        return self.name if self.version == 1 else f"{self.name}@v{self.version}"
+
+
+class Output(models.Model):
+    system = models.ForeignKey(System, models.CASCADE, related_name="outputs", db_index=False)
+    position = models.PositiveIntegerField()
+    # An index into the system's `samples`.
+    sample = models.PositiveIntegerField()
+    text = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["system", "position", "sample"], name="one_output_per_sample")]

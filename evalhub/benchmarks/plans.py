@@ -1,0 +1,68 @@
+"""An upload is read and checked into a Plan, which can be shown as a preview and then stored whole."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from django.db import IntegrityError, transaction
+from django.db.models import F
+
+from evalhub.benchmarks.models import Benchmark
+from evalhub.jobs.models import Job
+from evalhub.scoring.columns import queue_scoring
+from metrics.errors import InputError
+
+PREVIEW_ROWS = 5
+_EXCERPT = 160
+_TRIES = 20
+
+
+@dataclass
+class Plan:
+    summary: str
+    # None where the upload would change nothing. It returns the benchmark that it changed.
+    store: Callable[[], Benchmark] | None
+    header: list[str] = field(default_factory=list)
+    rows: list[list[str]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def changes_anything(self) -> bool:
+        """For templates, which would call `store` if they looked at it."""
+        return self.store is not None
+
+
+@dataclass
+class Outcome:
+    plan: Plan
+    benchmark: Benchmark | None
+    stored: bool = False
+    job: Job | None = None
+
+
+def excerpt(text: str | None) -> str:
+    start = " ".join((text or "")[: 2 * _EXCERPT].split())
+    return start if len(start) <= _EXCERPT else start[: _EXCERPT - 1] + "…"
+
+
+def carry_out(benchmark: Benchmark | None, planner: Callable[[], Plan], *, dry_run: bool = False) -> Outcome:
+    """Plan an upload and store it in one transaction, with the job that scores it."""
+    for _ in range(_TRIES):
+        if benchmark:
+            benchmark.refresh_from_db()
+        plan = planner()
+        if dry_run or not plan.store:
+            return Outcome(plan, benchmark)
+        try:
+            with transaction.atomic():
+                # Reading files holds no lock, so another upload may have been stored meanwhile.
+                if not benchmark or Benchmark.objects.filter(pk=benchmark.pk, revision=benchmark.revision).update(
+                    revision=F("revision") + 1
+                ):
+                    changed = plan.store()
+                    return Outcome(plan, changed, stored=True, job=queue_scoring(changed))
+        except IntegrityError:
+            # Two new benchmarks raced for one name; planning again says so.
+            if benchmark:
+                raise
+    raise InputError("Other uploads kept changing this benchmark. Nothing was stored; try again.")

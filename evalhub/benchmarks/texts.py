@@ -1,0 +1,56 @@
+"""Stored texts as the plain lists that the metrics take."""
+
+from evalhub.benchmarks.models import Benchmark, System
+from evalhub.wording import listed
+from metrics.corpus import Corpus
+from metrics.errors import InputError
+
+
+def item_ids(benchmark: Benchmark) -> list[str]:
+    return list(benchmark.items.values_list("key", flat=True))
+
+
+def reference_texts(benchmark: Benchmark) -> list[list[str]]:
+    rows = benchmark.current_references().rows.order_by("position").values_list("texts", flat=True)
+    return list(rows) or [[] for _ in range(benchmark.item_count)]
+
+
+def load_corpus(benchmark: Benchmark) -> Corpus:
+    return Corpus(
+        reference_texts(benchmark),
+        sources=list(benchmark.items.values_list("source", flat=True)),
+        keywords=list(benchmark.items.values_list("keywords", flat=True)) if benchmark.has_keywords else None,
+        language=benchmark.language,
+    )
+
+
+def load_runs(system: System, item_count: int) -> list[list[str | None]]:
+    runs: list[list[str | None]] = [[None] * item_count for _ in system.samples]
+    for sample, position, text in system.outputs.values_list("sample", "position", "text"):
+        runs[sample][position] = text
+    return runs
+
+
+class SystemFinder:
+    """Finds systems by the names in a user's file or request."""
+
+    def __init__(self, benchmark: Benchmark) -> None:
+        systems = list(benchmark.systems.all())
+        self._labels = [system.label for system in systems]
+        self._versioned = {system.name for system in systems if system.version > 1}
+        self._by_name = {system.name: system for system in systems}
+        self._by_name |= {f"{system.name}@v{system.version}": system for system in systems}
+
+    def find(self, name: str, where: str = "") -> System:
+        if name in self._versioned:
+            raise InputError(
+                f"{where}{name!r} has several versions. Say which is meant: {name}@v1, {name}@v2 and so on."
+            )
+        if name not in self._by_name:
+            hint = f"The systems are {listed(self._labels)}." if self._labels else "Add its outputs first."
+            raise InputError(f"{where}{'there' if where else 'There'} is no system {name!r}. {hint}")
+        return self._by_name[name]
+
+    def labelled(self, label: str) -> System:
+        """As reports name them, where the bare name is version 1."""
+        return self.find(f"{label}@v1" if label in self._versioned else label)

@@ -1,0 +1,51 @@
+"""What the API's upload endpoints share."""
+
+from collections.abc import Callable
+from typing import Annotated
+
+from ninja import Field, Schema, UploadedFile
+
+from evalhub.benchmarks.models import Benchmark
+from evalhub.benchmarks.plans import Plan, carry_out
+from evalhub.benchmarks.staging import temporary_stage
+from evalhub.jobs.api import JobOut
+from evalhub.jobs.control import wake_worker
+
+# PostgreSQL cannot store a NUL.
+Text = Annotated[str, Field(pattern=r"^[^\x00]*$", max_length=2000)]
+
+
+class UploadIn(Schema):
+    dry_run: bool = Field(False, description="Return the preview, and store nothing.")
+
+
+class UploadOut(Schema):
+    stored: bool
+    summary: str
+    preview: list[dict[str, str]]
+    notes: list[str]
+    warnings: list[str]
+    job: JobOut | None
+
+
+def answer_upload(benchmark: Benchmark | None, planner: Callable[[], Plan], form: UploadIn) -> UploadOut:
+    outcome = carry_out(benchmark, planner, dry_run=form.dry_run)
+    wake_worker(outcome.job)
+    plan = outcome.plan
+    return UploadOut(
+        stored=outcome.stored,
+        summary=plan.summary,
+        preview=[dict(zip(plan.header, row, strict=True)) for row in plan.rows],
+        notes=plan.notes,
+        warnings=plan.warnings,
+        job=JobOut.from_orm(outcome.job) if outcome.job else None,
+    )
+
+
+def answer_files(
+    benchmark: Benchmark, planner: Callable[..., Plan], files: UploadedFile | list[UploadedFile], form: UploadIn
+) -> UploadOut:
+    """The form's fields are named after the planner's options."""
+    with temporary_stage() as stage:
+        paths = list(map(stage.save, files)) if isinstance(files, list) else stage.save(files)
+        return answer_upload(benchmark, lambda: planner(benchmark, paths, **form.model_dump(exclude={"dry_run"})), form)

@@ -1,0 +1,95 @@
+"""Every upload page works alike: a form, a preview of what was understood, then storing."""
+
+import uuid
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, ClassVar
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from evalhub.accounts.access import Access
+from evalhub.benchmarks.plans import Plan, carry_out
+from evalhub.benchmarks.readers import MAX_UPLOAD_BYTES
+from evalhub.benchmarks.staging import Stage
+from evalhub.jobs.control import wake_worker
+from evalhub.pages import errors_as_messages, errors_on, posted
+
+
+class _ManyFilesInput(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class OneFile(forms.FileField):
+    widget = forms.FileInput
+
+    def __init__(self, **arguments: Any) -> None:
+        # The readers have the better message for an empty file.
+        super().__init__(allow_empty_file=True, **arguments)
+        self.widget.attrs["data-most-bytes"] = MAX_UPLOAD_BYTES
+
+
+class ManyFiles(OneFile):
+    widget = _ManyFilesInput
+
+    def clean(self, data: Any, initial: Any = None) -> Any:
+        return [OneFile.clean(self, file) for file in data] if data else super().clean(None) or []
+
+
+class UploadForm(forms.Form):
+    """Its fields are named after the arguments of the function that plans the upload."""
+
+    title: ClassVar[str]
+    introduction: ClassVar[str]
+
+
+def upload_page(
+    request: HttpRequest, access: Access | None, form_type: type[UploadForm], planner: Callable[..., Plan]
+) -> HttpResponse:
+    if "stage" in request.POST:
+        return _store(request, access, form_type, planner)
+    form = form_type(posted(request), request.FILES or None)
+    if form.is_valid():
+        stage = Stage.create()
+        with errors_on(form):
+            values = _converted(form_type, form.cleaned_data, stage.save)
+            plan = planner(**values)
+            stage.remember({"user": request.user.pk, "page": request.path, "values": values})
+            return render(request, "benchmarks/preview.html", {"access": access, "plan": plan, "stage": stage.key})
+        stage.discard()
+    return render(request, "benchmarks/upload.html", {"access": access, "form": form})
+
+
+def _converted(form_type: type[UploadForm], values: dict[str, Any], convert: Callable[[Any], Path]) -> dict[str, Any]:
+    """The form's values, with each file passed through `convert`."""
+    files = {
+        name: value for name, value in values.items() if value and isinstance(form_type.base_fields[name], OneFile)
+    }
+    return values | {
+        name: list(map(convert, value)) if isinstance(value, list) else convert(value) for name, value in files.items()
+    }
+
+
+def _store(
+    request: HttpRequest, access: Access | None, form_type: type[UploadForm], planner: Callable[..., Plan]
+) -> HttpResponse:
+    stage = saved = None
+    with suppress(ValueError):
+        stage = Stage(uuid.UUID(request.POST["stage"]))
+        saved = stage.recall()
+    if not stage or not saved or (saved["user"], saved["page"]) != (request.user.pk, request.path):
+        messages.error(request, "That upload has already been stored or discarded, or has expired.")
+        return redirect(access.benchmark if access else "home")
+    destination: Any = request.path
+    if "discard" not in request.POST:
+        with errors_as_messages(request):
+            values = _converted(form_type, saved["values"], Path)
+            outcome = carry_out(access.benchmark if access else None, lambda: planner(**values))
+            wake_worker(outcome.job)
+            messages.success(request, ("Stored. " if outcome.stored else "") + outcome.plan.summary)
+            destination = outcome.benchmark
+    stage.discard()
+    return redirect(destination)

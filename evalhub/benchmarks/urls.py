@@ -1,0 +1,13 @@
+from django.urls import path
+
+from evalhub.benchmarks import views
+
+urlpatterns = [
+    path("", views.home, name="home"),
+    path("new/", views.new_benchmark, name="new-benchmark"),
+    path("b/<name>/add/outputs/", views.add_outputs, name="add-outputs"),
+    path("b/<name>/add/references/", views.add_references, name="add-references"),
+    path("b/<name>/settings/", views.settings, name="settings"),
+    path("b/<name>/settings/systems/", views.systems, name="systems"),
+    path("b/<name>/settings/systems/<int:system>/withdraw/", views.withdraw_system, name="withdraw-system"),
+]

@@ -1,0 +1,50 @@
+"""The `evalhub` command. Each app's `commands` module adds its own."""
+
+import gc
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+
+from typer.main import get_command
+
+from evalhub.console import commands, say
+from evalhub.installed import APPS
+from metrics.errors import InputError
+
+_DJANGO_COMMANDS = {
+    "changepassword",
+    "check",
+    "createsuperuser",
+    "makemigrations",
+    "migrate",
+    "shell",
+    "showmigrations",
+}
+
+
+def main() -> None:
+    # Loading numba creates many objects and little garbage; collecting at the usual rate costs a tenth of a second.
+    gc.set_threshold(100_000)
+    for package in ["evalhub", *APPS]:
+        if find_spec(f"{package}.commands"):
+            import_module(f"{package}.commands")
+    try:
+        if _DJANGO_COMMANDS.intersection(sys.argv[1:2]):
+            _run_django_command()
+        else:
+            get_command(commands)(prog_name="evalhub")
+    except InputError as error:
+        say(f"Error: {error}")
+        sys.exit(1)
+    finally:
+        # Nor is there anything to collect on the way out.
+        gc.freeze()
+
+
+def _run_django_command() -> None:
+    from django.core.management import execute_from_command_line
+
+    from evalhub.home import start_django
+
+    start_django()
+    execute_from_command_line()

@@ -1,0 +1,82 @@
+"""What the commands share: the command groups, common options, and output."""
+
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option, Typer
+
+# Commands import their work inside the function: `evalhub score` should not wait for Django to load.
+commands = Typer(
+    help="Score generated text, collect ratings, and compare systems.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+add_commands = Typer(help="Store a benchmark, or add to one.", no_args_is_help=True, rich_markup_mode=None)
+commands.add_typer(add_commands, name="add")
+
+Name = Annotated[str, Argument(metavar="NAME", help="The benchmark.")]
+AsJson = Annotated[bool, Option("--json", help="Print one JSON document.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Show what was understood, and store nothing.")]
+ItemsFile = Annotated[Path | None, Option("--items", help="A table or WMT XML file of ids, sources and references.")]
+ReferenceFiles = Annotated[
+    list[Path] | None, Option("--refs", help="A set of references, one a line. Repeat for more.")
+]
+SourcesFile = Annotated[Path | None, Option("--sources", help="The sources, one a line.")]
+Language = Annotated[str, Option(help="The outputs' language, such as de or zh. Default: by the references' script.")]
+MetricNames = Annotated[str, Option("--metrics", help="Comma-separated; `evalhub metrics` lists them.")]
+Task = Annotated[str, Option(help="Chooses the default metrics; `evalhub metrics` lists the tasks.")]
+Settings = Annotated[list[str] | None, Option("--set", help="A metric's option, such as bleu.lowercase=true.")]
+Partial = Annotated[bool, Option("--partial", help="Allow a system to leave out some ids.")]
+
+
+def comma_separated(names: str) -> list[str]:
+    return [name.strip() for name in names.split(",") if name.strip()]
+
+
+def say(*lines: str) -> None:
+    for line in lines:
+        print(line, file=sys.stderr)
+
+
+def warn(warnings: Iterable[str]) -> None:
+    say(*(f"Warning: {warning}" for warning in warnings))
+
+
+def print_json(document: Any) -> None:
+    print(json.dumps(document, allow_nan=False))
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]], *, labels: int = 1) -> str:
+    """The first `labels` columns are aligned left, and the rest right."""
+    from tabulate import tabulate
+
+    alignment = ["left" if column < labels else "right" for column in range(len(header))]
+    return tabulate(list(rows), header, disable_numparse=True, colalign=alignment)
+
+
+@contextmanager
+def progress_display() -> Iterator[Callable[[float, str], None]]:
+    """A bar on a terminal; elsewhere a line for each new step."""
+    if sys.stderr.isatty():
+        from rich.console import Console
+        from rich.markup import escape
+        from rich.progress import Progress
+
+        with Progress(console=Console(stderr=True), transient=True) as bar:
+            task = bar.add_task("", total=1)
+            yield lambda fraction, step: bar.update(task, completed=fraction, description=escape(step))
+    else:
+        steps = {""}
+
+        def show(fraction: float, step: str) -> None:
+            if step not in steps:
+                steps.add(step)
+                say(f"{fraction:4.0%} {step}")
+
+        yield show

@@ -1,0 +1,27 @@
+"""Where other apps plug in at start-up, so that evalhub need not import them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from evalhub.benchmarks.models import Benchmark, System
+    from evalhub.reports.columns import Column
+
+
+@dataclass(frozen=True)
+class Link:
+    """A page for a benchmark's members. Its URL takes the benchmark's name."""
+
+    title: str
+    url_name: str
+
+
+# Each gives a benchmark's columns, with one row for each of the systems.
+column_sources: list[Callable[["Benchmark", list["System"]], list["Column"]]] = []
+# Each says whether outsiders must not learn, for now, which system wrote which output.
+blinding_checks: list[Callable[["Benchmark"], bool]] = []
+# Each adds its part to the demo benchmark.
+demo_steps: list[Callable[["Benchmark"], None]] = []
+tabs: list[Link] = []
+upload_pages: list[Link] = []

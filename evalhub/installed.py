@@ -1,0 +1,10 @@
+"""The apps by name. The command line reads this without loading Django."""
+
+APPS = [
+    "evalhub.accounts",
+    "evalhub.benchmarks",
+    "evalhub.jobs",
+    "evalhub.scoring",
+    "evalhub.reports",
+    "annotation",
+]

@@ -1,0 +1,50 @@
+from datetime import datetime
+
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+from ninja import Router, Schema
+from ninja.pagination import paginate
+
+from evalhub.accounts.access import access_to
+from evalhub.jobs.control import cancel, retry
+from evalhub.jobs.models import Job, State
+
+router = Router(tags=["jobs"])
+
+
+class JobOut(Schema):
+    id: int
+    title: str
+    state: State
+    progress: float
+    step: str
+    error: str
+    log: str
+    created: datetime
+    finished: datetime | None
+
+
+@router.get("/benchmarks/{name}/jobs", response=list[JobOut])
+@paginate
+def list_jobs(request: HttpRequest, name: str) -> QuerySet[Job]:
+    return access_to(request.user, name, "member").benchmark.jobs.all()
+
+
+@router.get("/benchmarks/{name}/jobs/{job}", response=JobOut)
+def get_job(request: HttpRequest, name: str, job: int) -> Job:
+    return get_object_or_404(access_to(request.user, name, "member").benchmark.jobs, pk=job)
+
+
+@router.post("/benchmarks/{name}/jobs/{job}/cancel", response=JobOut)
+def cancel_job(request: HttpRequest, name: str, job: int) -> Job:
+    found = get_job(request, name, job)
+    cancel(found)
+    return found
+
+
+@router.post("/benchmarks/{name}/jobs/{job}/retry", response=JobOut)
+def retry_job(request: HttpRequest, name: str, job: int) -> Job:
+    found = get_job(request, name, job)
+    retry(found)
+    return found

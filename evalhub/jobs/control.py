@@ -1,0 +1,65 @@
+"""Starting, cancelling, retrying and recovering jobs."""
+
+import logging
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+
+from evalhub.jobs.models import Job, State
+from evalhub.jobs.runner import HEARTBEAT_SECONDS
+from metrics.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+SILENCE = timedelta(seconds=6 * HEARTBEAT_SECONDS)
+_MOST_WORKERS_LOST = 3
+
+
+def wake_worker(job: Job | None) -> None:
+    if job:
+        transaction.on_commit(lambda: _send(job.pk))
+
+
+def _send(job_id: int) -> None:
+    from evalhub.jobs.tasks import work
+
+    try:
+        work.delay(job_id)
+    except Exception as error:
+        logger.warning("Job %s stays queued until the broker can be reached: %s", job_id, error)
+
+
+def cancel(job: Job) -> None:
+    """What the job has stored stays. Its worker notices at its next report."""
+    active = Job.objects.filter(pk=job.pk, state__in=[State.QUEUED, State.RUNNING])
+    if not active.update(state=State.CANCELLED, step="", finished=timezone.now()):
+        raise InputError("This job has already ended.")
+    job.refresh_from_db()
+
+
+def retry(job: Job) -> None:
+    ended = Job.objects.filter(pk=job.pk, state__in=[State.FAILED, State.CANCELLED])
+    if not ended.update(
+        state=State.QUEUED, progress=0, error="", workers_lost=0, finished=None, touched=timezone.now()
+    ):
+        raise InputError("Only a failed or cancelled job can be retried.")
+    job.refresh_from_db()
+    wake_worker(job)
+
+
+def recover(*, every_queued: bool = False) -> None:
+    """Requeue the jobs whose worker has gone silent, and send again those whose message may be lost."""
+    now = timezone.now()
+    silent = Job.objects.filter(state=State.RUNNING, touched__lt=now - SILENCE)
+    silent.filter(workers_lost__gte=_MOST_WORKERS_LOST - 1).update(
+        state=State.FAILED,
+        error=f"Its worker died {_MOST_WORKERS_LOST} times while running it, perhaps for lack of memory.",
+        finished=now,
+    )
+    silent.update(state=State.QUEUED, workers_lost=F("workers_lost") + 1)
+    waiting = Job.objects.filter(state=State.QUEUED, touched__lte=now if every_queued else now - SILENCE)
+    for job in list(waiting.order_by("pk")):
+        waiting.filter(pk=job.pk).update(touched=now)
+        wake_worker(job)

@@ -1,0 +1,11 @@
+from django.apps import AppConfig
+
+
+class ReportsConfig(AppConfig):
+    name = "evalhub.reports"
+
+    def ready(self) -> None:
+        from evalhub.jobs.runner import job_ended
+        from evalhub.reports.refresh import refresh_reports
+
+        job_ended.connect(refresh_reports)

@@ -1,0 +1,59 @@
+"""Items with their outputs and scores, as far as the viewer may see them."""
+
+from typing import Any
+
+from django.db.models import Q, QuerySet
+
+from evalhub.accounts.access import Access
+from evalhub.benchmarks.models import Item, Output
+from evalhub.figures import or_none
+from evalhub.reports.columns import Board
+
+
+def find_items(access: Access, query: str) -> QuerySet[Item]:
+    items = access.benchmark.items.all()
+    return items.filter(Q(key=query) | Q(source__icontains=query)) if query else items
+
+
+def references_of(access: Access, items: list[Item]) -> dict[int, dict[str, str]]:
+    """By position, then by set. Empty where the viewer may not see them."""
+    if not access.sees_references:
+        return {}
+    version = access.benchmark.current_references()
+    rows = version.rows.filter(position__in=[item.position for item in items]).values_list("position", "texts")
+    return {
+        position: {name: text for name, text in zip(version.set_names, texts, strict=True) if text.strip()}
+        for position, texts in rows
+    }
+
+
+def describe_items(access: Access, items: list[Item]) -> list[dict[str, Any]]:
+    references = references_of(access, items)
+    return [
+        {
+            "number": item.position + 1,
+            "id": item.key,
+            "source": item.source,
+            "keywords": item.keywords,
+            "references": references.get(item.position, {}) if access.sees_references else None,
+            "fields": item.fields if access.sees_references else None,
+        }
+        for item in items
+    ]
+
+
+def outputs_for(board: Board, item: Item) -> list[dict[str, Any]]:
+    systems = {row: system for row, system in enumerate(board.systems) if board.access.sees_outputs_of(system)}
+    values = {column.name: column.at(item.position) for column in board.columns if board.sees_items_of(column)}
+    texts: dict[int, list[Output]] = {}
+    for output in Output.objects.filter(system__in=systems.values(), position=item.position).order_by("sample"):
+        texts.setdefault(output.system_id, []).append(output)
+    return [
+        {
+            "system": system.label,
+            "samples": {system.samples[output.sample]: output.text for output in texts[system.pk]},
+            "scores": {name: or_none(column[row]) for name, column in values.items()},
+        }
+        for row, system in systems.items()
+        if system.pk in texts
+    ]

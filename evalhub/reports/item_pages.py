@@ -1,0 +1,32 @@
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from evalhub.accounts.access import Access, benchmark_page
+from evalhub.figures import shown
+from evalhub.reports.browse import describe_items, find_items, outputs_for
+from evalhub.reports.columns import Board
+
+
+@benchmark_page()
+def items(request: HttpRequest, access: Access) -> HttpResponse:
+    query = request.GET.get("q", "").strip()
+    page = Paginator(find_items(access, query), 25).get_page(request.GET.get("page"))
+    context = {"access": access, "query": query, "page": page, "items": describe_items(access, list(page))}
+    return render(request, "reports/items.html", context)
+
+
+@benchmark_page()
+def item(request: HttpRequest, access: Access, number: int) -> HttpResponse:
+    found, board = get_object_or_404(access.benchmark.items, position=number - 1), Board(access)
+    columns = {column.name: column for column in board.columns}
+    outputs = outputs_for(board, found)
+    for output in outputs:
+        output["scores"] = [
+            (columns[name], shown(value, columns[name].decimals)) for name, value in output["scores"].items()
+        ]
+        output["samples"] = list(output["samples"].items())
+    (described,) = describe_items(access, [found])
+    # As lists, because a template's `.items` would find a user's key of that name first.
+    context = {key: list((described[key] or {}).items()) for key in ("references", "fields")}
+    return render(request, "reports/item.html", {"access": access, "item": described, "outputs": outputs, **context})

@@ -1,0 +1,86 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from evalhub import console
+from evalhub.benchmarks.upload_commands import add_to, open_benchmark
+from evalhub.console import add_commands, commands
+
+
+@commands.command()
+def score(
+    outputs: Annotated[list[Path], Argument(metavar="OUTPUT...")],
+    items: console.ItemsFile = None,
+    refs: console.ReferenceFiles = None,
+    sources: console.SourcesFile = None,
+    metrics: console.MetricNames = "",
+    task: console.Task = "general",
+    language: console.Language = "",
+    settings: console.Settings = None,
+    partial: console.Partial = False,
+    per_item: Annotated[bool, Option("--per-item", help="Also give each item's score.")] = False,
+    as_json: console.AsJson = False,
+) -> None:
+    """Score files. Nothing is stored, and no database is needed."""
+    from evalhub.scoring.score_files import compute, print_document, print_tables, read_inputs
+
+    ids, corpus, systems = read_inputs(outputs, items, refs or (), sources, language, partial)
+    chosen, results = compute(corpus, systems, console.comma_separated(metrics), task, settings or ())
+    (print_document if as_json else print_tables)(ids, chosen, results, per_item)
+
+
+@commands.command("metrics")
+def list_metrics(as_json: console.AsJson = False) -> None:
+    """List the metrics and their options."""
+    from evalhub.scoring.catalogue import describe_metrics, reference_text
+
+    if as_json:
+        console.print_json({"metrics": describe_metrics()})
+    else:
+        print(reference_text())
+
+
+@commands.command()
+def rescore(name: console.Name) -> None:
+    """Compute a benchmark's missing and outdated scores."""
+    benchmark = open_benchmark(name)
+    from evalhub.jobs.waiting import finish_here
+    from evalhub.scoring.columns import queue_scoring
+
+    if job := queue_scoring(benchmark):
+        finish_here(job)
+    print(f"The scores of {name} are up to date.")
+
+
+@add_commands.command("metric")
+def add_metric(
+    name: console.Name,
+    metric: Annotated[str, Argument()],
+    settings: console.Settings = None,
+    column: Annotated[str, Option(help="The column's name. Default: the metric's.")] = "",
+) -> None:
+    """Add a column to a benchmark's leaderboard, and score it."""
+    benchmark = open_benchmark(name)
+    from evalhub.jobs.waiting import finish_here
+    from evalhub.scoring.columns import add_column
+    from metrics.registry import create_metrics, parse_settings
+
+    (chosen,) = create_metrics([metric], parse_settings(settings or ()), benchmark.facts())
+    if job := add_column(benchmark, chosen.name, chosen.options.model_dump(), column):
+        finish_here(job)
+    print(f"Added {chosen.signature}")
+
+
+@add_commands.command("scores")
+def add_scores(
+    name: console.Name,
+    file: Annotated[Path, Argument(help="id, system, metric, score. With no id, scores of whole systems.")],
+    lower_is_better: Annotated[str, Option(help="The metrics where lower is better, comma-separated.")] = "",
+    replace: Annotated[bool, Option("--replace", help="Replace a system's earlier scores of the same name.")] = False,
+    dry_run: console.DryRun = False,
+) -> None:
+    """Import scores that were computed elsewhere."""
+    add_to(
+        name, "evalhub.scoring.add_scores:plan_scores", dry_run, file, lower_is_better=lower_is_better, replace=replace
+    )

@@ -1,0 +1,61 @@
+import zlib
+
+import numpy as np
+from django.db import models
+
+from evalhub.benchmarks.models import Benchmark, System
+from evalhub.figures import or_none
+from metrics.arrays import Floats
+from metrics.base import Scores
+
+# Arrays are stored as little-endian doubles, so the database can cut one item's value out of `per_item`.
+STORED_FLOAT = np.dtype("<f8")
+
+
+class MetricColumn(models.Model):
+    """A leaderboard column: the scores that have one signature."""
+
+    benchmark = models.ForeignKey(Benchmark, models.CASCADE, related_name="columns")
+    name = models.CharField(max_length=220)
+    # Empty for scores that were computed elsewhere.
+    metric = models.CharField(max_length=100, blank=True)
+    options = models.JSONField(default=dict)
+    signature = models.TextField()
+    higher_is_better = models.BooleanField(null=True)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["benchmark", "name"], name="one_column_per_name")]
+
+
+class Score(models.Model):
+    system = models.ForeignKey(System, models.CASCADE, related_name="scores", db_index=False)
+    signature = models.TextField()
+    value = models.FloatField(null=True)
+    spread = models.FloatField(null=True)
+    libraries = models.JSONField(default=dict)
+    created = models.DateTimeField(auto_now_add=True)
+    per_item = models.BinaryField()
+    # [item, width], compressed. All NaN where the value was not computed from the items.
+    statistics = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["system", "signature"], name="one_score_per_signature")]
+
+    @classmethod
+    def of(cls, system: System, scores: Scores, libraries: dict[str, str]) -> "Score":
+        return cls(
+            system=system,
+            signature=scores.signature,
+            value=or_none(scores.value),
+            spread=scores.spread,
+            libraries=libraries,
+            per_item=scores.per_item.astype(STORED_FLOAT).tobytes(),
+            statistics=zlib.compress(scores.statistics.astype(STORED_FLOAT).tobytes(), 1),
+        )
+
+    def item_values(self) -> Floats:
+        return np.frombuffer(self.per_item, STORED_FLOAT)
+
+    def item_statistics(self) -> Floats:
+        return np.frombuffer(zlib.decompress(self.statistics), STORED_FLOAT).reshape(len(self.item_values()), -1)

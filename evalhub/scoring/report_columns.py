@@ -1,0 +1,103 @@
+"""Stored scores in the shape that the reports take."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from inspect import getdoc
+
+import numpy as np
+from django.db.models import BinaryField, QuerySet
+from django.db.models.functions import Substr
+
+from evalhub.benchmarks.models import Benchmark, System
+from evalhub.reports.columns import Column, ColumnData, plain_mean
+from evalhub.scoring.models import STORED_FLOAT, MetricColumn, Score
+from metrics.arrays import Floats, Ints
+from metrics.corpus import CorpusFacts
+from metrics.errors import InputError
+from metrics.registry import create_metric
+
+_OUTDATED = "Computed by an earlier version of the metric. `evalhub rescore` brings it up to date."
+
+
+@dataclass
+class _StoredScores:
+    signature: str
+    systems: list[System]
+    item_count: int
+
+    def _rows(self) -> tuple[QuerySet[Score], dict[int, int]]:
+        rows = {system.pk: row for row, system in enumerate(self.systems)}
+        return Score.objects.filter(system__in=list(rows), signature=self.signature), rows
+
+    def load(self, aggregate: Callable[[Floats, Ints], Floats]) -> ColumnData:
+        scores, rows = self._rows()
+        values, spreads = np.full((2, len(rows)), np.nan)
+        per_item = np.full((len(rows), self.item_count), np.nan)
+        statistics = None
+        for score in scores:
+            row, own = rows[score.system_id], score.item_statistics()
+            if statistics is None:
+                statistics = np.full((*per_item.shape, own.shape[1]), np.nan)
+            values[row], spreads[row] = np.array([score.value, score.spread], float)
+            per_item[row], statistics[row] = score.item_values(), own
+        if statistics is None:
+            return ColumnData(values, spreads, per_item, per_item[..., None])
+        return ColumnData(values, spreads, per_item, statistics, aggregate)
+
+    def at(self, position: int) -> Floats:
+        scores, rows = self._rows()
+        size = STORED_FLOAT.itemsize
+        values = np.full(len(rows), np.nan)
+        for system, value in scores.values_list(
+            "system", Substr("per_item", position * size + 1, size, output_field=BinaryField())
+        ):
+            values[rows[system]] = np.frombuffer(value, STORED_FLOAT)[0]
+        return values
+
+
+def metric_columns(benchmark: Benchmark, systems: list[System]) -> list[Column]:
+    facts = benchmark.facts()
+    by_signature: dict[str, list[tuple[int, dict[str, str]]]] = {}
+    scores = Score.objects.filter(system__benchmark=benchmark).order_by("pk")
+    for signature, pk, libraries in scores.values_list("signature", "pk", "libraries"):
+        by_signature.setdefault(signature, []).append((pk, libraries))
+    return [
+        _column(
+            row, _StoredScores(row.signature, systems, benchmark.item_count), facts, by_signature.get(row.signature, [])
+        )
+        for row in benchmark.columns.all()
+    ]
+
+
+def _column(
+    row: MetricColumn, stored: _StoredScores, facts: CorpusFacts, scores: list[tuple[int, dict[str, str]]]
+) -> Column:
+    # Nobody knows what imported scores were computed from, so they count as derived from the references.
+    column = Column(
+        name=row.name,
+        title=row.name,
+        kind="metric" if row.metric else "imported",
+        signature=row.signature,
+        description=_OUTDATED if row.metric else "Computed elsewhere, and imported.",
+        higher_is_better=row.higher_is_better,
+        from_references=True,
+        decimals=3,
+        libraries=sorted({f"{name} {version}" for _, libraries in scores for name, version in libraries.items()}),
+        revision=str([pk for pk, _ in scores]),
+        load=partial(stored.load, _unknown if row.metric else plain_mean),
+        at=stored.at,
+    )
+    with suppress(InputError):
+        if row.metric and (metric := create_metric(row.metric, row.options, facts)).signature == row.signature:
+            column.title = metric.title if row.name == metric.name else row.name
+            column.description, column.decimals = getdoc(metric) or "", metric.decimals
+            column.from_references = metric.needs == "references"
+            column.load = partial(stored.load, metric.aggregate)
+    return column
+
+
+def _unknown(means: Floats, items: Ints) -> Floats:
+    """Today's formula may not fit an earlier version's statistics, so those get no intervals."""
+    return np.full(means.shape[:-1], np.nan)

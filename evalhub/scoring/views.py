@@ -1,0 +1,58 @@
+from functools import partial
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from evalhub.accounts.access import Access, benchmark_page
+from evalhub.benchmarks.upload_pages import upload_page
+from evalhub.jobs.control import wake_worker
+from evalhub.pages import errors_on, posted
+from evalhub.scoring import columns
+from evalhub.scoring.add_scores import plan_scores
+from evalhub.scoring.catalogue import describe_metrics
+from evalhub.scoring.forms import ColumnForm, ScoresForm
+from metrics.registry import is_applicable, metric_class, metric_names
+
+
+@benchmark_page("member")
+def add_scores(request: HttpRequest, access: Access) -> HttpResponse:
+    return upload_page(request, access, ScoresForm, partial(plan_scores, access.benchmark))
+
+
+@benchmark_page("member")
+def metrics(request: HttpRequest, access: Access) -> HttpResponse:
+    facts = access.benchmark.facts()
+    catalogue = {
+        name: metric | {"applicable": is_applicable(metric_class(name), facts)}
+        for name, metric in describe_metrics().items()
+    }
+    return render(request, "scoring/metrics.html", {"access": access, "catalogue": catalogue})
+
+
+@benchmark_page("member")
+def add_column(request: HttpRequest, access: Access, metric: str) -> HttpResponse:
+    if metric not in metric_names():
+        raise Http404("There is no such metric.")
+    form = ColumnForm(metric_class(metric).options_type, posted(request))
+    if form.is_valid():
+        with errors_on(form):
+            wake_worker(columns.add_column(access.benchmark, metric, form.options(), form.cleaned_data["column_name"]))
+            return redirect(access.benchmark)
+    return render(
+        request, "scoring/add_column.html", {"access": access, "form": form, "metric": describe_metrics()[metric]}
+    )
+
+
+@require_POST
+@benchmark_page("owner")
+def remove_column(request: HttpRequest, access: Access, column: int) -> HttpResponse:
+    columns.remove_column(access.benchmark, column)
+    return redirect("metrics", access.benchmark.name)
+
+
+@require_POST
+@benchmark_page("member")
+def rescore(request: HttpRequest, access: Access) -> HttpResponse:
+    wake_worker(columns.queue_scoring(access.benchmark))
+    return redirect(access.benchmark)

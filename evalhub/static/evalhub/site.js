@@ -1,0 +1,45 @@
+// While a job runs, its part of the page is fetched again and swapped in.
+let pressing = false;
+addEventListener("pointerdown", () => (pressing = true));
+for (const name of ["pointerup", "pointercancel"]) addEventListener(name, () => (pressing = false));
+
+async function keepLive() {
+  for (let round = 0; document.querySelector("#live[data-live]"); round++) {
+    await new Promise((resolve) => setTimeout(resolve, round < 20 ? 300 : 1500));
+    if (document.hidden) continue;
+    try {
+      const response = await fetch(location.href);
+      const fresh = new DOMParser().parseFromString(await response.text(), "text/html").getElementById("live");
+      const shown = document.getElementById("live");
+      // Swapping a button between press and release would lose the click.
+      if (!fresh || pressing) continue;
+      const scrolled = shown.querySelector(".scroll")?.scrollLeft ?? 0;
+      const focusedForm = shown.contains(document.activeElement) && document.activeElement.form?.getAttribute("action");
+      shown.replaceWith(fresh);
+      fresh.querySelector(".scroll")?.scrollTo(scrolled, 0);
+      if (focusedForm) fresh.querySelector(`form[action="${focusedForm}"] button`)?.focus();
+    } catch {
+      // The server may be restarting.
+    }
+  }
+}
+keepLive();
+
+for (const button of document.querySelectorAll("[data-copy]")) {
+  button.addEventListener("click", async () => {
+    const field = button.previousElementSibling;
+    field.select();
+    // Browsers offer the clipboard only over HTTPS and on localhost; elsewhere the text is left selected.
+    await navigator.clipboard?.writeText(field.value);
+    button.textContent = navigator.clipboard ? "Copied" : "Selected";
+  });
+}
+
+for (const input of document.querySelectorAll("[data-most-bytes]")) {
+  input.addEventListener("change", () => {
+    const size = [...input.files].reduce((sum, file) => sum + file.size, 0);
+    const most = Number(input.dataset.mostBytes);
+    input.setCustomValidity(size > most ? `An upload may hold ${Math.floor(most / 1e6)} MB at most.` : "");
+    input.reportValidity();
+  });
+}

@@ -1,0 +1,33 @@
+from django import template
+from django.urls import reverse
+from django.utils.html import format_html
+
+from evalhub import extensions
+from evalhub.figures import shown
+from evalhub.wording import counted
+
+register = template.Library()
+register.filter("figure", shown)
+register.filter("counted", counted)
+
+
+@register.simple_tag(takes_context=True)
+def tab(context: template.RequestContext, title: str, url_name: str, exact: bool = False) -> str:
+    """A link to one of the benchmark's pages, marked when that page or one under it is open."""
+    url, path = reverse(url_name, args=[context["access"].benchmark.name]), context.request.path
+    current = path == url if exact else path.startswith(url)
+    return format_html('<a href="{}" aria-current="{}">{}</a>', url, "page" if current else "false", title)
+
+
+@register.simple_tag
+def extra_tabs() -> list[extensions.Link]:
+    return extensions.tabs
+
+
+@register.simple_tag
+def upload_pages() -> list[extensions.Link]:
+    return [
+        extensions.Link("Outputs", "add-outputs"),
+        *extensions.upload_pages,
+        extensions.Link("Scores", "add-scores"),
+    ]

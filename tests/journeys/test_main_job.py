@@ -1,0 +1,195 @@
+"""A new user's whole path, in Chromium, against the real server and worker."""
+
+import csv
+import json
+import os
+import re
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+from sacrebleu import corpus_bleu
+
+from evalhub.demo.systems import ITEMS, demo_systems
+from tests.services import PASSWORD
+from tests.shared_data import DATA, needs_data
+
+expect.set_options(timeout=45_000)
+
+
+class Visitor:
+    """A browser window that fails on script errors and on requests to other hosts."""
+
+    def __init__(self, browser, address):
+        self.address, self.problems = address, []
+        self.page = browser.new_context(base_url=address, viewport={"width": 1360, "height": 900}).new_page()
+        self.page.set_default_timeout(45_000)
+        self.page.on("pageerror", lambda error: self.problems.append(error))
+        self.page.on("request", lambda r: r.url.startswith((address, "data:")) or self.problems.append(r.url))
+        self.page.on("response", lambda r: r.status < 400 or self.problems.append((r.status, r.url)))
+
+    def click(self, name, role="link"):
+        self.page.get_by_role(role, name=name, exact=True).first.click()
+
+    def look(self, name):
+        """The page must fit a phone too. Set SCREENSHOTS to a folder to keep pictures."""
+        self.page.wait_for_load_state()
+        for width in (390, 1360):
+            self.page.set_viewport_size({"width": width, "height": 900})
+            if folder := os.environ.get("SCREENSHOTS"):
+                self.page.screenshot(path=Path(folder) / f"{name}-{width}.png", full_page=True)
+            assert self.page.evaluate("document.documentElement.scrollWidth") <= width, name
+        assert not self.problems
+
+    def create_account(self, link):
+        self.page.goto(link)
+        self.look("join")
+        for field, value in {"username": "first", "password1": PASSWORD, "password2": PASSWORD}.items():
+            self.page.fill(f"[name={field}]", value)
+        self.click("Create account", "button")
+
+    def preview_and_store(self, name, expected, **files):
+        for field, paths in files.items():
+            self.page.set_input_files(f"[name={field}]", paths)
+        self.look(name)
+        self.click("Preview", "button")
+        expect(self.page.locator("main")).to_contain_text(expected)
+        self.look(f"{name}-preview")
+        self.click("Store", "button")
+        expect(self.page.locator(".notice.success")).to_contain_text("Stored")
+
+    def create_benchmark(self, name, task, expected, **files):
+        self.page.goto("/")
+        self.click("New benchmark")
+        self.page.fill("[name=name]", name)
+        self.page.select_option("[name=task]", task)
+        self.preview_and_store("new-benchmark", expected, **files)
+        self.look("empty-leaderboard")
+
+    def upload_outputs(self, files, expected):
+        self.click("Upload outputs")
+        self.preview_and_store("upload", expected, files=files)
+        # The page fills in by itself.
+        expect(self.page.locator(".job")).to_have_count(0)
+
+    def column(self, title):
+        """Each system's cell, in the order shown."""
+        headings = [text.split() for text in self.page.locator(".board thead th").all_inner_texts()]
+        index = next(at for at, words in enumerate(headings) if title in words)
+        rows = [row.locator("th, td").all_inner_texts() for row in self.page.locator(".board tbody tr").all()]
+        return {re.sub(r"^\d+\s+", "", cells[0].strip()).split()[0]: cells[index].split() for cells in rows}
+
+
+def run_campaign(owner, browser, items, criteria, judge):
+    """A script stands in for the rater. Returns the HTML that it was sent."""
+    owner.click("Campaigns")
+    owner.look("campaigns")
+    owner.click("New campaign")
+    owner.page.fill("[name=name]", "pilot")
+    owner.page.fill("[name=item_count]", str(items))
+    for criterion in criteria:
+        owner.page.check(f"[value={criterion}]")
+    owner.look("new-campaign")
+    owner.click("Open the campaign", "button")
+    rater, pages = Visitor(browser, owner.address), []
+    rater.page.goto(owner.page.get_by_label("Link for raters").input_value())
+    rater.look("welcome")
+    rater.click("Start rating", "button")
+    while rater.page.wait_for_selector(".question.current, .empty").get_attribute("class") != "empty":
+        pages.append(rater.page.content())
+        rater.page.keyboard.press("Enter")
+        rater.page.keyboard.type("3")
+        rater.page.keyboard.press("Backspace")
+        rater.page.keyboard.type(str(judge(rater.page.text_content("#text"))) * len(criteria))
+        if len(pages) == 2:
+            rater.look("rate")
+        with rater.page.expect_navigation():
+            rater.page.keyboard.press("Enter")
+    rater.look("thanks")
+    owner.page.reload()
+    expect(owner.page.locator("main")).to_contain_text(f"{len(pages)} of {len(pages)} rated, by 1 rater")
+    owner.look("campaign")
+    return pages
+
+
+def test_upload_score_rate_and_read_the_reports(any_instance, browser, write):
+    items = [json.loads(line) for line in ITEMS.read_text().splitlines()]
+    sources, references = [item["source"] for item in items], [item["references"][0] for item in items]
+    systems = {f"sys-{system.name}": system.outputs for system in demo_systems(sources)}
+    verdicts = {text: score for outputs, score in zip(systems.values(), [2, 4, 1, 5], strict=True) for text in outputs}
+    with any_instance.serve() as server:
+        owner = Visitor(browser, server.address)
+        owner.create_account(server.link)
+        owner.look("home")
+        owner.page.get_by_text("formality-demo").click()
+        expect(owner.page.locator(".job")).to_have_count(0)
+        assert len(owner.column("BLEU")) == 4
+        expect(owner.page.locator(".kind.human")).to_have_count(0)
+        owner.look("demo")
+
+        files = {"refs": write("refs.txt", references), "sources": write("sources.txt", sources)}
+        owner.create_benchmark("mine", "general", "40 items with 1 reference each", **files)
+        owner.upload_outputs([write(f"{name}.txt", lines) for name, lines in systems.items()], "4 new systems")
+        shown = {system: cell[0] for system, cell in owner.column("BLEU").items()}
+        assert shown == {name: f"{corpus_bleu(lines, [references]).score:.2f}" for name, lines in systems.items()}
+        owner.click("Correlation")
+        owner.look("empty-correlation")
+
+        pages = run_campaign(owner, browser, 3, ["fluency", "coherence", "formality"], verdicts.get)
+        assert len(pages) == 12
+        assert not any("sys-" in page for page in pages)
+
+        owner.click("Leaderboard")
+        owner.page.get_by_role("link", name="formality").click()
+        ranked = [(system, cell[0]) for system, cell in owner.column("formality").items()]
+        assert ranked[0] == ("sys-model-written", "5.00")
+        assert ranked[-1] == ("sys-rule-based-shuffled", "1.00")
+        owner.page.get_by_role("link", name="formality").click()
+        assert list(owner.column("formality")) == [system for system, _ in reversed(ranked)]
+        owner.look("leaderboard")
+
+        owner.click("Correlation")
+        expect(owner.page.locator(".scatter circle")).to_have_count(4)
+        owner.click("pooled")
+        expect(owner.page.locator(".scatter circle")).to_have_count(12)
+        owner.page.locator(".scatter circle").last.click()
+        expect(owner.page.locator(".output")).to_have_count(4)
+        expect(owner.page.locator(".output").first).to_contain_text("fluency 2.00")
+        owner.look("item")
+        for page in ("Outputs", "Campaigns", "Metrics", "Jobs", "Settings", "Systems", "Members", "first"):
+            owner.click(page)
+            owner.look(f"page-{page.lower()}")
+        owner.click("API")
+        expect(owner.page.get_by_text("/api/benchmarks/{name}/leaderboard")).to_be_visible()
+        assert not owner.problems
+        assert "Traceback" not in server.log()
+
+
+@needs_data
+def test_the_same_path_on_wmt23_and_summeval(instance, browser):
+    wmt, summeval = DATA / "wmt23-en-de", DATA / "summeval"
+    with instance.serve("--no-demo") as server:
+        owner = Visitor(browser, server.address)
+        owner.create_account(server.link)
+        owner.create_benchmark("wmt23", "translation", "557 items", refs=wmt / "refA.txt", sources=wmt / "source.txt")
+        owner.upload_outputs(sorted(wmt.glob("systems/*.txt")), "12 new systems")
+        columns = {"bleu-refA": owner.column("BLEU"), "chrf-refA": owner.column("chrF")}
+        for row in csv.DictReader((wmt / "published_system_scores.csv").read_text().splitlines()):
+            assert float(columns[row["metric"]][row["system"]][0]) == pytest.approx(float(row["score"]), abs=0.0051)
+        assert len(run_campaign(owner, browser, 1, ["fluency"], lambda text: 1 + len(text) % 5)) == 12
+        owner.click("Leaderboard")
+        owner.look("wmt23")
+
+        owner.create_benchmark("summeval", "summarization", "11 references", items=summeval / "items.jsonl")
+        owner.upload_outputs(summeval / "outputs.jsonl", "12 new systems")
+        owner.click("Upload")
+        owner.click("Ratings")
+        owner.preview_and_store("ratings", "14,400 new ratings", file=summeval / "ratings.csv")
+        expect(owner.page.locator(".job")).to_have_count(0)
+        assert next(iter(owner.column("coherence"))) == "M22"
+        owner.look("summeval")
+        owner.click("Correlation")
+        for level, points in {"system": 12, "pooled": 1200, "item": 1200}.items():
+            owner.click(level)
+            expect(owner.page.locator(".scatter circle")).to_have_count(points)
+            owner.look(f"correlation-{level}")

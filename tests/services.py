@@ -1,0 +1,140 @@
+"""Real processes: the command, the server with its worker, PostgreSQL, Redis and Chromium."""
+
+import json
+import os
+import re
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import pytest
+
+COMMAND = str(Path(sys.executable).with_name("evalhub"))
+PASSWORD = "a long test passphrase"
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "Gave up waiting."
+        time.sleep(0.05)
+    return result
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+class Instance:
+    """An evalhub with a home folder of its own."""
+
+    def __init__(self, home, **environment):
+        self.home = home
+        inherited = {key: value for key, value in os.environ.items() if key != "DJANGO_SETTINGS_MODULE"}
+        self.environment = inherited | {"EVALHUB_HOME": str(home)} | environment
+
+    def run(self, *arguments, fails=False):
+        result = subprocess.run([COMMAND, *map(str, arguments)], env=self.environment, capture_output=True, text=True)
+        assert (result.returncode != 0) == fails, result.stderr
+        assert "Traceback" not in result.stderr
+        return result
+
+    def json(self, *arguments):
+        return json.loads(self.run(*arguments, "--json").stdout)
+
+    @contextmanager
+    def serve(self, *options):
+        """Yields the process, with its `address` and first-account `link`."""
+        with tempfile.NamedTemporaryFile("w+") as log:
+            server = subprocess.Popen(
+                [COMMAND, "serve", "--port", "0", *options],
+                env=self.environment,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+            server.log = Path(log.name).read_text
+            try:
+                wait_for(lambda: "Ctrl-C" in server.log() or server.poll() is not None)
+                server.address = re.search(r"http://[^/]+", server.log())[0]
+                server.link = next(iter(re.findall(r"http\S+/join/\S+", server.log())), None)
+                yield server
+            finally:
+                with suppress(ProcessLookupError):
+                    os.killpg(server.pid, signal.SIGKILL)
+                server.wait()
+                print(server.log(), end="")
+
+
+@pytest.fixture
+def instance(tmp_path):
+    return Instance(tmp_path / "home")
+
+
+def _program(name, *other_places):
+    found = shutil.which(name) or next(map(str, other_places), None)
+    return found or pytest.skip(f"{name} is not installed")
+
+
+@pytest.fixture
+def postgres_url():
+    tools = Path(_program("initdb", *Path("/usr/lib/postgresql").glob("*/bin/initdb"))).resolve().parent
+    # PostgreSQL refuses to run as root.
+    user = "postgres" if os.geteuid() == 0 else None
+    with tempfile.TemporaryDirectory() as folder:
+        if user:
+            shutil.chown(folder, user)
+        port, data = free_port(), f"{folder}/data"
+
+        def run(*command):
+            subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+
+        run(tools / "initdb", "-D", data, "-U", "evalhub", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
+        run(tools / "pg_ctl", "-D", data, "-l", "log", "-o", f"-p {port} -k {folder} -h 127.0.0.1 -F", "start")
+        yield f"postgres://evalhub@127.0.0.1:{port}/postgres"
+        run(tools / "pg_ctl", "-D", data, "-m", "immediate", "stop")
+
+
+@pytest.fixture
+def redis_url(tmp_path):
+    port = free_port()
+    command = [_program("redis-server"), "--port", str(port), "--bind", "127.0.0.1", "--save", ""]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.DEVNULL) as server:
+        wait_for(lambda: is_listening(port))
+        yield f"redis://127.0.0.1:{port}/0"
+        server.terminate()
+
+
+@pytest.fixture(params=["embedded", "team"])
+def any_instance(request, tmp_path):
+    if request.param == "embedded":
+        return Instance(tmp_path / "home")
+    urls = {"DATABASE_URL": request.getfixturevalue("postgres_url"), "BROKER_URL": request.getfixturevalue("redis_url")}
+    return Instance(tmp_path / "home", **urls)
+
+
+@contextmanager
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    path = _program("chromium", *filter(None, map(shutil.which, ["chromium-browser", "google-chrome"])))
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-quic", "--disable-gpu"])
+
+
+@pytest.fixture
+def browser():
+    with chromium() as launched:
+        yield launched

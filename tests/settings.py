@@ -1,0 +1,19 @@
+"""The product's settings, in a folder that is thrown away."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+os.environ["EVALHUB_HOME"] = tempfile.mkdtemp(prefix="evalhub-test-")
+atexit.register(shutil.rmtree, os.environ["EVALHUB_HOME"], ignore_errors=True)
+# A developer's shell may point these at a real instance.
+for variable in ("DATABASE_URL", "BROKER_URL"):
+    os.environ.pop(variable, None)
+
+from evalhub.settings import *  # noqa: E402, F403
+from evalhub.settings import DATABASES, HOME  # noqa: E402
+
+# A file, so that the threads of a test lock each other out as processes do.
+DATABASES["default"]["TEST"] = {"NAME": HOME / "test.sqlite3"}
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
