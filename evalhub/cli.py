@@ -1,6 +1,7 @@
 """The `evalhub` command. Each app's `commands` module adds its own."""
 
 import gc
+import os
 import sys
 from importlib import import_module
 from importlib.util import find_spec
@@ -9,7 +10,6 @@ from typer.main import get_command
 
 from evalhub.console import commands, say
 from evalhub.installed import APPS
-from metrics.errors import InputError
 
 _DJANGO_COMMANDS = {
     "changepassword",
@@ -25,6 +25,10 @@ _DJANGO_COMMANDS = {
 def main() -> None:
     # Loading numba creates many objects and little garbage; collecting at the usual rate costs a tenth of a second.
     gc.set_threshold(100_000)
+    # Our own threads use the cores. OpenBLAS's spin as they wait, which stalls a bootstrap while a job is running.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from metrics.errors import InputError
+
     for package in ["evalhub", *APPS]:
         if find_spec(f"{package}.commands"):
             import_module(f"{package}.commands")

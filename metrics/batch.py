@@ -26,7 +26,9 @@ class Batch:
         self.runs, self.items = len(runs), len(references)
         self.sources, self.keywords = corpus.sources[items], corpus.keywords[items]
         self.outputs = [text or "" for text in outputs]
-        self.present = np.array([text is not None for text in outputs]).reshape(self.runs, self.items)
+        self.present = np.ones((self.runs, self.items), bool)
+        if None in outputs:
+            self.present.flat = [text is not None for text in outputs]
         counts = np.array([len(texts) for texts in references])
         self.referenced = counts > 0
         self.reference_counts = np.maximum(counts, 1)

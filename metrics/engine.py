@@ -1,9 +1,9 @@
 """Runs metrics over systems, batch by batch, on all cores."""
 
-import os
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, pairwise
+from operator import length_hint
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from metrics.arrays import Floats
 from metrics.base import Metric, Scores
 from metrics.batch import Batch, Run
+from metrics.cores import usable_cores
 from metrics.corpus import Corpus
 from metrics.errors import InputError
 from metrics.registry import create_metrics, default_metrics
@@ -78,8 +79,8 @@ def _check_shapes(corpus: Corpus, systems: Mapping[str, Sequence[Run]]) -> None:
 def _statistics(
     metrics: Sequence[Metric[Any]], corpus: Corpus, runs: Sequence[Run], progress: Progress
 ) -> dict[Metric[Any], Floats]:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    sizes = np.array([[len(text) if text else 0 for text in run] for run in runs]) + 1
+    cores = usable_cores()
+    sizes = np.stack([np.fromiter(map(length_hint, run), np.int64, len(run)) for run in runs]) + 1
     reference_sizes = np.array([sum(map(len, texts)) for texts in corpus.references])
     work: list[tuple[list[Metric[Any]], _Piece]] = []
     if local := [metric for metric in metrics if not metric.whole_corpus]:

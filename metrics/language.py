@@ -49,7 +49,10 @@ def language_by_script(texts: Sequence[str]) -> str:
     """The language that the texts' script implies, or "" for any script that spaces divide into words."""
     sample = "".join(text[:100] for text in texts[:: len(texts) // _SAMPLED_TEXTS + 1])
     letters: Counter[str] = Counter()
-    for character, count in Counter(sample).items() if max(sample, default="") >= "\u0e00" else ():
+    # Thai comes first in Unicode of these scripts.
+    if sample.isascii() or not re.search("[^\x00-\u0dff\u2000-\u206f]", sample):
+        return ""
+    for character, count in Counter(sample).items():
         if character.isalpha():
             letters[_LANGUAGE_OF_SCRIPT.get(unicodedata.name(character, "").partition(" ")[0], "")] += count
     # Japanese mixes kana with Chinese characters.

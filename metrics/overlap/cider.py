@@ -9,7 +9,7 @@ import numpy as np
 from metrics.arrays import Floats, Ints
 from metrics.base import Metric, Options, ratio
 from metrics.batch import Batch
-from metrics.overlap.jit import kernel
+from metrics.jit import kernel
 from metrics.overlap.ngrams import ngram_bags
 from metrics.overlap.sacre import tokenised, tokenizer_for
 from metrics.overlap.tokens import Tokens, split

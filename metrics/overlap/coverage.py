@@ -5,12 +5,11 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-import simplemma
 
 from metrics.arrays import Flags, Floats, Ints
 from metrics.base import Metric, Options
 from metrics.batch import Batch
-from metrics.overlap.jit import kernel
+from metrics.jit import kernel
 from metrics.overlap.stems import stems
 from metrics.overlap.tokens import split
 from metrics.overlap.words import words
@@ -22,6 +21,8 @@ class CoverageOptions(Options):
 
 
 def _lemmas(vocabulary: list[str], language: str) -> list[str]:
+    import simplemma
+
     # It raises for a language that it has no dictionary of.
     with suppress(ValueError):
         lemmas = (simplemma.lemmatize(word, language or "en").lower() for word in vocabulary)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy import uint64
 
 from metrics.arrays import Flags, Ints
-from metrics.overlap.jit import kernel
+from metrics.jit import kernel
 
 _LONGEST_PHRASE = 10
 _FARTHEST_MOVE = 50

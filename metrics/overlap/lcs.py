@@ -7,7 +7,7 @@ import numpy as np
 from numpy import uint64
 
 from metrics.arrays import Ints
-from metrics.overlap.jit import kernel
+from metrics.jit import kernel
 
 _ONES = uint64(2**64 - 1)
 

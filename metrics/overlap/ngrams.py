@@ -12,7 +12,7 @@ from numpy import uint64
 
 from metrics.arrays import Ints
 from metrics.batch import Batch
-from metrics.overlap.jit import kernel
+from metrics.jit import kernel
 from metrics.overlap.tokens import Tokens
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from metrics.arrays import Flags, Ints
-from metrics.overlap.jit import kernel
+from metrics.jit import kernel
 from metrics.overlap.tokens import LocatedWords
 
 _ABBREVIATIONS = frozenset({"mr", "mrs", "ms", "dr", "prof", "st", "vs"})

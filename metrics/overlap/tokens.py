@@ -9,7 +9,7 @@ import numpy as np
 from numpy import uint64
 
 from metrics.arrays import Ints
-from metrics.overlap.jit import kernel
+from metrics.jit import kernel
 
 # A character's entry in an Alphabet: the code point that it is read as, shifted left past these flags.
 SEPARATES, JOINS, STANDS_ALONE, UNNORMALISED = 1, 2, 4, 8
@@ -84,8 +84,8 @@ class LocatedWords(Words):
 
 def split(texts: Sequence[str], alphabet: Alphabet = SPACED) -> LocatedWords:
     codes, ends = _code_points(texts)
-    read, starts, stops, offsets, flags_seen = _read(_find_words, codes, ends, alphabet)
-    ids, vocabulary_size, spellings = _number_words(read, starts, stops)
+    starts, stops, offsets, flags_seen = _read(_find_words, codes, ends, alphabet)
+    ids, vocabulary_size, spellings = _number_words(codes, alphabet.table, starts, stops)
     return LocatedWords(ids, offsets, vocabulary_size, spellings, codes, starts, stops, flags_seen)
 
 
@@ -128,8 +128,7 @@ def _drop_separators(codes: Ints, ends: Ints, table: Ints) -> tuple[Ints, Ints, 
 
 
 @kernel
-def _find_words(codes: Ints, ends: Ints, table: Ints) -> tuple[Ints, Ints, Ints, Ints, int]:
-    read = np.empty(len(codes), np.uint32)
+def _find_words(codes: Ints, ends: Ints, table: Ints) -> tuple[Ints, Ints, Ints, int]:
     starts = np.empty(len(codes) + 1, np.uint32)
     stops = np.empty(len(codes) + 1, np.uint32)
     offsets = np.zeros(len(ends) + 1, np.int64)
@@ -139,7 +138,6 @@ def _find_words(codes: Ints, ends: Ints, table: Ints) -> tuple[Ints, Ints, Ints,
         for position in range(uint64(start), uint64(end)):
             entry = table[codes[position]]
             seen |= entry
-            read[position] = entry >> FLAG_BITS
             # Always writing, and counting only real boundaries, avoids a mispredicted branch at each word.
             boundary = 1 - ((entry & previous & JOINS) >> 1)
             starts[uint64(started)] = stops[uint64(stopped)] = position
@@ -147,13 +145,13 @@ def _find_words(codes: Ints, ends: Ints, table: Ints) -> tuple[Ints, Ints, Ints,
             stopped += boundary & ~previous
             previous = entry
         offsets[text + 1], start = started, end
-    return read, starts[:started], stops[:started], offsets, seen
+    return starts[:started], stops[:started], offsets, seen
 
 
 @kernel
-def _number_words(read: Ints, starts: Ints, stops: Ints) -> tuple[Ints, int, Ints]:
+def _number_words(codes: Ints, table: Ints, starts: Ints, stops: Ints) -> tuple[Ints, int, Ints]:
     ids = np.empty(len(starts), np.int32)
-    spellings = np.empty(len(read) + len(starts), np.uint32)
+    spellings = np.empty(len(codes) + len(starts), np.uint32)
     spelled_at = np.zeros(len(starts) + 1, np.uint32)
     hashes = np.empty(len(starts), np.uint64)
     bits, size = 10, 0
@@ -162,7 +160,7 @@ def _number_words(read: Ints, starts: Ints, stops: Ints) -> tuple[Ints, int, Int
         start, length = uint64(starts[index]), uint64(stops[index] - starts[index])
         digest = uint64(0)
         for offset in range(length):
-            digest = (digest + read[start + offset]) * uint64(0x9E3779B97F4A7C15)
+            digest = (digest + (table[codes[start + offset]] >> FLAG_BITS)) * uint64(0x9E3779B97F4A7C15)
         slot = digest >> uint64(64 - bits)
         word = slots[slot]
         while word >= 0:
@@ -170,7 +168,7 @@ def _number_words(read: Ints, starts: Ints, stops: Ints) -> tuple[Ints, int, Int
             if hashes[uint64(word)] == digest and spelled_at[uint64(word + 1)] - at == length + uint64(1):
                 difference = uint64(0)
                 for offset in range(length):
-                    difference |= spellings[at + offset] ^ read[start + offset]
+                    difference |= spellings[at + offset] ^ (table[codes[start + offset]] >> FLAG_BITS)
                 if not difference:
                     break
             slot = (slot + uint64(1)) & uint64(len(slots) - 1)
@@ -179,7 +177,7 @@ def _number_words(read: Ints, starts: Ints, stops: Ints) -> tuple[Ints, int, Int
             word = slots[slot] = size
             at = uint64(spelled_at[size])
             for offset in range(length):
-                spellings[at + offset] = read[start + offset]
+                spellings[at + offset] = table[codes[start + offset]] >> FLAG_BITS
             spellings[at + length] = _SPACE
             spelled_at[size + 1], hashes[size] = at + length + uint64(1), digest
             size += 1

@@ -14,11 +14,11 @@ from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from metrics.arrays import Floats, Ints
+from metrics.cores import usable_cores
+from metrics.jit import kernel
 
-THREADS = 2
 _TOTAL, _MEAN, _TIED, _RANK_SQUARES = range(4)  # the rows of one side's sums
 
 
@@ -56,9 +56,9 @@ def resampled_coefficients(x: Floats, y: Floats, clusters: Ints, blocks: Iterabl
 
     results = [np.empty((0, 3))]
     remaining = iter(blocks)
-    with ThreadPoolExecutor(THREADS) as pool:
+    with ThreadPoolExecutor(usable_cores()) as pool:
         # A few at a time, because `map` would draw every block at once and hold them all in memory.
-        while batch := list(islice(remaining, THREADS)):
+        while batch := list(islice(remaining, usable_cores())):
             results.extend(pool.map(correlate, batch))
     return np.concatenate(results)
 
@@ -83,7 +83,7 @@ def _side(values: Floats) -> _Side:
     return _Side(np.ldexp(values, -exponent) - np.ldexp(median, -exponent), levels)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def _each_row(
     x: Floats, x_levels: Ints, y: Floats, y_levels: Ints, lengths: Ints, clusters: Ints, counts: Ints, out: Floats
 ) -> None:
@@ -123,12 +123,12 @@ def _each_row(
                 out[row, draw, 2] = _cosine(untied_in_both - 4 * discordant[draw], x_untied * y_untied)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _cosine(product: float, squares: float) -> float:
     return min(max(product / math.sqrt(squares), -1.0), 1.0) if squares > 0 else math.nan
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def _margin(values: Floats, levels: Ints, members: Ints, counts: Ints) -> tuple[Ints, Floats]:
     """For one side: twice each level's centred midrank, [levels, draws], and its sums, [4, draws]."""
     draws = counts.shape[1]
@@ -157,7 +157,7 @@ def _margin(values: Floats, levels: Ints, members: Ints, counts: Ints) -> tuple[
     return ranks, sums
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _pair_counts(x_levels: Ints, y_levels: Ints, size: int, members: Ints, counts: Ints) -> tuple[Floats, Floats]:
     """In each draw: the discordant pairs of pairs, and the sum of the squared sizes of the ties in both sides."""
     draws = counts.shape[1]

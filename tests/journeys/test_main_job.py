@@ -2,82 +2,14 @@
 
 import csv
 import json
-import os
-import re
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 from sacrebleu import corpus_bleu
 
 from evalhub.demo.systems import ITEMS, demo_systems
-from tests.services import PASSWORD
+from tests.journeys.visitor import Visitor
 from tests.shared_data import DATA, needs_data
-
-expect.set_options(timeout=45_000)
-
-
-class Visitor:
-    """A browser window that fails on script errors and on requests to other hosts."""
-
-    def __init__(self, browser, address):
-        self.address, self.problems = address, []
-        self.page = browser.new_context(base_url=address, viewport={"width": 1360, "height": 900}).new_page()
-        self.page.set_default_timeout(45_000)
-        self.page.on("pageerror", lambda error: self.problems.append(error))
-        self.page.on("request", lambda r: r.url.startswith((address, "data:")) or self.problems.append(r.url))
-        self.page.on("response", lambda r: r.status < 400 or self.problems.append((r.status, r.url)))
-
-    def click(self, name, role="link"):
-        self.page.get_by_role(role, name=name, exact=True).first.click()
-
-    def look(self, name):
-        """The page must fit a phone too. Set SCREENSHOTS to a folder to keep pictures."""
-        self.page.wait_for_load_state()
-        for width in (390, 1360):
-            self.page.set_viewport_size({"width": width, "height": 900})
-            if folder := os.environ.get("SCREENSHOTS"):
-                self.page.screenshot(path=Path(folder) / f"{name}-{width}.png", full_page=True)
-            assert self.page.evaluate("document.documentElement.scrollWidth") <= width, name
-        assert not self.problems
-
-    def create_account(self, link):
-        self.page.goto(link)
-        self.look("join")
-        for field, value in {"username": "first", "password1": PASSWORD, "password2": PASSWORD}.items():
-            self.page.fill(f"[name={field}]", value)
-        self.click("Create account", "button")
-
-    def preview_and_store(self, name, expected, **files):
-        for field, paths in files.items():
-            self.page.set_input_files(f"[name={field}]", paths)
-        self.look(name)
-        self.click("Preview", "button")
-        expect(self.page.locator("main")).to_contain_text(expected)
-        self.look(f"{name}-preview")
-        self.click("Store", "button")
-        expect(self.page.locator(".notice.success")).to_contain_text("Stored")
-
-    def create_benchmark(self, name, task, expected, **files):
-        self.page.goto("/")
-        self.click("New benchmark")
-        self.page.fill("[name=name]", name)
-        self.page.select_option("[name=task]", task)
-        self.preview_and_store("new-benchmark", expected, **files)
-        self.look("empty-leaderboard")
-
-    def upload_outputs(self, files, expected):
-        self.click("Upload outputs")
-        self.preview_and_store("upload", expected, files=files)
-        # The page fills in by itself.
-        expect(self.page.locator(".job")).to_have_count(0)
-
-    def column(self, title):
-        """Each system's cell, in the order shown."""
-        headings = [text.split() for text in self.page.locator(".board thead th").all_inner_texts()]
-        index = next(at for at, words in enumerate(headings) if title in words)
-        rows = [row.locator("th, td").all_inner_texts() for row in self.page.locator(".board tbody tr").all()]
-        return {re.sub(r"^\d+\s+", "", cells[0].strip()).split()[0]: cells[index].split() for cells in rows}
 
 
 def run_campaign(owner, browser, items, criteria, judge):

@@ -12,4 +12,8 @@ SECTIONS = {"library": library.rows, "command": command.rows, "product": product
 if not DATA.is_dir():
     sys.exit(f"The benchmarks read the public data sets in {DATA}.")
 for name in sys.argv[1:] or SECTIONS:
-    print(tabulate(list(SECTIONS[name]()), headers="keys", tablefmt="github", disable_numparse=True), end="\n\n", flush=True)
+    print(
+        tabulate(list(SECTIONS[name]()), headers="keys", tablefmt="github", disable_numparse=True),
+        end="\n\n",
+        flush=True,
+    )

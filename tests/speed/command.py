@@ -20,7 +20,9 @@ def rows():
         lambda: run(COMMAND, "score", *systems, "--refs", reference, "--metrics", "bleu,chrf,ter", "--json"), budget=10
     )
     sacrebleu = Path(sys.executable).with_name("sacrebleu")
-    peer_time, theirs = timed(lambda: run(sacrebleu, reference, "-i", *systems, "-m", "bleu", "chrf", "ter", "-w", "12"))
+    peer_time, theirs = timed(
+        lambda: run(sacrebleu, reference, "-i", *systems, "-m", "bleu", "chrf", "ter", "-w", "12")
+    )
     differences = [
         abs(float(row[column]) - ours["systems"][Path(row["system"]).stem][name]["value"])
         for row in theirs

@@ -34,9 +34,14 @@ def load(name):
 def fresh(data, step=1, ascii_only=False):
     """New string objects, so that nobody profits from a hash or UTF-8 copy that an earlier run left on them."""
     forget_texts(
-        tokenizer_13a.Tokenizer13a, tokenizer_re.TokenizerRegexp, tokenizer_ter.TercomTokenizer, tokenizer_zh.TokenizerZh
+        tokenizer_13a.Tokenizer13a,
+        tokenizer_re.TokenizerRegexp,
+        tokenizer_ter.TercomTokenizer,
+        tokenizer_zh.TokenizerZh,
     )
-    text = json.dumps([{name: outputs[::step] for name, outputs in data[0].items()}, data[1][::step]], ensure_ascii=False)
+    text = json.dumps(
+        [{name: outputs[::step] for name, outputs in data[0].items()}, data[1][::step]], ensure_ascii=False
+    )
     return json.loads(text.encode("ascii", "replace") if ascii_only else text)
 
 
@@ -51,14 +56,19 @@ def sacrebleu(kind, **options):
 def rouge_score(names):
     def run(systems, references):
         scorer = RougeScorer(names)
-        rows = [[scorer.score_multi(*pair) for pair in zip(references, outputs, strict=True)] for outputs in systems.values()]
+        rows = [
+            [scorer.score_multi(*pair) for pair in zip(references, outputs, strict=True)]
+            for outputs in systems.values()
+        ]
         return [100 * np.mean([item[name].fmeasure for item in row]) for row in rows for name in names]
 
     return run
 
 
 def run_bleuscore(systems, references):
-    return [100 * bleuscore.compute(references, outputs, ref_len_method="closest")["bleu"] for outputs in systems.values()]
+    return [
+        100 * bleuscore.compute(references, outputs, ref_len_method="closest")["bleu"] for outputs in systems.values()
+    ]
 
 
 def run_fastchrf(systems, references):
