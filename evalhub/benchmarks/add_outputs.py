@@ -9,7 +9,7 @@ from evalhub.benchmarks.checks import shift_warning
 from evalhub.benchmarks.models import Benchmark, Output, System
 from evalhub.benchmarks.plans import Plan, excerpt
 from evalhub.benchmarks.readers import SystemOutputs, read_outputs
-from evalhub.benchmarks.texts import item_ids, load_corpus
+from evalhub.benchmarks.texts import item_ids, item_sources, load_corpus
 from evalhub.bulk import insert_rows
 from evalhub.wording import counted, listed
 from metrics.errors import InputError
@@ -24,7 +24,7 @@ def plan_outputs(
     new_version: bool = False,
     partial: bool = False,
 ) -> Plan:
-    read = read_outputs(files, item_ids(benchmark), partial=partial)
+    read = read_outputs(files, item_ids(benchmark), sources=item_sources(benchmark), partial=partial)
     if system := system.strip():
         if len(read.systems) > 1:
             raise InputError(f"One name was given, but the upload holds {len(read.systems)} systems.")

@@ -6,7 +6,7 @@ from evalhub.benchmarks.checks import reference_gaps, shift_warning
 from evalhub.benchmarks.models import Benchmark, ItemReferences, ReferenceVersion
 from evalhub.benchmarks.plans import Plan, excerpt
 from evalhub.benchmarks.readers import References, SystemOutputs, read_references
-from evalhub.benchmarks.texts import item_ids, load_corpus, reference_texts
+from evalhub.benchmarks.texts import item_ids, item_sources, load_corpus, reference_texts
 from evalhub.bulk import insert_rows
 from evalhub.scoring.columns import store_column
 from evalhub.wording import counted
@@ -26,7 +26,7 @@ def stored_sets(benchmark: Benchmark) -> dict[str, list[str]]:
 def plan_references(benchmark: Benchmark, files: Sequence[Path], *, replace: bool = False) -> Plan:
     """Add reference sets; or, with `replace`, make these the only ones."""
     ids = item_ids(benchmark)
-    read = read_references(files, ids)
+    read = read_references(files, ids, item_sources(benchmark))
     old, uploaded = stored_sets(benchmark), reference_sets(read)
     new = {name: texts for name, texts in uploaded.items() if texts not in old.values()}
     if not replace and (taken := new.keys() & old.keys()):

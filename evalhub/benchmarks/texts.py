@@ -10,6 +10,10 @@ def item_ids(benchmark: Benchmark) -> list[str]:
     return list(benchmark.items.values_list("key", flat=True))
 
 
+def item_sources(benchmark: Benchmark) -> list[str]:
+    return list(benchmark.items.values_list("source", flat=True))
+
+
 def reference_texts(benchmark: Benchmark) -> list[list[str]]:
     rows = benchmark.current_references().rows.order_by("position").values_list("texts", flat=True)
     return list(rows) or [[] for _ in range(benchmark.item_count)]
@@ -18,7 +22,7 @@ def reference_texts(benchmark: Benchmark) -> list[list[str]]:
 def load_corpus(benchmark: Benchmark) -> Corpus:
     return Corpus(
         reference_texts(benchmark),
-        sources=list(benchmark.items.values_list("source", flat=True)),
+        sources=item_sources(benchmark),
         keywords=list(benchmark.items.values_list("keywords", flat=True)) if benchmark.has_keywords else None,
         language=benchmark.language,
     )

@@ -5,7 +5,7 @@ from evalhub.benchmarks.add_benchmark import plan_benchmark
 from evalhub.benchmarks.add_outputs import plan_systems
 from evalhub.benchmarks.plans import carry_out
 from evalhub.benchmarks.readers import SystemOutputs
-from evalhub.benchmarks.texts import load_corpus
+from evalhub.benchmarks.texts import item_sources
 from evalhub.demo.systems import ITEMS, demo_systems
 
 _DESCRIPTION = (
@@ -28,7 +28,7 @@ def load_demo() -> None:
         ),
     ).benchmark
     assert benchmark
-    systems = demo_systems(list(load_corpus(benchmark).sources))
+    systems = demo_systems(item_sources(benchmark))
     outputs = [SystemOutputs(system.name, "the demo", {"": list(system.outputs)}) for system in systems]
     carry_out(benchmark, lambda: plan_systems(benchmark, outputs))
     for system in systems:

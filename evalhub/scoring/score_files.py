@@ -32,7 +32,7 @@ def read_inputs(
     corpus = Corpus(
         read.references.texts, sources=read.sources, keywords=read.keywords, language=language or read.language
     )
-    systems = read_outputs(outputs, read.ids, partial=partial).systems
+    systems = read_outputs(outputs, read.ids, sources=read.sources, partial=partial).systems
     warn(filter(None, [reference_gaps(read.ids, corpus), *(shift_warning(s, read.ids, corpus) for s in systems)]))
     return read.ids, corpus, systems
 

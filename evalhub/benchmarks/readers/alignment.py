@@ -1,5 +1,6 @@
 """Which row belongs to which item."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -36,8 +37,9 @@ def is_empty_row(table: Table, row: int) -> bool:
 class ItemIndex:
     """A benchmark's items, in order."""
 
-    def __init__(self, ids: Sequence[str], origin: str = "the benchmark") -> None:
+    def __init__(self, ids: Sequence[str], origin: str = "the benchmark", sources: Sequence[str] = ()) -> None:
         self.ids = ids
+        self.sources = sources
         # What defined the items, for messages.
         self.origin = origin
 
@@ -62,7 +64,8 @@ class ItemIndex:
         if isinstance(table, SegmentTable):
             if table.segment_count != len(self.ids):
                 raise self._wrong_count(table.file, counted(table.segment_count, "source segment"))
-            return table.segments
+            moved = self._by_source(table, table.segment_sources)
+            return [moved[segment] for segment in table.segments] if moved else table.segments
         if "id" in table.roles:
             return self.look_up(table, names(table, "id"))
         if table.has_header:
@@ -107,8 +110,30 @@ class ItemIndex:
         if surplus:
             table.remarks.append(f"Skipped {counted(len(surplus), 'empty line')} after the last item.")
         rows = rows[:count]
+        for column in table.other_columns():
+            if moved := self._by_source(table, [table.rows[row].get(column) for row in rows]):
+                return [row for _, row in sorted(zip(moved, rows, strict=True))]
         self._refuse_overlooked_ids(table, rows)
         return rows
+
+    @cached_property
+    def _stripped_sources(self) -> list[str]:
+        return [source.strip() for source in self.sources]
+
+    def _by_source(self, table: Table, cells: Sequence[object]) -> list[int] | None:
+        """Where `cells` are the items' sources in another order, as after sorting a sheet: each one's position."""
+        texts, sources = [cell.strip() if isinstance(cell, str) else "" for cell in cells], self._stripped_sources
+        if texts == sources or Counter(texts) != Counter(sources):
+            return None
+        positions = {source: position for position, source in enumerate(sources)}
+        if len(positions) < len(sources):
+            raise InputError(
+                f"{table.file}: its sources are in another order than those of {self.origin}, and some are the same, "
+                "so they cannot tell the items apart. Restore the order, or give ids."
+            )
+        if (remark := "Its sources are in another order, so items were matched by source.") not in table.remarks:
+            table.remarks.append(remark)
+        return [positions[text] for text in texts]
 
     def _refuse_overlooked_ids(self, table: Table, rows: Sequence[int]) -> None:
         """Row order is the wrong guide if a column with an unknown name holds the ids in another order."""

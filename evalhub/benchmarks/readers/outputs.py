@@ -20,9 +20,11 @@ from .wording import counted, quoted
 _Groups = dict[str, dict[str, list[int]]]
 
 
-def read_outputs(files: Sequence[Path], ids: Sequence[str] | None, *, partial: bool = False) -> Outputs:
+def read_outputs(
+    files: Sequence[Path], ids: Sequence[str] | None, *, sources: Sequence[str] = (), partial: bool = False
+) -> Outputs:
     """Without ids, the first system defines the items. If partial, an item without an output is None."""
-    index = None if ids is None else ItemIndex(ids)
+    index = None if ids is None else ItemIndex(ids, sources=sources)
     systems: dict[str, SystemOutputs] = {}
     notes = []
     sample_count = 0

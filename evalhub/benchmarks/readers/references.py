@@ -17,9 +17,9 @@ from .uploads import Budget, open_files
 from .wording import counted, quoted
 
 
-def read_references(files: Sequence[Path], ids: Sequence[str]) -> References:
+def read_references(files: Sequence[Path], ids: Sequence[str], sources: Sequence[str] = ()) -> References:
     """Corrected or further reference sets for the items with these ids."""
-    return align_references(reference_tables(files, Budget()), ItemIndex(ids))
+    return align_references(reference_tables(files, Budget()), ItemIndex(ids, sources=sources))
 
 
 def reference_tables(files: Sequence[Path], budget: Budget) -> list[tuple[str, Table]]:

@@ -84,4 +84,5 @@ class SegmentTable(Table):
 
     segments: Sequence[int] = ()
     segment_count: int = 0
+    segment_sources: Sequence[str] = ()
     language: str | None = None

@@ -3,6 +3,10 @@
 from collections.abc import Collection
 from itertools import islice
 
+from evalhub.wording import counted
+
+__all__ = ["counted", "listed", "printable", "quoted"]
+
 
 def printable(text: str) -> str:
     """Messages are stored and shown, so they must not carry a file's control characters or surrogates."""
@@ -16,7 +20,3 @@ def quoted(text: str) -> str:
 def listed(texts: Collection[str], most: int = 8) -> str:
     shown = ", ".join(map(quoted, islice(texts, most)))
     return f"{shown} and {len(texts) - most:,} more" if len(texts) > most else shown
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -49,6 +49,7 @@ def read_wmt_xml(upload: Upload, schema: Schema) -> SegmentTable:
 
     table = SegmentTable(file, "WMT XML, with segments in the file's order", [], {}, [], [], has_header=False)
     table.segment_count = len(dataset.sources)
+    table.segment_sources = [source.text for source in dataset.sources]
     table.language = checked_name(languages.pop(), "language", file) if languages else None
     (_fill_outputs if role == "output" else _fill_items)(table, dataset)
     return table

@@ -70,3 +70,11 @@ def test_without_items_the_first_system_defines_them(write, refusal):
     outputs = read_outputs([first, write("b.json", '{"p": "3", "q": "4"}')], None)
     assert [system.samples[""] for system in outputs.systems] == [["1", "2"], ["4", "3"]]
     assert 'the first system ("a") has 2 items' in refusal(read_outputs, [first, write("c.txt", "5\n")], None)
+
+
+def test_a_sorted_sheet_without_ids_is_matched_by_its_sources(write):
+    ids, path = ["1", "2", "3"], write("s.csv", "src,prediction\ndrei,three\neins,one\nzwei,two\n")
+    (system,) = read_outputs([path], ids, sources=["eins", "zwei", "drei"]).systems
+    assert system.samples[""] == ["one", "two", "three"]
+    with pytest.raises(InputError, match="some are the same"):
+        read_outputs([write("t.csv", "src,prediction\nb,1\na,2\na,3\n")], ids, sources=["a", "a", "b"])

@@ -63,3 +63,8 @@ def test_an_external_entity_is_not_loaded(write, refusal):
     doctype = f'<!DOCTYPE dataset [<!ENTITY e SYSTEM "{write("other.txt", "text").as_uri()}">]><dataset'
     path = write("wmt.xml", XML.replace("<dataset", doctype).replace("eins", "&e;"))
     assert "declares entities" in refusal(read_items, path)
+
+
+def test_documents_in_another_order_are_matched_by_their_sources(write):
+    (system,) = read_outputs([write("wmt.xml", XML)], IDS, sources=["drei", "eins", "zwei"]).systems
+    assert system.samples[""] == ["tree", " an", ""]
