@@ -1,6 +1,7 @@
 import pytest
 
 from evalhub.benchmarks.readers import SystemOutputs, read_outputs
+from metrics.errors import InputError
 
 IDS = ["x", "y"]
 
