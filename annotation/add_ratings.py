@@ -36,7 +36,7 @@ def plan_ratings(
     *,
     pool: str = "",
     scale: str = "",
-    lower_is_better: bool = False,
+    lower_is_better: bool | None = None,
     replace: bool = False,
 ) -> Plan:
     stated, read = parse_scale(scale), read_ratings(file, item_ids(benchmark))
@@ -48,17 +48,22 @@ def plan_ratings(
         criterion = existing.get(name) or Criterion(
             name=name, declared=False, low=0, high=0, first_rated=timezone.now()
         )
-        before = criterion.scale_name, criterion.declared, criterion.higher_is_better
+        before = _reading(criterion)
         change, kept = _compare(criterion, rows, replace, file.name)
         every_row = [row for repeats in rows.values() for row in repeats]
         warnings += fit_scale(criterion, every_row, kept, stated, file.name)
-        criterion.higher_is_better &= not lower_is_better
-        if change.added or before != (criterion.scale_name, criterion.declared, criterion.higher_is_better):
+        if lower_is_better is not None:
+            criterion.higher_is_better = not lower_is_better
+        if criterion.pk and before != _reading(criterion):
+            warnings.append(
+                f"The pool's {name} ratings, stored ones too, change from {before} to {_reading(criterion)}."
+            )
+        if change.added or before != _reading(criterion):
             changes.append(change)
         counts = len(every_row), len({output for _, output in rows}), len({rater for rater, _ in rows})
         use = "averaged" if criterion.scale == Scale.BOUNDED else "ranked"
         better = "higher" if criterion.higher_is_better else "lower"
-        preview.append([name, *(f"{count:,}" for count in counts), f"{criterion.scale_name}, {use}", better])
+        preview.append([name, *(f"{count:,}" for count in counts), f"{criterion.scale_description}, {use}", better])
 
     header = ["Criterion", "Ratings", "Outputs", "Raters", "Scale", "Better"]
     if not changes:
@@ -67,13 +72,26 @@ def plan_ratings(
         warnings.append(
             f"These join the ratings already in the pool {target.name}. Other raters need another (--pool)."
         )
+    if not target.pk and (rival := benchmark.pools.filter(criteria__name__in=by_criterion).first()):
+        warnings.append(
+            f"This is a new pool, with columns of its own beside those of {rival.name}. "
+            "To add to a pool or correct it, give its name (--pool)."
+        )
     added = sum(len(repeats) for change in changes for repeats in change.added.values())
     summary = f"{counted(added, 'new rating')} in the pool {target.name}."
     return Plan(summary, lambda: _store(target, changes), header, preview, read.notes, warnings)
 
 
+def _reading(criterion: Criterion) -> str:
+    return f'"{criterion.scale_description}, {"higher" if criterion.higher_is_better else "lower"} is better"'
+
+
 def _match_outputs(benchmark: Benchmark, rows: list[RatingRow], file: str) -> dict[str, _Rows]:
     finder = SystemFinder(benchmark)
+    spellings = {
+        name.lower(): name
+        for name in Criterion.objects.filter(pool__benchmark=benchmark).values_list("name", flat=True)
+    }
     systems: dict[str, tuple[System, dict[tuple[int, int], int]]] = {}
     by_criterion: dict[str, _Rows] = defaultdict(lambda: defaultdict(list))
     for row in rows:
@@ -90,7 +108,9 @@ def _match_outputs(benchmark: Benchmark, rows: list[RatingRow], file: str) -> di
             raise InputError(f"{file}, line {row.line}: {system.label} has no {what} for this item.")
         if "@" in row.criterion:
             raise InputError(f"{file}, line {row.line}: a criterion's name cannot hold @, which marks a pool.")
-        by_criterion[row.criterion][row.rater, outputs[row.position, sample]].append(row)
+        by_criterion[spellings.get(row.criterion.lower(), row.criterion)][
+            row.rater, outputs[row.position, sample]
+        ].append(row)
     return by_criterion
 
 

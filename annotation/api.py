@@ -19,7 +19,7 @@ router = Router(tags=["ratings"])
 class RatingsIn(UploadIn):
     pool: Text = Field("", description="Default: the file's name.")
     scale: Text = Field("", description="Such as 1:5; or relative, or unbounded.")
-    lower_is_better: bool = False
+    lower_is_better: bool | None = None
     replace: bool = False
 
 
@@ -60,7 +60,7 @@ def _describe(request: HttpRequest, campaign: Campaign) -> dict[str, Any]:
 
 @router.post("/benchmarks/{name}/ratings", response=UploadOut)
 def add_ratings(request: HttpRequest, name: str, form: Form[RatingsIn], file: File[UploadedFile]) -> UploadOut:
-    return answer_files(access_to(request.user, name, "member").benchmark, plan_ratings, file, form)
+    return answer_files(request, access_to(request.user, name, "member").benchmark, plan_ratings, file, form)
 
 
 @router.get("/benchmarks/{name}/campaigns", response=list[CampaignOut])

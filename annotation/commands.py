@@ -15,7 +15,9 @@ def add_ratings(
     scale: Annotated[
         str, Option(help="Such as 1:5; or relative, or unbounded. Default: judged from the ratings.")
     ] = "",
-    lower_is_better: Annotated[bool, Option("--lower-is-better", help="For error counts and penalties.")] = False,
+    lower_is_better: Annotated[
+        bool | None, Option("--lower-is-better/--higher-is-better", help="Default: as stored, or else higher.")
+    ] = None,
     replace: Annotated[bool, Option("--replace", help="Replace a rater's stored rating of the same output.")] = False,
     dry_run: console.DryRun = False,
 ) -> None:

@@ -24,7 +24,10 @@ class RatingsForm(UploadForm):
         max_length=40,
         help_text="Its ends, such as 1:5; or relative or unbounded, which are ranked. Default: as the ratings imply.",
     )
-    lower_is_better = forms.BooleanField(required=False, help_text="For error counts and positive penalties.")
+    lower_is_better = forms.NullBooleanField(
+        label="Better ratings are",
+        widget=forms.Select(choices=[("", "as stored, or else higher"), ("false", "higher"), ("true", "lower")]),
+    )
     replace = forms.BooleanField(required=False, help_text="Replace a rater's stored rating of the same output.")
 
 

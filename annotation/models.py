@@ -53,6 +53,10 @@ class Criterion(models.Model):
     def scale_name(self) -> str:
         return f"{self.low:g} to {self.high:g}" if self.scale == Scale.BOUNDED else self.scale
 
+    @property
+    def scale_description(self) -> str:
+        return self.scale_name + (" as observed" if self.scale == Scale.BOUNDED and not self.declared else "")
+
 
 class Rater(models.Model):
     pool = models.ForeignKey(Pool, models.CASCADE, related_name="raters")

@@ -37,8 +37,9 @@ def human_columns(benchmark: Benchmark, systems: list[System]) -> list[Column]:
                 name=HUMAN_PREFIX + name,
                 title=name,
                 kind="human",
-                signature=f"human|criterion:{first.name}|pool:{'+'.join(pools)}|scale:{first.scale_name}|v:1",
-                description=f"{_MEANING[Scale(first.scale)]}. Scale: {first.scale_name}. Raters: {', '.join(pools)}.",
+                signature=f"human|criterion:{first.name}|pool:{'+'.join(pools)}|scale:{first.scale_description}|v:1",
+                description=f"{_MEANING[Scale(first.scale)]}. Scale: {first.scale_description}. "
+                f"Raters: {', '.join(pools)}.",
                 higher_is_better=first.higher_is_better,
                 from_references=False,
                 decimals=2,

@@ -38,7 +38,6 @@ def fit_scale(
 ) -> list[str]:
     """Set a criterion's scale for new rows and the stored scores that stay. Returns warnings."""
     scores = np.array([*(row.score for row in rows), *kept])
-    before = criterion.scale_name if kept else None
     if stated:
         criterion.scale, criterion.declared = stated.scale, True
         criterion.low, criterion.high = stated.bounds or (scores.min(), scores.max())
@@ -59,11 +58,6 @@ def fit_scale(
             f"{criterion.name} reaches {criterion.high:g}, so it is taken as {criterion.scale}: its ratings are "
             "ranked, not averaged. If its scale has ends, state them (--scale)."
         )
-    elif top.score > 3 * np.percentile(scores, 99, method="lower") > 0:
+    elif len(scores) >= 100 and top.score > 3 * np.percentile(scores, 99, method="lower") > 0:
         warnings.append(f"{file}, line {top.line}: {top.score:g} is far above the other {criterion.name} ratings.")
-    if before and before != criterion.scale_name:
-        warnings.append(
-            f"This changes the range of {criterion.name} in its pool from {before} to {criterion.scale_name}. "
-            "Ratings on another scale belong in another pool."
-        )
     return warnings

@@ -1,8 +1,11 @@
+from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, BadParameter, Option
 
-from evalhub.console import comma_separated, commands
+from evalhub.console import AsJson, comma_separated, commands, print_json, progress_display, train_commands
+from evalhub.figures import shown
+from evalhub.jobs.queues import JOBS_AT_ONCE
 
 
 @commands.command()
@@ -11,21 +14,54 @@ def serve(
     port: Annotated[int, Option(min=0, max=65535, help="0 takes a free port.")] = 8000,
     demo: Annotated[bool, Option(help="Load the demo benchmark into an empty instance.")] = True,
 ) -> None:
-    """Run the web server and a worker."""
+    """Run the web server and the workers."""
     from evalhub.server import run_server
 
     run_server(host, port, demo=demo)
 
 
 @commands.command()
-def worker(queues: Annotated[str, Option(help="Comma-separated.")] = "default") -> None:
-    """Run a Celery worker."""
+def worker(queues: Annotated[str, Option(help="Comma-separated.")] = ",".join(JOBS_AT_ONCE)) -> None:
+    """Run a Celery worker for each queue."""
     from evalhub.home import start_django
+    from evalhub.processes import supervise, workers
 
+    names = comma_separated(queues)
+    if not names or set(names) - JOBS_AT_ONCE.keys():
+        raise BadParameter(f"The queues are {', '.join(JOBS_AT_ONCE)}.")
     start_django()
     from evalhub.jobs.worker import run_worker
 
-    run_worker(comma_separated(queues))
+    if len(names) > 1:
+        supervise(workers(names))
+    else:
+        run_worker(names[0])
+
+
+@train_commands.command("classifier")
+def train_classifier(
+    file: Annotated[Path, Argument(help="A table with text, and a label or score.")],
+    out: Annotated[Path, Option(help="A new folder for the model.")],
+    settings: Annotated[list[str] | None, Option("--set", help="An option, such as epochs=2.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Fine-tune a classifier, or a regressor if the labels are numbers, and score it on held-out texts."""
+    from evalhub.benchmarks.readers.labelled import read_labelled
+    from generators.training.classifier import train
+    from generators.training.options import ClassifierOptions
+    from metrics.base import parse_options
+
+    values = {key.strip(): value.strip() for key, _, value in (setting.partition("=") for setting in settings or ())}
+    options = parse_options(ClassifierOptions, values, "classifier")
+    texts, labels = read_labelled(file, options.text_column, options.label_column, as_classes=options.classes)
+    with progress_display() as show:
+        report = train(texts, labels, out, options, show)
+    if as_json:
+        print_json(report)
+    else:
+        held_out = ", ".join(f"{name} {shown(value, 3)}" for name, value in report["held_out"].items())
+        print(f"On {report['examples']['held_out']:,} held-out texts: {held_out}.")
+        print(f"Use it with --metrics classifier --set classifier.model={out}")
 
 
 @commands.command("compile")

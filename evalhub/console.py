@@ -2,12 +2,15 @@
 
 import json
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
+
+_QUIET_SECONDS = 15
 
 # Commands import their work inside the function: `evalhub score` should not wait for Django to load.
 commands = Typer(
@@ -19,6 +22,8 @@ commands = Typer(
 )
 add_commands = Typer(help="Store a benchmark, or add to one.", no_args_is_help=True, rich_markup_mode=None)
 commands.add_typer(add_commands, name="add")
+train_commands = Typer(help="Train a model that a metric can use.", no_args_is_help=True, rich_markup_mode=None)
+commands.add_typer(train_commands, name="train")
 
 Name = Annotated[str, Argument(metavar="NAME", help="The benchmark.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON document.")]
@@ -62,7 +67,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]], *, labels: int =
 
 @contextmanager
 def progress_display() -> Iterator[Callable[[float, str], None]]:
-    """A bar on a terminal; elsewhere a line for each new step."""
+    """A bar on a terminal; elsewhere a line for each new step, and now and then during a long one."""
     if sys.stderr.isatty():
         from rich.console import Console
         from rich.markup import escape
@@ -72,11 +77,12 @@ def progress_display() -> Iterator[Callable[[float, str], None]]:
             task = bar.add_task("", total=1)
             yield lambda fraction, step: bar.update(task, completed=fraction, description=escape(step))
     else:
-        steps = {""}
+        last = "", 0.0
 
         def show(fraction: float, step: str) -> None:
-            if step not in steps:
-                steps.add(step)
+            nonlocal last
+            if step and (step != last[0] or time.monotonic() - last[1] > _QUIET_SECONDS):
+                last = step, time.monotonic()
                 say(f"{fraction:4.0%} {step}")
 
         yield show

@@ -9,4 +9,4 @@ def or_none(number: float | None) -> float | None:
 def shown(number: float | None, decimals: int) -> str:
     if number is None or math.isnan(number):
         return "–"
-    return f"{number:z.{decimals}f}"
+    return f"{number:z.{decimals}f}" if abs(number) < 1e9 else f"{number:.3g}"

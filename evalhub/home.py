@@ -1,4 +1,4 @@
-"""The folder that holds an instance's state, and getting it ready for use."""
+"""Getting an instance's folder and database ready for use."""
 
 import os
 import secrets
@@ -7,17 +7,9 @@ from pathlib import Path
 from filelock import FileLock
 
 from metrics.errors import InputError
+from metrics.home import home_folder
 
 SETTINGS_MODULE = "evalhub.settings"
-
-
-def home_folder() -> Path:
-    folder = Path(os.environ.get("EVALHUB_HOME") or "~/.evalhub").expanduser().resolve()
-    try:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"EVALHUB_HOME cannot be {folder}: {error.strerror}.") from None
-    return folder
 
 
 def secret_key() -> str:

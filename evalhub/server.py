@@ -1,21 +1,16 @@
-"""`evalhub serve`: gunicorn and a Celery worker as child processes that start and stop together."""
+"""`evalhub serve`: gunicorn, and a Celery worker for each queue."""
 
 import os
-import signal
 import socket
 import subprocess
-import sys
-import threading
+from functools import partial
 
-from evalhub.console import say
 from evalhub.home import start_django
+from evalhub.jobs.queues import JOBS_AT_ONCE
+from evalhub.processes import PYTHON_MODULE, supervise, workers
 from metrics.errors import InputError
 
 _EVERY_ADDRESS = ("0.0.0.0", "::")
-_GRACE_SECONDS = 5
-# -P keeps the current folder off the import path: a researcher's own metrics.py would hide ours.
-_PYTHON = [sys.executable, "-P", "-m"]
-_WORKER = [*_PYTHON, "evalhub", "worker"]
 
 
 def run_server(host: str, port: int, *, demo: bool) -> None:
@@ -25,27 +20,17 @@ def run_server(host: str, port: int, *, demo: bool) -> None:
     address = f"http://{name}:{listener.getsockname()[1]}"
     first_account = _prepare(demo)
 
-    stopping = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda *_: stopping.set())
+    def announce() -> None:
+        lines = [f"evalhub is running at {address}/ (Ctrl-C stops it)"]
+        if first_account:
+            lines.append(f"Create the first account with this one-time link: {address}{first_account}")
+        print("\n".join(lines), flush=True)
+
     options = "--preload --workers 2 --threads 8 --graceful-timeout 3 --log-level warning --no-control-socket"
-    gunicorn = [*_PYTHON, "gunicorn", "evalhub.wsgi", "--bind", f"fd://{listener.fileno()}", *options.split()]
+    gunicorn = [*PYTHON_MODULE, "gunicorn", "evalhub.wsgi", "--bind", f"fd://{listener.fileno()}", *options.split()]
     # gunicorn puts its own folder on the import path.
-    web = subprocess.Popen(gunicorn, pass_fds=[listener.fileno()], cwd=os.environ["EVALHUB_HOME"])
-    worker = subprocess.Popen(_WORKER)
-    listener.close()
-    print(f"evalhub is running at {address}/ (Ctrl-C stops it)", flush=True)
-    if first_account:
-        print(f"Create the first account with this one-time link: {address}{first_account}", flush=True)
-    try:
-        while not stopping.wait(1):
-            if web.poll() is not None or (worker.poll() or 0) > 0:
-                raise InputError("The web server or the worker failed; its messages are above.")
-            if worker.poll() is not None:
-                say("The worker was killed, and is being started again.")
-                worker = subprocess.Popen(_WORKER)
-    finally:
-        _stop([web, worker])
+    web = partial(subprocess.Popen, gunicorn, pass_fds=[listener.fileno()], cwd=os.environ["EVALHUB_HOME"])
+    supervise({"The web server": web, **workers(list(JOBS_AT_ONCE))}, announce)
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -73,7 +58,8 @@ def _prepare(demo: bool) -> str | None:
     try:
         # This also creates the embedded broker's tables, which two processes must not both try to do.
         with app.connection_for_write() as broker:
-            app.amqp.queues["default"](broker.ensure_connection(max_retries=0).default_channel).declare()
+            for queue in JOBS_AT_ONCE:
+                app.amqp.queues[queue](broker.ensure_connection(max_retries=0).default_channel).declare()
     except OperationalError as error:
         raise InputError(f"The broker at BROKER_URL cannot be reached: {error}") from None
     path = first_account_path()
@@ -81,14 +67,3 @@ def _prepare(demo: bool) -> str | None:
         load_demo()
     connection.close()
     return path
-
-
-def _stop(children: list["subprocess.Popen[bytes]"]) -> None:
-    for child in children:
-        child.terminate()
-    for child in children:
-        try:
-            child.wait(_GRACE_SECONDS)
-        except subprocess.TimeoutExpired:
-            child.kill()
-            child.wait()

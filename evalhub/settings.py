@@ -5,8 +5,9 @@ from typing import Any
 
 import dj_database_url
 
-from evalhub.home import home_folder, secret_key
+from evalhub.home import secret_key
 from evalhub.installed import APPS
+from metrics.home import home_folder
 
 HOME = home_folder()
 SECRET_KEY = os.environ.get("EVALHUB_SECRET_KEY") or secret_key()

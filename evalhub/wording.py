@@ -1,6 +1,6 @@
 """Small pieces of the sentences that pages and commands share."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 _NAMED = 8
 
@@ -12,3 +12,11 @@ def counted(number: int, noun: str) -> str:
 def listed(names: Sequence[str]) -> str:
     more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
     return ", ".join(names[:_NAMED]) + more
+
+
+def flag_counts(flags: Mapping[str, int], scored: int) -> list[str]:
+    """Position bias is read as a rate; the other flags mark items to look at."""
+    return [
+        f"{count / scored:.0%} {flag}" if flag == "position-biased" else f"{count:,} {flag}"
+        for flag, count in flags.items()
+    ]

@@ -1,17 +1,36 @@
 """The unit of work that a metric sees: some items, with their references and every run's outputs."""
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, TypeVar
 
 import numpy as np
 
-from metrics.arrays import Floats, Ints
+from metrics.arrays import Flags, Floats, Ints
 from metrics.corpus import Corpus
 
 T = TypeVar("T")
 # One output per item; None where the run does not cover the item.
 Run = Sequence[str | None]
+
+
+@dataclass
+class Remarks:
+    # The outputs that each flag, such as "truncated", applies to.
+    flags: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
+    explanations: dict[int, str] = field(default_factory=dict)
+
+    def take(self, other: "Remarks", place: Callable[[int], int | None]) -> "Remarks":
+        """Add another's remarks, each at the place that its index has here, if it has one."""
+        for flag, indices in other.flags.items():
+            if places := {at for at in map(place, indices) if at is not None}:
+                self.flags[flag] |= places
+        for index, text in sorted(other.explanations.items()):
+            if (at := place(index)) is not None:
+                self.explanations[at] = f"{self.explanations[at]}\n\n{text}" if at in self.explanations else text
+        return self
 
 
 class Batch:
@@ -24,11 +43,14 @@ class Batch:
         references = corpus.references[items]
         outputs = list(chain.from_iterable(run[items] for run in runs))
         self.runs, self.items = len(runs), len(references)
-        self.sources, self.keywords = corpus.sources[items], corpus.keywords[items]
+        self.span, self.references = items, references
+        self.sources, self.keywords, self.fields = corpus.sources[items], corpus.keywords[items], corpus.fields[items]
+        # What each metric has to say of single outputs, by index into `outputs`.
+        self.remarks: dict[object, Remarks] = defaultdict(Remarks)
         self.outputs = [text or "" for text in outputs]
         self.present = np.ones((self.runs, self.items), bool)
         if None in outputs:
-            self.present.flat = [text is not None for text in outputs]
+            self.present.flat[:] = [text is not None for text in outputs]
         counts = np.array([len(texts) for texts in references])
         self.referenced = counts > 0
         self.reference_counts = np.maximum(counts, 1)
@@ -44,6 +66,10 @@ class Batch:
             self._shared[key] = prepare(self.texts, *arguments)
         result: T = self._shared[key]
         return result
+
+    def present_where(self, items: Sequence[bool]) -> Flags:
+        """[run, item]: the outputs that exist, for those items."""
+        return np.asarray(self.present & np.array(items))
 
     def of_outputs(self, per_text: Ints | Floats) -> Any:
         """The outputs' part of an array over `texts`, as [run, item, ...]."""

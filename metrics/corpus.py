@@ -1,10 +1,11 @@
 """The items that outputs are scored against."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
+from typing import Any
 
 from metrics.errors import InputError
 from metrics.language import language_by_script, language_code
@@ -19,6 +20,15 @@ class CorpusFacts:
     reference_count: int
     reference_digest: str
     has_keywords: bool
+    has_sources: bool
+
+    def provides(self, need: str | None) -> bool:
+        return (
+            need is None
+            or {"references": self.reference_count != 0, "keywords": self.has_keywords, "sources": self.has_sources}[
+                need
+            ]
+        )
 
 
 class Corpus:
@@ -30,6 +40,7 @@ class Corpus:
         *,
         sources: Sequence[str] | None = None,
         keywords: Sequence[Sequence[str]] | None = None,
+        fields: Sequence[Mapping[str, Any]] | None = None,
         language: str | None = None,
     ) -> None:
         if isinstance(references, str):
@@ -40,8 +51,9 @@ class Corpus:
         ]
         self.sources = [""] * len(self) if sources is None else sources
         self.keywords = [()] * len(self) if keywords is None else keywords
+        self.fields = [{}] * len(self) if fields is None else fields
         self._language = language_code(language or "")
-        for name, values in (("sources", self.sources), ("keyword lists", self.keywords)):
+        for name, values in (("sources", self.sources), ("keyword lists", self.keywords), ("fields", self.fields)):
             if len(values) != len(self):
                 raise InputError(f"There are {len(values)} {name} for {len(self)} items.")
         if any(isinstance(words, str) for words in self.keywords):
@@ -62,4 +74,5 @@ class Corpus:
             reference_count=-1 if len(counts) > 1 else max(counts, default=0),
             reference_digest=digest.hexdigest()[:12],
             has_keywords=any(self.keywords),
+            has_sources=any(map(str.strip, self.sources)),
         )

@@ -2,15 +2,16 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import chain, pairwise
 from operator import length_hint
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from metrics.arrays import Floats
 from metrics.base import Metric, Scores
-from metrics.batch import Batch, Run
+from metrics.batch import Batch, Remarks, Run
 from metrics.cores import usable_cores
 from metrics.corpus import Corpus
 from metrics.errors import InputError
@@ -20,7 +21,12 @@ from metrics.registry import create_metrics, default_metrics
 _SMALLEST_SHARE = 20_000
 # Told the fraction done. It may raise to stop the work.
 Progress = Callable[[float], None]
-_Piece = tuple[slice, slice]
+
+
+class _Task(NamedTuple):
+    metrics: list[Metric[Any]]
+    runs: slice
+    items: slice
 
 
 def score(
@@ -29,7 +35,9 @@ def score(
     metrics: Sequence[str] | None = None,
     *,
     options: Mapping[str, Mapping[str, Any]] | None = None,
+    sources: Sequence[str] | None = None,
     keywords: Sequence[Sequence[str]] | None = None,
+    fields: Sequence[Mapping[str, Any]] | None = None,
     language: str | None = None,
 ) -> dict[str, dict[str, Scores]]:
     """Score each system's outputs. `references[i]` is item i's reference, or the list of its references."""
@@ -37,7 +45,7 @@ def score(
         raise InputError('Give the outputs by system name, such as {"baseline": ["first output", "second output"]}.')
     if references is None:
         references = [()] * len(next(iter(systems.values())))
-    corpus = Corpus(references, keywords=keywords, language=language)
+    corpus = Corpus(references, sources=sources, keywords=keywords, fields=fields, language=language)
     names = [metrics] if isinstance(metrics, str) else metrics or default_metrics(corpus.facts)
     chosen = create_metrics(names, options or {}, corpus.facts)
     return score_systems(chosen, corpus, {name: [outputs] for name, outputs in systems.items()})
@@ -48,18 +56,33 @@ def score_systems(
     corpus: Corpus,
     systems: Mapping[str, Sequence[Run]],
     progress: Progress = lambda fraction: None,
+    *,
+    prepared: bool = False,
 ) -> dict[str, dict[str, Scores]]:
     """Score systems that each have one run per sample."""
     _check_shapes(corpus, systems)
-    runs = list(chain.from_iterable(systems.values()))
-    statistics = _statistics(metrics, corpus, runs, progress)
-    bounds = list(pairwise(np.cumsum([0, *map(len, systems.values())])))
+
+    def outputs_of(name: str) -> Run:
+        if name not in systems:
+            raise InputError(f"There is no system {name!r}. The systems are {', '.join(systems)}.")
+        return systems[name][0]
+
+    for metric in () if prepared else metrics:
+        metric.prepare(corpus, outputs_of)
+    runs, items = list(chain.from_iterable(systems.values())), len(corpus)
+    statistics, remarks = _statistics(metrics, corpus, runs, progress)
+    bounds = list(pairwise(np.cumsum([0, *map(len, systems.values())]).tolist()))
     results: dict[str, dict[str, Scores]] = {name: {} for name in systems}
     for metric in metrics:
         rows, signature = statistics.pop(metric), metric.signature
         for name, (start, stop) in zip(systems, bounds, strict=True):
-            results[name][metric.name] = _summarise(metric, signature, rows[start:stop])
+            own = Remarks().take(remarks[metric], partial(_item_of, range(start * items, stop * items), items))
+            results[name][metric.name] = _summarise(metric, signature, rows[start:stop], own)
     return results
+
+
+def _item_of(outputs: range, items: int, output: int) -> int | None:
+    return output % items if output in outputs else None
 
 
 def _check_shapes(corpus: Corpus, systems: Mapping[str, Sequence[Run]]) -> None:
@@ -78,47 +101,66 @@ def _check_shapes(corpus: Corpus, systems: Mapping[str, Sequence[Run]]) -> None:
 
 def _statistics(
     metrics: Sequence[Metric[Any]], corpus: Corpus, runs: Sequence[Run], progress: Progress
-) -> dict[Metric[Any], Floats]:
-    cores = usable_cores()
-    sizes = np.stack([np.fromiter(map(length_hint, run), np.int64, len(run)) for run in runs]) + 1
-    reference_sizes = np.array([sum(map(len, texts)) for texts in corpus.references])
-    work: list[tuple[list[Metric[Any]], _Piece]] = []
-    if local := [metric for metric in metrics if not metric.whole_corpus]:
-        parts = _divide(sizes.sum(axis=0) + reference_sizes, min(m.batch_characters for m in local), cores)
-        work += [(local, (slice(None), items)) for items in parts]
-    if whole := [metric for metric in metrics if metric.whole_corpus]:
-        parts = _divide(sizes.sum(axis=1), min(m.batch_characters for m in whole), cores)
-        work += [(whole, (some_runs, slice(None))) for some_runs in parts]
+) -> tuple[dict[Metric[Any], Floats], dict[Metric[Any], Remarks]]:
+    """Each metric's [run, item, width] statistics, and its remarks by `run * items + item`."""
+    threaded, in_turn = _plan(metrics, corpus, runs)
 
-    def compute(task: tuple[list[Metric[Any]], _Piece]) -> list[Floats]:
-        group, (some_runs, items) = task
-        batch = Batch(corpus, runs[some_runs], items)
-        return [np.where(metric.scorable(batch)[..., None], metric.statistics(batch), np.nan) for metric in group]
+    def compute(task: _Task) -> list[tuple[Floats, Remarks]]:
+        batch = Batch(corpus, runs[task.runs], task.items)
+        return [
+            (np.where(metric.scorable(batch)[..., None], metric.statistics(batch), np.nan), batch.remarks[metric])
+            for metric in task.metrics
+        ]
 
-    results: dict[Metric[Any], Floats] = {}
-    pool = ThreadPoolExecutor(cores)
+    def place(task: _Task, output: int) -> int:
+        run, item = divmod(output, task.items.stop - task.items.start)
+        return int((task.runs.start + run) * len(corpus) + task.items.start + item)
+
+    statistics: dict[Metric[Any], Floats] = {}
+    remarks = {metric: Remarks() for metric in metrics}
+    pool, tasks = ThreadPoolExecutor(usable_cores()), threaded + in_turn
     try:
-        computed = pool.map(compute, work) if len(work) > 1 else map(compute, work)
-        for done, ((group, piece), arrays) in enumerate(zip(work, computed, strict=True), 1):
-            for metric, array in zip(group, arrays, strict=True):
-                if metric not in results:
-                    results[metric] = np.empty((len(runs), len(corpus), array.shape[-1]))
-                results[metric][piece] = array
-            progress(done / len(work))
+        computed = chain((pool.map if len(threaded) > 1 else map)(compute, threaded), map(compute, in_turn))
+        for done, (task, results) in enumerate(zip(tasks, computed, strict=True), 1):
+            for metric, (array, said) in zip(task.metrics, results, strict=True):
+                if metric not in statistics:
+                    statistics[metric] = np.empty((len(runs), len(corpus), array.shape[-1]))
+                statistics[metric][task.runs, task.items] = array
+                remarks[metric].take(said, partial(place, task))
+            progress(done / len(tasks))
     finally:
         pool.shutdown(cancel_futures=True)
-    return results
+    return statistics, remarks
+
+
+def _plan(metrics: Sequence[Metric[Any]], corpus: Corpus, runs: Sequence[Run]) -> tuple[list[_Task], list[_Task]]:
+    """The tasks that share the cores, and those that take them in turn, one model after another."""
+    sizes = np.stack([np.fromiter(map(length_hint, run), np.int64, len(run)) for run in runs]) + 1
+    item_sizes = sizes.sum(axis=0) + [sum(map(len, texts)) for texts in corpus.references]
+
+    def tasks(group: list[Metric[Any]], cores: int) -> list[_Task]:
+        if not group:
+            return []
+        largest = min(metric.batch_characters for metric in group)
+        if group[0].whole_corpus:
+            return [_Task(group, part, slice(0, len(corpus))) for part in _divide(sizes.sum(axis=1), largest, cores)]
+        return [_Task(group, slice(0, len(runs)), part) for part in _divide(item_sizes, largest, cores)]
+
+    plain = [metric for metric in metrics if not metric.uses_models]
+    groups = [[metric for metric in plain if metric.whole_corpus == whole] for whole in (False, True)]
+    threaded = [task for group in groups for task in tasks(group, usable_cores())]
+    return threaded, [task for metric in metrics if metric.uses_models for task in tasks([metric], 1)]
 
 
 def _divide(sizes: Any, largest: int, cores: int) -> list[slice]:
     """Consecutive parts of about equal size, as many for each core."""
     ends = np.cumsum(sizes)
-    parts = min(cores * (ends[-1] // (largest * cores) + 1), ends[-1] // _SMALLEST_SHARE + 1)
+    parts = min(cores * (ends[-1] // (largest * cores) + 1), ends[-1] // min(largest, _SMALLEST_SHARE) + 1)
     cuts = np.searchsorted(ends, np.linspace(0, ends[-1], parts + 1)[1:-1], side="right")
     return [slice(start, stop) for start, stop in pairwise(sorted({0, *cuts.tolist(), len(sizes)}))]
 
 
-def _summarise(metric: Metric[Any], signature: str, samples: Floats) -> Scores:
+def _summarise(metric: Metric[Any], signature: str, samples: Floats, remarks: Remarks) -> Scores:
     scored = ~np.isnan(samples[..., 0])
     values = np.where(scored, metric.item_values(samples), np.nan)
     spread = None
@@ -131,4 +173,4 @@ def _summarise(metric: Metric[Any], signature: str, samples: Floats) -> Scores:
         spread = float(np.std(own, ddof=1)) if len(own) > 1 else None
     kept = scored.any(axis=0)
     value = metric.corpus_value(statistics if kept.all() else statistics[kept]) if kept.any() else np.nan
-    return Scores(value, signature, per_item, statistics, spread)
+    return Scores(value, signature, per_item, statistics, spread, remarks)

@@ -8,7 +8,7 @@ from numba.core.runtime import rtsys
 FunctionT = TypeVar("FunctionT", bound=Callable[..., Any])
 
 
-class _QuickCache(FunctionCache):  # type: ignore[misc]
+class _QuickCache(FunctionCache):
     """numba's cache imports its whole compiler, and SciPy, before loading anything: a third of a short command's time.
 
     Code that is already compiled needs only the runtime. On a miss, the compiler sets itself up as usual.
@@ -24,6 +24,6 @@ def kernel(function: FunctionT) -> FunctionT:
 
     A kernel calls only kernels of its own file, because numba's cache notices no change in another one.
     """
-    dispatcher = njit(nogil=True, error_model="numpy")(function)
+    dispatcher: Any = njit(nogil=True, error_model="numpy")(function)
     dispatcher._cache = _QuickCache(function)
     return cast(FunctionT, dispatcher)

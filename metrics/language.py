@@ -27,6 +27,8 @@ _TWO_LETTER_CODE = {
 # Country codes that people type for the language. Taken as unknown languages, they would get the English tokenizer.
 _MISTAKEN_CODES = {"cn": "zh", "jp": "ja", "kr": "ko"}
 _SAMPLED_TEXTS = 400
+_ENOUGH_WORDS = 40
+_ENGLISH = {"the", "and", "of", "that", "with", "it", "you", "this", "are", "be", "from", "not", "have", "they", "at"}
 
 
 def language_code(tag: str) -> str:
@@ -43,6 +45,14 @@ def language_code(tag: str) -> str:
     if len(region) == 2 and region.islower() and region not in ("cn", "tw", "hk", "us", "gb", "br"):
         raise InputError(f"{tag!r} looks like a language pair. Give only the outputs' language, such as {region}.")
     return _TWO_LETTER_CODE.get(code, code)
+
+
+def looks_english(texts: Sequence[str]) -> bool:
+    """Whether English function words are as common as in English prose. A few ASCII words count as English."""
+    words = re.findall(r"\w+", " ".join(text[:300] for text in texts[:: len(texts) // _SAMPLED_TEXTS + 1]).lower())
+    if len(words) < _ENOUGH_WORDS:
+        return all(word.isascii() for word in words)
+    return sum(word in _ENGLISH for word in words) > 0.05 * len(words)
 
 
 def language_by_script(texts: Sequence[str]) -> str:

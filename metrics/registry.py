@@ -5,9 +5,7 @@ from functools import cache
 from pkgutil import resolve_name
 from typing import Any
 
-from pydantic import ValidationError
-
-from metrics.base import Metric
+from metrics.base import Metric, parse_options
 from metrics.corpus import CorpusFacts
 from metrics.errors import InputError
 
@@ -29,6 +27,24 @@ _BUILT_IN = {
     "self_bleu": "metrics.overlap.self_bleu:SelfBleu",
     "repetition": "metrics.overlap.diversity:Repetition",
     "length": "metrics.overlap.length:Length",
+    "bertscore": "metrics.neural.bertscore:BertScore",
+    "bleurt": "metrics.neural.bleurt:Bleurt",
+    "usim": "metrics.neural.similarity:Usim",
+    "wsim": "metrics.neural.similarity:Wsim",
+    "wmd": "metrics.neural.similarity:Wmd",
+    "acceptability": "metrics.neural.attributes:Acceptability",
+    "formality": "metrics.neural.attributes:Formality",
+    "classifier": "metrics.neural.attributes:Attribute",
+    "joint": "metrics.neural.joint:Joint",
+    "perplexity": "metrics.neural.perplexity:Perplexity",
+    "perplexity_given_source": "metrics.neural.perplexity:PerplexityGivenSource",
+    "coherence_left": "metrics.neural.coherence:LeftCoherence",
+    "coherence_right": "metrics.neural.coherence:RightCoherence",
+    "coherence_overall": "metrics.neural.coherence:OverallCoherence",
+    "nli": "metrics.neural.nli:Nli",
+    "mauve": "metrics.neural.mauve:Mauve",
+    "judge": "metrics.judge.pointwise:Judge",
+    "judge_pairwise": "metrics.judge.pairwise:PairwiseJudge",
 }
 TASK_METRICS = {
     "general": ("bleu", "chrf", "ter", "rouge1", "rouge2", "rougeL", "coverage", "length"),
@@ -60,30 +76,25 @@ def metric_class(name: str) -> type[Metric[Any]]:
     raise InputError(f"There is no metric {name!r}. The metrics are {', '.join(metric_names())}.")
 
 
-def is_applicable(kind: type[Metric[Any]], facts: CorpusFacts) -> bool:
-    return {"references": facts.reference_count != 0, "keywords": facts.has_keywords, None: True}[kind.needs]
-
-
 def default_metrics(facts: CorpusFacts, task: str = "general") -> list[str]:
     if task not in TASK_METRICS:
         raise InputError(f"There is no task {task!r}. The tasks are {', '.join(TASK_METRICS)}.")
     names = TASK_METRICS[task if facts.reference_count else "open-ended"]
-    return [name for name in names if is_applicable(metric_class(name), facts)]
+    return [name for name in names if facts.provides(metric_class(name).needs)]
 
 
-def create_metric(name: str, options: Mapping[str, Any], facts: CorpusFacts) -> Metric[Any]:
+def create_metric(
+    name: str, options: Mapping[str, Any], facts: CorpusFacts, pins: Mapping[str, Any] | None = None
+) -> Metric[Any]:
     kind = metric_class(name)
-    if not is_applicable(kind, facts):
-        raise InputError(f"{kind.name} needs {kind.needs}, and no item has any.")
-    try:
-        return kind(kind.options_type.model_validate(options), facts)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        option = ".".join(map(str, problem["loc"]))
-        if problem["type"] == "extra_forbidden":
-            known = ", ".join(kind.options_type.model_fields) or "none"
-            raise InputError(f"{kind.name} has no option {option!r}. Its options: {known}.") from None
-        raise InputError(f"{kind.name}.{option} cannot be {problem['input']!r}. {problem['msg']}.") from None
+    metric = kind(parse_options(kind.options_type, options, kind.name), facts)
+    if not facts.provides(metric.needs):
+        hint = (
+            f" Its option {kind.name}.against can change that." if "against" in kind.options_type.model_fields else ""
+        )
+        raise InputError(f"{kind.name} needs {metric.needs}, and no item has any.{hint}")
+    metric.pins = dict(pins or {})
+    return metric
 
 
 def create_metrics(

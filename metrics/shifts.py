@@ -30,6 +30,7 @@ TIE_MARGIN = 0.003  # in a sorted file, negligible differences in fit can all po
 WIN_EVIDENCE = np.log([4.3, 1.5, 0.42])
 LOSS_EVIDENCE = math.log(0.2)
 WORTH_A_CLOSER_LOOK = 6.0
+FEWEST_TO_JUDGE = 30
 FALSE_ALARMS = 1e-3  # aimed at for files of unrelated outputs; those that fit their items raise far fewer
 
 
@@ -66,6 +67,22 @@ def find_shift(
         # The run began somewhere in the gaps before its first window: scan that part more densely.
         margin = max(2 * (high - low) // WINDOWS, SCANNED // 2)
         low, high = max(start - margin, 0), min(start + margin, len(outputs))
+
+
+def fits_no_item(outputs: Sequence[str | None], references: Sequence[Sequence[str]]) -> bool:
+    """Whether outputs resemble their own reference no more often than a distant one, as in a sorted or a wrong file."""
+    spread = range(0, len(outputs), len(outputs) // SCANNED + 1)
+    pairs = [(text, references[at][0]) for at in spread if (text := outputs[at]) and references[at]]
+    if len(pairs) < FEWEST_TO_JUDGE:
+        return False
+    ours, theirs = (_describe(list(texts))[0] for texts in zip(*pairs, strict=True))
+    own, distant = (
+        _count(ours & grams) / np.sqrt(np.maximum(_count(grams), 1))
+        for grams in (theirs, np.roll(theirs, len(pairs) // 2, axis=0))
+    )
+    # A sign test: chance wins half, give or take half the square root of the count.
+    decided = (own != distant).sum()
+    return bool(decided >= FEWEST_TO_JUDGE and (own > distant).sum() < decided / 2 + 1.25 * math.sqrt(decided))
 
 
 def _window_starts(low: int, high: int) -> Ints:

@@ -83,14 +83,14 @@ def instance(tmp_path):
     return Instance(tmp_path / "home")
 
 
-def _program(name, *other_places):
+def program(name, *other_places):
     found = shutil.which(name) or next(map(str, other_places), None)
     return found or pytest.skip(f"{name} is not installed")
 
 
 @pytest.fixture
 def postgres_url():
-    tools = Path(_program("initdb", *Path("/usr/lib/postgresql").glob("*/bin/initdb"))).resolve().parent
+    tools = Path(program("initdb", *Path("/usr/lib/postgresql").glob("*/bin/initdb"))).resolve().parent
     # PostgreSQL refuses to run as root.
     user = "postgres" if os.geteuid() == 0 else None
     with tempfile.TemporaryDirectory() as folder:
@@ -110,7 +110,7 @@ def postgres_url():
 @pytest.fixture
 def redis_url(tmp_path):
     port = free_port()
-    command = [_program("redis-server"), "--port", str(port), "--bind", "127.0.0.1", "--save", ""]
+    command = [program("redis-server"), "--port", str(port), "--bind", "127.0.0.1", "--save", ""]
     with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.DEVNULL) as server:
         wait_for(lambda: is_listening(port))
         yield f"redis://127.0.0.1:{port}/0"
@@ -129,7 +129,7 @@ def any_instance(request, tmp_path):
 def chromium():
     from playwright.sync_api import sync_playwright
 
-    path = _program("chromium", *filter(None, map(shutil.which, ["chromium-browser", "google-chrome"])))
+    path = program("chromium", *filter(None, map(shutil.which, ["chromium-browser", "google-chrome"])))
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=["--disable-quic", "--disable-gpu"])
 

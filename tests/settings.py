@@ -7,6 +7,8 @@ import tempfile
 
 os.environ["EVALHUB_HOME"] = tempfile.mkdtemp(prefix="evalhub-test-")
 atexit.register(shutil.rmtree, os.environ["EVALHUB_HOME"], ignore_errors=True)
+# Tests build their own tiny models, and reach no hub.
+os.environ |= {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": os.environ["EVALHUB_HOME"] + "/hub"}
 # A developer's shell may point these at a real instance.
 for variable in ("DATABASE_URL", "BROKER_URL"):
     os.environ.pop(variable, None)

@@ -33,7 +33,7 @@ class Access:
     sees_outputs: bool = True
 
     def sees_outputs_of(self, system: System) -> bool:
-        return self.sees_outputs and (self.sees_references or not system.is_reference)
+        return self.sees_outputs and (self.sees_references or not system.copies_references)
 
     def sees_item_scores(self, *, from_references: bool) -> bool:
         return self.sees_outputs and (self.sees_references or not from_references)

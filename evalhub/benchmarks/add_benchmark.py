@@ -5,17 +5,18 @@ from dataclasses import replace
 from pathlib import Path
 
 from evalhub.accounts.models import Membership, Role, User
-from evalhub.benchmarks.add_references import store_references
-from evalhub.benchmarks.checks import reference_gaps
+from evalhub.benchmarks.add_references import reference_sets, store_references
+from evalhub.benchmarks.checks import copy_warning, reference_gaps
 from evalhub.benchmarks.models import Benchmark, Item
 from evalhub.benchmarks.plans import PREVIEW_ROWS, Plan, excerpt
-from evalhub.benchmarks.readers import Items, read_items
+from evalhub.benchmarks.readers import Items, SystemOutputs, read_items
 from evalhub.bulk import insert_rows
 from evalhub.scoring.columns import store_column
 from evalhub.wording import counted
 from metrics.corpus import Corpus
 from metrics.errors import InputError
 from metrics.language import language_code
+from metrics.model_policy import check_allowed
 from metrics.registry import create_metrics, default_metrics, parse_settings
 
 
@@ -33,15 +34,22 @@ def plan_benchmark(
     public: bool = False,
     hide_references: bool = False,
     owner: User | None = None,
+    by_operator: bool = False,
 ) -> Plan:
     _check_name(name)
     read = read_items(items, refs, sources)
     language = language_code(language or read.language or "")
-    corpus = Corpus(read.references.texts, keywords=read.keywords)
+    corpus = Corpus(read.references.texts, sources=read.sources, keywords=read.keywords)
     facts = replace(corpus.facts, language=language or corpus.facts.language)
     defaults = default_metrics(facts, task)
     chosen = create_metrics(metrics or defaults, parse_settings(settings), facts)
+    for metric in () if by_operator else chosen:
+        check_allowed(metric)
     gaps = reference_gaps(read.ids, corpus)
+    copies = [
+        copy_warning(SystemOutputs(key, "", {"": [*texts]}), corpus)
+        for key, texts in reference_sets(read.references).items()
+    ]
 
     def store() -> Benchmark:
         benchmark = Benchmark.objects.create(
@@ -53,6 +61,7 @@ def plan_benchmark(
             hide_references=hide_references,
             item_count=len(read.ids),
             has_keywords=facts.has_keywords,
+            has_sources=facts.has_sources,
         )
         if owner:
             Membership.objects.create(benchmark=benchmark, user=owner, role=Role.OWNER)
@@ -65,6 +74,10 @@ def plan_benchmark(
     sets = len(read.references.set_names)
     references = f"up to {sets} references each" if facts.reference_count < 0 else f"{counted(sets, 'reference')} each"
     notes = [*read.notes, *read.references.notes, f"Metrics: {', '.join(metric.title for metric in chosen)}."]
+    audience = (
+        "Anyone may read it" + (", except its references" if hide_references else "") if public else "It is private"
+    )
+    notes.append(f"{audience}.")
     if facts.language and not language:
         notes.append(f"The references' script implies the language {facts.language}, which chooses the tokenizer.")
     return Plan(
@@ -76,7 +89,7 @@ def plan_benchmark(
             for key, source, texts in zip(read.ids[:PREVIEW_ROWS], read.sources, corpus.references, strict=False)
         ],
         list(dict.fromkeys(notes)),
-        [gaps] if gaps else [],
+        [warning for warning in (gaps, *copies) if warning],
     )
 
 

@@ -2,10 +2,11 @@ import hashlib
 import json
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from evalhub.benchmarks.add_references import stored_sets
-from evalhub.benchmarks.checks import shift_warning
+from evalhub.benchmarks.checks import copies_references, copy_warning, shift_warning
 from evalhub.benchmarks.models import Benchmark, Output, System
 from evalhub.benchmarks.plans import Plan, excerpt
 from evalhub.benchmarks.readers import SystemOutputs, read_outputs
@@ -32,8 +33,7 @@ def plan_outputs(
             raise InputError("A system's name may have up to 200 printable characters.")
         read.systems[0].name = system
     plan = plan_systems(benchmark, read.systems, description=description, new_version=new_version)
-    plan.notes += read.notes
-    return plan
+    return replace(plan, notes=read.notes)
 
 
 def plan_reference_system(benchmark: Benchmark, set_name: str) -> Plan:
@@ -59,7 +59,8 @@ def plan_systems(
 ) -> Plan:
     ids, corpus, stored = item_ids(benchmark), load_corpus(benchmark), list(benchmark.systems.all())
     new: list[tuple[System, SystemOutputs]] = []
-    rows, warnings = [], []
+    rows: list[list[str]] = []
+    warnings: list[str] = []
     for upload in uploads:
         if re.search(r"@v\d+$", upload.name):
             raise InputError(f"{upload.file}: {upload.name!r} cannot be a system's name, because @v marks a version.")
@@ -75,7 +76,16 @@ def plan_systems(
             )
         system.description, system.is_reference = description, is_reference
         system.warning = shift_warning(upload, ids, corpus)
-        warnings += [system.warning] if system.warning else []
+        system.copies_references = is_reference or copies_references(upload, corpus)
+        warnings += filter(None, [system.warning, copy_warning(upload, corpus)])
+        if system.copies_references and not is_reference:
+            warnings.append(
+                f"All or nearly all the texts of {system.label} are references, and are hidden when those are."
+            )
+        if alike := [
+            other for other in stored if other.name != system.name and other.name.lower() == system.name.lower()
+        ]:
+            warnings.append(f"{system.label} will be another system than {alike[0].label}.")
         if twin := next((other for other in [*stored, *(s for s, _ in new)] if other.digest == system.digest), None):
             warnings.append(f"{system.label} has exactly the outputs of {twin.label}.")
         new.append((system, upload))

@@ -2,7 +2,7 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from evalhub.benchmarks.checks import reference_gaps, shift_warning
+from evalhub.benchmarks.checks import copy_warning, reference_gaps, shift_warning
 from evalhub.benchmarks.models import Benchmark, ItemReferences, ReferenceVersion
 from evalhub.benchmarks.plans import Plan, excerpt
 from evalhub.benchmarks.readers import References, SystemOutputs, read_references
@@ -42,9 +42,8 @@ def plan_references(benchmark: Benchmark, files: Sequence[Path], *, replace: boo
     if not corpus.facts.reference_count:
         raise InputError("Every one of these references is empty.")
     gaps = reference_gaps(ids, corpus)
-    shifts = [
-        shift_warning(SystemOutputs(name, "its file", {"": [*texts]}), ids, before) for name, texts in new.items()
-    ]
+    texts_of = [SystemOutputs(name, "its file", {"": [*texts]}) for name, texts in new.items()]
+    doubts = [doubt for set_ in texts_of for doubt in (shift_warning(set_, ids, before), copy_warning(set_, before))]
 
     def store() -> Benchmark:
         store_references(benchmark, references, corpus, gaps)
@@ -68,7 +67,7 @@ def plan_references(benchmark: Benchmark, files: Sequence[Path], *, replace: boo
         ["Set", "Change", "First reference"],
         [[name, change(name), excerpt(texts[0])] for name, texts in (old | sets).items()],
         read.notes,
-        [warning for warning in (gaps, *shifts) if warning],
+        [warning for warning in (gaps, *doubts) if warning],
     )
 
 

@@ -89,7 +89,7 @@ def create_benchmark(
     with temporary_stage() as stage:
         options["refs"] = [stage.save(file) for file in refs or ()]
         options |= {name: stage.save(file) for name, file in (("items", items), ("sources", sources)) if file}
-        return answer_upload(None, lambda: plan_benchmark(**options, owner=owner), form)
+        return answer_upload(request, None, lambda: plan_benchmark(**options, owner=owner), form)
 
 
 @router.get("/benchmarks/{name}", response=BenchmarkOut)
@@ -107,21 +107,21 @@ def change_benchmark(request: HttpRequest, name: str, body: SettingsIn) -> Bench
 
 @router.post("/benchmarks/{name}/outputs", response=UploadOut)
 def add_outputs(request: HttpRequest, name: str, form: Form[OutputsIn], files: File[list[UploadedFile]]) -> UploadOut:
-    return answer_files(access_to(request.user, name, "member").benchmark, plan_outputs, files, form)
+    return answer_files(request, access_to(request.user, name, "member").benchmark, plan_outputs, files, form)
 
 
 @router.post("/benchmarks/{name}/references", response=UploadOut)
 def add_references(
     request: HttpRequest, name: str, form: Form[ReferencesIn], files: File[list[UploadedFile]]
 ) -> UploadOut:
-    return answer_files(access_to(request.user, name, "owner").benchmark, plan_references, files, form)
+    return answer_files(request, access_to(request.user, name, "owner").benchmark, plan_references, files, form)
 
 
 @router.post("/benchmarks/{name}/reference-systems", response=UploadOut)
 def add_reference_system(request: HttpRequest, name: str, body: ReferenceSystemIn) -> UploadOut:
     """Let a reference set stand as a system, so that people can rate it blind."""
     benchmark = access_to(request.user, name, "owner").benchmark
-    return answer_upload(benchmark, lambda: plan_reference_system(benchmark, body.set), body)
+    return answer_upload(request, benchmark, lambda: plan_reference_system(benchmark, body.set), body)
 
 
 @router.get("/benchmarks/{name}/systems", response=list[SystemOut])

@@ -15,6 +15,8 @@ def change_settings(benchmark: Benchmark, **fields: str | bool) -> None:
     Benchmark.objects.filter(pk=benchmark.pk).update(**fields)
     benchmark.refresh_from_db()
     if benchmark.language != language:
+        # Default models follow the language.
+        benchmark.columns.update(pins={})
         wake_worker(queue_scoring(benchmark))
 
 

@@ -1,11 +1,18 @@
 """Warnings about input that can be scored but may not be what the user meant. They need no database."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from evalhub.benchmarks.readers import SystemOutputs
+from evalhub.benchmarks.readers import Caution, SystemOutputs
 from evalhub.wording import counted, listed
+from metrics.batch import Run
 from metrics.corpus import Corpus
-from metrics.shifts import find_shift
+from metrics.shifts import find_shift, fits_no_item
+
+_NEARLY_ALL = 0.9
+
+
+def cautions(notes: Iterable[str]) -> list[str]:
+    return [note for note in notes if isinstance(note, Caution)]
 
 
 def reference_gaps(ids: Sequence[str], corpus: Corpus) -> str:
@@ -18,11 +25,32 @@ def reference_gaps(ids: Sequence[str], corpus: Corpus) -> str:
 
 
 def shift_warning(system: SystemOutputs, ids: Sequence[str], corpus: Corpus) -> str:
-    for outputs in system.samples.values():
-        if shift := find_shift(outputs, corpus.references, corpus.sources):
+    for texts in system.samples.values():
+        if shift := find_shift(texts, corpus.references, corpus.sources):
             place = f"{counted(abs(shift.offset), 'place')} {'later' if shift.offset > 0 else 'earlier'}"
             return (
-                f"{system.name} looks shifted: from about item {ids[shift.start]}, each output fits the item {place} "
+                f"{system.name} looks shifted: from about item {ids[shift.start]}, each text fits the item {place} "
                 f"better than its own. Look for a lost or extra line in {system.file}."
             )
+        if fits_no_item(texts, corpus.references):
+            return (
+                f"The texts of {system.name} fit their own items no better than any others. "
+                f"Check that {system.file} is for these items, and in their order."
+            )
+    return ""
+
+
+def _copies(texts: Run, originals: Iterable[Sequence[str]]) -> bool:
+    same = [text.strip() in map(str.strip, own) for text, own in zip(texts, originals, strict=True) if text]
+    return sum(same) > _NEARLY_ALL * len(same)
+
+
+def copies_references(system: SystemOutputs, corpus: Corpus) -> bool:
+    return any(_copies(texts, corpus.references) for texts in system.samples.values())
+
+
+def copy_warning(system: SystemOutputs, corpus: Corpus) -> str:
+    """For a file given in the wrong place."""
+    if any(_copies(texts, zip(corpus.sources)) for texts in system.samples.values()):
+        return f"All or nearly all the texts of {system.name} are the items' sources."
     return ""

@@ -48,6 +48,7 @@ def add_benchmark(
             public=public,
             hide_references=hide_references,
             owner=find_user(owner) if owner else None,
+            by_operator=True,
         ),
         dry_run,
     )

@@ -16,6 +16,7 @@ class Benchmark(models.Model):
     hide_references = models.BooleanField(default=False)
     item_count = models.PositiveIntegerField()
     has_keywords = models.BooleanField()
+    has_sources = models.BooleanField()
     # Goes up with each upload, so that one planned against older data is planned again.
     revision = models.PositiveIntegerField(default=0)
     created = models.DateTimeField(auto_now_add=True)
@@ -32,7 +33,7 @@ class Benchmark(models.Model):
     def facts(self) -> CorpusFacts:
         version = self.current_references()
         language = self.language or version.language_by_script
-        return CorpusFacts(language, version.reference_count, version.digest, self.has_keywords)
+        return CorpusFacts(language, version.reference_count, version.digest, self.has_keywords, self.has_sources)
 
 
 class Item(models.Model):
@@ -92,6 +93,8 @@ class System(models.Model):
     empty_outputs = models.PositiveIntegerField()
     # A reference set that stands as a system, so that people can rate it blind.
     is_reference = models.BooleanField(default=False)
+    # Its texts are, or nearly are, references, and so are hidden with them.
+    copies_references = models.BooleanField(default=False)
     # Kept, but left out of reports and new campaigns.
     withdrawn = models.BooleanField(default=False)
     description = models.TextField(blank=True)

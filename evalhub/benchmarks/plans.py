@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from django.db import IntegrityError, transaction
 from django.db.models import F
 
+from evalhub.benchmarks.checks import cautions
 from evalhub.benchmarks.models import Benchmark
 from evalhub.jobs.models import Job
 from evalhub.scoring.columns import queue_scoring
@@ -26,6 +27,10 @@ class Plan:
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
+    def __post_init__(self) -> None:
+        self.warnings = [*cautions(self.notes), *self.warnings]
+        self.notes = [note for note in self.notes if note not in self.warnings]
+
     @property
     def changes_anything(self) -> bool:
         """For templates, which would call `store` if they looked at it."""
@@ -37,7 +42,7 @@ class Outcome:
     plan: Plan
     benchmark: Benchmark | None
     stored: bool = False
-    job: Job | None = None
+    jobs: list[Job] = field(default_factory=list)
 
 
 def excerpt(text: str | None) -> str:
@@ -46,7 +51,7 @@ def excerpt(text: str | None) -> str:
 
 
 def carry_out(benchmark: Benchmark | None, planner: Callable[[], Plan], *, dry_run: bool = False) -> Outcome:
-    """Plan an upload and store it in one transaction, with the job that scores it."""
+    """Plan an upload and store it in one transaction, with the jobs that score it."""
     for _ in range(_TRIES):
         if benchmark:
             benchmark.refresh_from_db()
@@ -60,7 +65,7 @@ def carry_out(benchmark: Benchmark | None, planner: Callable[[], Plan], *, dry_r
                     revision=F("revision") + 1
                 ):
                     changed = plan.store()
-                    return Outcome(plan, changed, stored=True, job=queue_scoring(changed))
+                    return Outcome(plan, changed, stored=True, jobs=queue_scoring(changed))
         except IntegrityError:
             # Two new benchmarks raced for one name; planning again says so.
             if benchmark:

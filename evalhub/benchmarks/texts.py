@@ -19,11 +19,12 @@ def reference_texts(benchmark: Benchmark) -> list[list[str]]:
     return list(rows) or [[] for _ in range(benchmark.item_count)]
 
 
-def load_corpus(benchmark: Benchmark) -> Corpus:
+def load_corpus(benchmark: Benchmark, *, with_fields: bool = False) -> Corpus:
     return Corpus(
         reference_texts(benchmark),
         sources=item_sources(benchmark),
         keywords=list(benchmark.items.values_list("keywords", flat=True)) if benchmark.has_keywords else None,
+        fields=list(benchmark.items.values_list("fields", flat=True)) if with_fields else None,
         language=benchmark.language,
     )
 

@@ -37,5 +37,4 @@ def run_upload(benchmark: "Benchmark | None", planner: Callable[[], "Plan"], dry
     if dry_run and plan.rows:
         print(table(plan.header, plan.rows, labels=len(plan.header)))
     print(("Stored. " if outcome.stored else "Dry run. " if dry_run else "") + plan.summary, flush=True)
-    if outcome.job:
-        finish_here(outcome.job)
+    finish_here(outcome.jobs)

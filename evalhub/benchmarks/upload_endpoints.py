@@ -3,19 +3,25 @@
 from collections.abc import Callable
 from typing import Annotated
 
+from django.http import HttpRequest
 from ninja import Field, Schema, UploadedFile
+from pydantic import ConfigDict
 
 from evalhub.benchmarks.models import Benchmark
 from evalhub.benchmarks.plans import Plan, carry_out
 from evalhub.benchmarks.staging import temporary_stage
 from evalhub.jobs.api import JobOut
 from evalhub.jobs.control import wake_worker
+from metrics.errors import InputError
 
 # PostgreSQL cannot store a NUL.
 Text = Annotated[str, Field(pattern=r"^[^\x00]*$", max_length=2000)]
 
 
 class UploadIn(Schema):
+    # A mistyped dry_run must not store anything.
+    model_config = ConfigDict(extra="forbid")
+
     dry_run: bool = Field(False, description="Return the preview, and store nothing.")
 
 
@@ -25,12 +31,17 @@ class UploadOut(Schema):
     preview: list[dict[str, str]]
     notes: list[str]
     warnings: list[str]
-    job: JobOut | None
+    jobs: list[JobOut]
 
 
-def answer_upload(benchmark: Benchmark | None, planner: Callable[[], Plan], form: UploadIn) -> UploadOut:
+def answer_upload(
+    request: HttpRequest, benchmark: Benchmark | None, planner: Callable[[], Plan], form: UploadIn
+) -> UploadOut:
+    # django-ninja drops unknown form fields before the schema sees them.
+    for unknown in request.POST.keys() - type(form).model_fields.keys():
+        raise InputError(f"{unknown!r} is not one of the text fields: {', '.join(type(form).model_fields)}.")
     outcome = carry_out(benchmark, planner, dry_run=form.dry_run)
-    wake_worker(outcome.job)
+    wake_worker(outcome.jobs)
     plan = outcome.plan
     return UploadOut(
         stored=outcome.stored,
@@ -38,14 +49,20 @@ def answer_upload(benchmark: Benchmark | None, planner: Callable[[], Plan], form
         preview=[dict(zip(plan.header, row, strict=True)) for row in plan.rows],
         notes=plan.notes,
         warnings=plan.warnings,
-        job=JobOut.from_orm(outcome.job) if outcome.job else None,
+        jobs=list(map(JobOut.from_orm, outcome.jobs)),
     )
 
 
 def answer_files(
-    benchmark: Benchmark, planner: Callable[..., Plan], files: UploadedFile | list[UploadedFile], form: UploadIn
+    request: HttpRequest,
+    benchmark: Benchmark,
+    planner: Callable[..., Plan],
+    files: UploadedFile | list[UploadedFile],
+    form: UploadIn,
 ) -> UploadOut:
     """The form's fields are named after the planner's options."""
     with temporary_stage() as stage:
         paths = list(map(stage.save, files)) if isinstance(files, list) else stage.save(files)
-        return answer_upload(benchmark, lambda: planner(benchmark, paths, **form.model_dump(exclude={"dry_run"})), form)
+        return answer_upload(
+            request, benchmark, lambda: planner(benchmark, paths, **form.model_dump(exclude={"dry_run"})), form
+        )

@@ -88,7 +88,7 @@ def _store(
         with errors_as_messages(request):
             values = _converted(form_type, saved["values"], Path)
             outcome = carry_out(access.benchmark if access else None, lambda: planner(**values))
-            wake_worker(outcome.job)
+            wake_worker(outcome.jobs)
             messages.success(request, ("Stored. " if outcome.stored else "") + outcome.plan.summary)
             destination = outcome.benchmark
     stage.discard()

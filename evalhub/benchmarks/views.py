@@ -58,7 +58,7 @@ def systems(request: HttpRequest, access: Access) -> HttpResponse:
     if request.method == "POST":
         with errors_as_messages(request):
             outcome = carry_out(benchmark, lambda: plan_reference_system(benchmark, request.POST.get("set", "")))
-            wake_worker(outcome.job)
+            wake_worker(outcome.jobs)
             messages.success(request, outcome.plan.summary)
         return redirect("systems", benchmark.name)
     return render(request, "benchmarks/systems.html", {"access": access, "references": benchmark.current_references()})

@@ -1,7 +1,9 @@
 """Starting, cancelling, retrying and recovering jobs."""
 
 import logging
+from collections.abc import Iterable
 from datetime import timedelta
+from functools import partial
 
 from django.db import transaction
 from django.db.models import F
@@ -17,18 +19,18 @@ SILENCE = timedelta(seconds=6 * HEARTBEAT_SECONDS)
 _MOST_WORKERS_LOST = 3
 
 
-def wake_worker(job: Job | None) -> None:
-    if job:
-        transaction.on_commit(lambda: _send(job.pk))
+def wake_worker(jobs: Iterable[Job]) -> None:
+    for job in jobs:
+        transaction.on_commit(partial(_send, job))
 
 
-def _send(job_id: int) -> None:
+def _send(job: Job) -> None:
     from evalhub.jobs.tasks import work
 
     try:
-        work.delay(job_id)
+        work.apply_async((job.pk,), queue=job.queue)
     except Exception as error:
-        logger.warning("Job %s stays queued until the broker can be reached: %s", job_id, error)
+        logger.warning("Job %s stays queued until the broker can be reached: %s", job.pk, error)
 
 
 def cancel(job: Job) -> None:
@@ -46,7 +48,7 @@ def retry(job: Job) -> None:
     ):
         raise InputError("Only a failed or cancelled job can be retried.")
     job.refresh_from_db()
-    wake_worker(job)
+    wake_worker([job])
 
 
 def recover(*, every_queued: bool = False) -> None:
@@ -62,4 +64,4 @@ def recover(*, every_queued: bool = False) -> None:
     waiting = Job.objects.filter(state=State.QUEUED, touched__lte=now if every_queued else now - SILENCE)
     for job in list(waiting.order_by("pk")):
         waiting.filter(pk=job.pk).update(touched=now)
-        wake_worker(job)
+        wake_worker([job])

@@ -1,6 +1,8 @@
 from django.db import models
 from django.utils import timezone
 
+from evalhub.jobs.queues import DEFAULT_QUEUE
+
 
 class State(models.TextChoices):
     QUEUED = "queued"
@@ -16,6 +18,7 @@ class Job(models.Model):
     benchmark = models.ForeignKey("benchmarks.Benchmark", models.CASCADE, related_name="jobs")
     # A key of `runner.handlers`.
     kind = models.CharField(max_length=40)
+    queue = models.CharField(max_length=40, default=DEFAULT_QUEUE)
     title = models.CharField(max_length=200)
     state = models.CharField(max_length=20, choices=State, default=State.QUEUED, db_index=True)
     progress = models.FloatField(default=0)

@@ -1,20 +1,29 @@
 import time
+from collections.abc import Sequence
 
-from evalhub.console import progress_display
+from evalhub.console import progress_display, say
 from evalhub.jobs.control import recover
 from evalhub.jobs.models import Job, State
+from evalhub.jobs.queues import MODEL_QUEUE
 from evalhub.jobs.runner import run_job
 from metrics.errors import InputError
 
 
-def finish_here(job: Job) -> None:
-    """Run a job in this process, so that a command needs no server. If a worker took it first, wait for that."""
-    with progress_display() as show:
-        while job.is_active:
-            if not run_job(job.pk, show):
-                time.sleep(0.2)
-                recover()
-            job.refresh_from_db()
-            show(job.progress, job.step)
-    if job.state != State.DONE:
-        raise InputError(job.error or "The job was cancelled.")
+def finish_here(jobs: Sequence[Job]) -> None:
+    """Run jobs in this process, so that a command needs no server. If a worker took one first, wait for that."""
+    try:
+        for job in jobs:
+            with progress_display() as show:
+                while job.is_active:
+                    if not run_job(job.pk, show):
+                        time.sleep(0.2)
+                        recover()
+                    job.refresh_from_db()
+                    show(job.progress, job.step)
+            if job.queue == MODEL_QUEUE:
+                say(*job.log.splitlines())
+    except KeyboardInterrupt:
+        Job.objects.filter(pk__in=[job.pk for job in jobs], state=State.QUEUED).update(state=State.CANCELLED)
+        raise
+    if errors := [job.error or "The job was cancelled." for job in jobs if job.state != State.DONE]:
+        raise InputError(" ".join(errors))

@@ -1,4 +1,5 @@
 import logging
+import os
 import threading
 import warnings
 from typing import Any
@@ -10,25 +11,29 @@ from kombu.transport.sqlalchemy import Transport
 
 from evalhub.celery import app
 from evalhub.jobs.control import recover
+from evalhub.jobs.queues import JOBS_AT_ONCE, MODEL_QUEUE
 from evalhub.jobs.runner import HEARTBEAT_SECONDS, shutting_down
 from metrics.warm_up import warm_up
 
 logger = logging.getLogger(__name__)
 
-# The kernels run outside the GIL, so threads share one warm process, and a long job leaves room for short ones.
-_JOBS_AT_ONCE = 4
 
-
-def run_worker(queues: list[str]) -> None:
-    warm_up()
+def run_worker(queue: str) -> None:
+    if queue == MODEL_QUEUE:
+        # Pages and overlap scores come first when the cores are short.
+        os.nice(10)
+    else:
+        warm_up()
     # The embedded broker is polled. This transport hands its options to SQLAlchemy, so the interval cannot be one.
     Transport.polling_interval = 0.1
     signals.worker_ready.connect(_start_recovering)
     signals.worker_shutting_down.connect(_give_jobs_back)
     # Its advice for root, to pass --uid, names an option that this command does not have.
     warnings.simplefilter("ignore", SecurityWarning)
-    options = f"--pool threads --concurrency {_JOBS_AT_ONCE} --without-gossip --without-mingle --without-heartbeat"
-    app.worker_main(["--quiet", "worker", "--queues", ",".join(queues), *options.split()])
+    options = (
+        f"--pool threads --concurrency {JOBS_AT_ONCE[queue]} --without-gossip --without-mingle --without-heartbeat"
+    )
+    app.worker_main(["--quiet", "worker", "--queues", queue, *options.split()])
 
 
 def _start_recovering(**_: Any) -> None:

@@ -24,6 +24,7 @@ class Estimate(Schema):
 class CellOut(Estimate):
     rank: int | None
     spread: float | None
+    flags: dict[str, int]
     signature: str
 
 
@@ -58,6 +59,8 @@ class OutputOut(Schema):
     system: str
     samples: dict[str, str]
     scores: dict[str, float | None]
+    flags: dict[str, list[str]]
+    explanations: dict[str, str]
 
 
 class ItemWithOutputs(ItemOut):

@@ -45,6 +45,7 @@ def describe_items(access: Access, items: list[Item]) -> list[dict[str, Any]]:
 def outputs_for(board: Board, item: Item) -> list[dict[str, Any]]:
     systems = {row: system for row, system in enumerate(board.systems) if board.access.sees_outputs_of(system)}
     values = {column.name: column.at(item.position) for column in board.columns if board.sees_items_of(column)}
+    remarks = {column.name: column.remarks_at(item.position) for column in board.columns if column.name in values}
     texts: dict[int, list[Output]] = {}
     for output in Output.objects.filter(system__in=systems.values(), position=item.position).order_by("sample"):
         texts.setdefault(output.system_id, []).append(output)
@@ -53,6 +54,8 @@ def outputs_for(board: Board, item: Item) -> list[dict[str, Any]]:
             "system": system.label,
             "samples": {system.samples[output.sample]: output.text for output in texts[system.pk]},
             "scores": {name: or_none(column[row]) for name, column in values.items()},
+            "flags": {name: said[row][0] for name, said in remarks.items() if row in said and said[row][0]},
+            "explanations": {name: said[row][1] for name, said in remarks.items() if row in said and said[row][1]},
         }
         for row, system in systems.items()
         if system.pk in texts

@@ -31,6 +31,8 @@ class ColumnData:
     # [system, item, width]. `aggregate` turns their means over some number of items into a score.
     statistics: Floats
     aggregate: Callable[[Floats, Ints], Floats] = plain_mean
+    # For each system, how many items each flag applies to. Empty where there are no flags.
+    flags: list[dict[str, int]] = field(default_factory=list)
 
     @cached_property
     def counts(self) -> Ints:
@@ -60,6 +62,14 @@ class Column:
     # The systems' values for the item at a position.
     at: Callable[[int], Floats]
     libraries: list[str] = field(default_factory=list)
+    # The flags and the explanation for the item at a position, by row.
+    remarks_at: Callable[[int], dict[int, tuple[list[str], str]]] = lambda position: {}
+
+    @property
+    def heading(self) -> tuple[str, str]:
+        """In two short lines: where the scores come from, and what they are."""
+        title, _, pool = self.title.partition("@") if self.kind == "human" else (self.title, "", "")
+        return pool or self.kind, title
 
     @property
     def criterion(self) -> str:

@@ -4,6 +4,7 @@ from evalhub import console
 from evalhub.benchmarks.upload_commands import open_benchmark
 from evalhub.console import commands, print_json, say, table, warn
 from evalhub.figures import shown
+from evalhub.wording import flag_counts
 
 if TYPE_CHECKING:
     from evalhub.reports.columns import Board
@@ -13,9 +14,10 @@ def _open_board(name: str) -> "Board":
     benchmark = open_benchmark(name)
     from evalhub.accounts.access import Access
     from evalhub.reports.columns import Board
+    from evalhub.scoring.columns import unfinished_jobs
 
-    if (job := benchmark.jobs.first()) and (job.is_active or job.can_retry):
-        warn([f"The last scoring job is {job.state}, so scores may be missing. `evalhub rescore {name}` adds them."])
+    for job in unfinished_jobs(benchmark):
+        warn([f"A scoring job is {job.state}, so scores may be missing. `evalhub rescore {name}` adds them."])
     return Board(Access(benchmark))
 
 
@@ -42,8 +44,11 @@ def leaderboard(name: console.Name, as_json: console.AsJson = False) -> None:
             for column in board.columns:
                 cell = cells[column.name]
                 count = f" n={cell['n']}" if cell["n"] and cell["n"] < document["item_count"] else ""
+                flags = "".join(f", {flag}" for flag in flag_counts(cell["flags"], cell["n"] or 0))
                 spread = "" if cell["spread"] is None else f" sd={shown(cell['spread'], column.decimals)}"
-                rows[-1].append(_estimate(cell["value"], cell["low"], cell["high"], column.decimals) + count + spread)
+                rows[-1].append(
+                    _estimate(cell["value"], cell["low"], cell["high"], column.decimals) + count + spread + flags
+                )
         arrows = {True: " ↑", False: " ↓", None: ""}
         print(table(["system", *(c.name + arrows[c.higher_is_better] for c in board.columns)], rows), end="\n\n")
         print(*(column.signature for column in board.columns), sep="\n")

@@ -23,8 +23,10 @@ def item(request: HttpRequest, access: Access, number: int) -> HttpResponse:
     outputs = outputs_for(board, found)
     for output in outputs:
         output["scores"] = [
-            (columns[name], shown(value, columns[name].decimals)) for name, value in output["scores"].items()
+            (columns[name], shown(value, columns[name].decimals), output["flags"].get(name, ()))
+            for name, value in output["scores"].items()
         ]
+        output["explanations"] = [(columns[name], text) for name, text in output["explanations"].items()]
         output["samples"] = list(output["samples"].items())
     (described,) = describe_items(access, [found])
     # As lists, because a template's `.items` would find a user's key of that name first.

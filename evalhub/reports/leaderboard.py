@@ -21,6 +21,7 @@ class Cell:
     # Items scored. None for a score that was given for the whole system.
     n: int | None
     spread: float | None
+    flags: dict[str, int]
 
 
 @dataclass
@@ -47,7 +48,7 @@ def _compute(board: Board, column: Column) -> dict[str, Any]:
     # Rounding must not put a score that never varies outside its own interval.
     low, high = np.where(np.isclose(ends, data.values, rtol=1e-12, atol=0), data.values, ends)
     covered = ~np.isnan(data.statistics[scored, :, 0])
-    adjusted = bool(covered.any(axis=1).all() and (covered != covered[:1]).any())
+    adjusted = bool(covered.any(axis=1).all() and not np.isnan(data.per_item).all() and (covered != covered[:1]).any())
     merits = item_adjusted_means(data.per_item) if adjusted else data.values
     direction = column.higher_is_better
     places = [None] * len(scored) if direction is None else ranks(merits, higher_is_better=direction)
@@ -59,6 +60,7 @@ def _compute(board: Board, column: Column) -> dict[str, Any]:
             places[row],
             None if scored[row] and not data.counts[row] else int(data.counts[row]),
             or_none(data.spreads[row]),
+            data.flags[row] if data.flags else {},
         )
         for row in range(len(scored))
     ]

@@ -5,9 +5,10 @@ from django.shortcuts import render
 
 from evalhub.accounts.access import Access, benchmark_page
 from evalhub.figures import shown
-from evalhub.jobs.models import State
 from evalhub.reports.columns import Board
 from evalhub.reports.leaderboard import Standing, leading, row_order, standings
+from evalhub.scoring.columns import unfinished_jobs
+from evalhub.wording import flag_counts
 
 # With fewer, a percentile interval is clearly too narrow.
 _ENOUGH_ITEMS = 30
@@ -16,8 +17,7 @@ _ENOUGH_ITEMS = 30
 @benchmark_page()
 def leaderboard(request: HttpRequest, access: Access) -> HttpResponse:
     # Read before the scores, so that a job which ends in between still makes the page load again.
-    jobs = list(access.benchmark.jobs.all()[:5]) if access.is_member else []
-    active = [job for job in jobs if job.is_active]
+    jobs = unfinished_jobs(access.benchmark) if access.is_member else []
     board = Board(access)
     table = standings(board)
     by_name = "by-name" in request.GET
@@ -34,8 +34,8 @@ def leaderboard(request: HttpRequest, access: Access) -> HttpResponse:
             {"system": board.systems[row], "rank": sorter and sorter.cells[row].rank, "cells": [c[row] for c in cells]}
             for row in row_order(board, sorter, reverse=reverse)
         ],
-        "jobs": active or [job for job in jobs[:1] if job.state != State.DONE],
-        "live": bool(active),
+        "jobs": jobs,
+        "live": any(job.is_active for job in jobs),
         "adjusted": any(standing.adjusted for standing in table),
         "described": [system for system in board.systems if system.description],
         "gaps": access.benchmark.current_references().gaps,
@@ -59,5 +59,5 @@ def _display(standing: Standing, item_count: int) -> list[dict[str, Any]]:
             fields["extra"] += f"n = {cell.n:,} "
         if cell.spread is not None:
             fields["extra"] += f"sd {shown(cell.spread, decimals)}"
-        displayed.append(fields)
+        displayed.append(fields | {"flags": flag_counts(cell.flags, cell.n or 0)})
     return displayed

@@ -28,18 +28,20 @@ class ColumnIn(Schema):
     name: Text = ""
 
 
-class ColumnOut(ColumnIn):
+class ColumnOut(Schema):
     id: int
+    name: str
+    metric: str
     signature: str
 
 
 class Started(Schema):
-    job: JobOut | None
+    jobs: list[JobOut]
 
 
-def _started(job: Job | None) -> dict[str, Job | None]:
-    wake_worker(job)
-    return {"job": job}
+def _started(jobs: list[Job]) -> dict[str, list[Job]]:
+    wake_worker(jobs)
+    return {"jobs": jobs}
 
 
 @router.get("/metrics", response=dict[str, Any])
@@ -50,7 +52,7 @@ def list_metrics(request: HttpRequest) -> dict[str, Any]:
 
 @router.post("/benchmarks/{name}/scores", response=UploadOut)
 def add_scores(request: HttpRequest, name: str, form: Form[ScoresIn], file: File[UploadedFile]) -> UploadOut:
-    return answer_files(access_to(request.user, name, "member").benchmark, plan_scores, file, form)
+    return answer_files(request, access_to(request.user, name, "member").benchmark, plan_scores, file, form)
 
 
 @router.get("/benchmarks/{name}/columns", response=list[ColumnOut])
@@ -59,7 +61,7 @@ def list_columns(request: HttpRequest, name: str) -> QuerySet[MetricColumn]:
 
 
 @router.post("/benchmarks/{name}/columns", response=Started)
-def add_column(request: HttpRequest, name: str, body: ColumnIn) -> dict[str, Job | None]:
+def add_column(request: HttpRequest, name: str, body: ColumnIn) -> dict[str, list[Job]]:
     benchmark = access_to(request.user, name, "member").benchmark
     return _started(columns.add_column(benchmark, body.metric, body.options, body.name))
 
@@ -72,5 +74,5 @@ def remove_column(request: HttpRequest, name: str, column: int) -> QuerySet[Metr
 
 
 @router.post("/benchmarks/{name}/rescore", response=Started)
-def rescore(request: HttpRequest, name: str) -> dict[str, Job | None]:
+def rescore(request: HttpRequest, name: str) -> dict[str, list[Job]]:
     return _started(columns.queue_scoring(access_to(request.user, name, "member").benchmark))

@@ -13,6 +13,7 @@ def describe_metrics() -> dict[str, dict[str, Any]]:
             "title": kind.title,
             "description": getdoc(kind),
             "needs": kind.needs,
+            "uses_models": kind.uses_models,
             "higher_is_better": kind.higher_is_better,
             "options": kind.options_type.model_json_schema(),
         }
@@ -38,7 +39,7 @@ def reference_text() -> str:
 
 
 def _option_line(name: str, schema: dict[str, Any]) -> str:
-    default = "unset" if schema.get("default") is None else str(schema["default"]).lower()
+    default = "unset" if schema.get("default") in (None, "") else str(schema["default"]).lower()
     limits = f"{schema['minimum']} to {schema['maximum']}" if {"minimum", "maximum"} <= schema.keys() else ""
     choices = ", ".join(schema.get("enum", [])) or limits
     return f"- `{name}` ({choices + '; ' if choices else ''}default {default}): {schema.get('description', '')}"

@@ -48,8 +48,7 @@ def rescore(name: console.Name) -> None:
     from evalhub.jobs.waiting import finish_here
     from evalhub.scoring.columns import queue_scoring
 
-    if job := queue_scoring(benchmark):
-        finish_here(job)
+    finish_here(queue_scoring(benchmark))
     print(f"The scores of {name} are up to date.")
 
 
@@ -67,9 +66,8 @@ def add_metric(
     from metrics.registry import create_metrics, parse_settings
 
     (chosen,) = create_metrics([metric], parse_settings(settings or ()), benchmark.facts())
-    if job := add_column(benchmark, chosen.name, chosen.options.model_dump(), column):
-        finish_here(job)
-    print(f"Added {chosen.signature}")
+    finish_here(add_column(benchmark, chosen.name, chosen.options.model_dump(), column, by_operator=True))
+    print(f"Added {column or chosen.name}.")
 
 
 @add_commands.command("scores")

@@ -4,6 +4,7 @@ from django import forms
 
 from evalhub.benchmarks.upload_pages import OneFile, UploadForm
 from metrics.base import Options
+from metrics.model_policy import load_policy
 
 
 class ScoresForm(UploadForm):
@@ -24,6 +25,22 @@ class ColumnForm(forms.Form):
         super().__init__(data)
         for name, schema in options_type.model_json_schema()["properties"].items():
             self.fields[name] = _field(schema)
+        self._offer_only_allowed_models()
+
+    def _offer_only_allowed_models(self) -> None:
+        policy = load_policy()
+        local = [*policy.allowed, *policy.folders]
+        remote = [model for endpoint in policy.endpoints.values() for model in endpoint.models]
+        for name in self.fields:
+            if name == "endpoint":
+                choices = [("", "none: a local model"), *((key, key) for key in policy.endpoints)]
+            elif name.endswith("model"):
+                choices = [("", "default"), *((key, key) for key in local + remote * ("endpoint" in self.fields))]
+            else:
+                continue
+            self.fields[name] = forms.ChoiceField(
+                choices=choices, required=False, help_text="The server's operator lists these."
+            )
 
     def options(self) -> dict[str, Any]:
         return {name: value for name, value in self.cleaned_data.items() if name != "column_name" and value != ""}

@@ -20,6 +20,8 @@ class MetricColumn(models.Model):
     # Empty for scores that were computed elsewhere.
     metric = models.CharField(max_length=100, blank=True)
     options = models.JSONField(default=dict)
+    # What its first scoring settled, such as a model's revision, so that later systems are scored alike.
+    pins = models.JSONField(default=dict)
     signature = models.TextField()
     higher_is_better = models.BooleanField(null=True)
 
@@ -35,6 +37,10 @@ class Score(models.Model):
     spread = models.FloatField(null=True)
     libraries = models.JSONField(default=dict)
     created = models.DateTimeField(auto_now_add=True)
+    # The positions of the items that each flag, such as "truncated", applies to.
+    flags = models.JSONField(default=dict)
+    # A judge's replies, under keys such as "item0": the database would take a bare number for an index.
+    explanations = models.JSONField(default=dict)
     per_item = models.BinaryField()
     # [item, width], compressed. All NaN where the value was not computed from the items.
     statistics = models.BinaryField()
@@ -50,6 +56,8 @@ class Score(models.Model):
             value=or_none(scores.value),
             spread=scores.spread,
             libraries=libraries,
+            flags={flag: sorted(positions) for flag, positions in scores.remarks.flags.items()},
+            explanations={f"item{position}": text for position, text in scores.remarks.explanations.items()},
             per_item=scores.per_item.astype(STORED_FLOAT).tobytes(),
             statistics=zlib.compress(scores.statistics.astype(STORED_FLOAT).tobytes(), 1),
         )

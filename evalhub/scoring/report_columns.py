@@ -8,6 +8,7 @@ from inspect import getdoc
 
 import numpy as np
 from django.db.models import BinaryField, QuerySet
+from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Substr
 
 from evalhub.benchmarks.models import Benchmark, System
@@ -36,15 +37,17 @@ class _StoredScores:
         values, spreads = np.full((2, len(rows)), np.nan)
         per_item = np.full((len(rows), self.item_count), np.nan)
         statistics = None
-        for score in scores:
+        flags: list[dict[str, int]] = [{} for _ in rows]
+        for score in scores.defer("explanations"):
             row, own = rows[score.system_id], score.item_statistics()
             if statistics is None:
                 statistics = np.full((*per_item.shape, own.shape[1]), np.nan)
             values[row], spreads[row] = np.array([score.value, score.spread], float)
             per_item[row], statistics[row] = score.item_values(), own
+            flags[row] = {flag: len(positions) for flag, positions in score.flags.items()}
         if statistics is None:
             return ColumnData(values, spreads, per_item, per_item[..., None])
-        return ColumnData(values, spreads, per_item, statistics, aggregate)
+        return ColumnData(values, spreads, per_item, statistics, aggregate, flags)
 
     def at(self, position: int) -> Floats:
         scores, rows = self._rows()
@@ -55,6 +58,14 @@ class _StoredScores:
         ):
             values[rows[system]] = np.frombuffer(value, STORED_FLOAT)[0]
         return values
+
+    def remarks_at(self, position: int) -> dict[int, tuple[list[str], str]]:
+        scores, rows = self._rows()
+        stored = scores.values_list("system", "flags", KeyTextTransform(f"item{position}", "explanations"))
+        return {
+            rows[system]: ([flag for flag, positions in flags.items() if position in positions], explanation or "")
+            for system, flags, explanation in stored
+        }
 
 
 def metric_columns(benchmark: Benchmark, systems: list[System]) -> list[Column]:
@@ -90,10 +101,15 @@ def _column(
         at=stored.at,
     )
     with suppress(InputError):
-        if row.metric and (metric := create_metric(row.metric, row.options, facts)).signature == row.signature:
+        if (
+            row.metric
+            and (metric := create_metric(row.metric, row.options, facts, row.pins)).signature == row.signature
+        ):
             column.title = metric.title if row.name == metric.name else row.name
             column.description, column.decimals = getdoc(metric) or "", metric.decimals
-            column.from_references = metric.needs == "references"
+            column.from_references = metric.reveals_references
+            if metric.uses_models:
+                column.remarks_at = stored.remarks_at
             column.load = partial(stored.load, metric.aggregate)
     return column
 

@@ -1,13 +1,15 @@
 """`evalhub score`: files in, scores out, with no database."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from evalhub.benchmarks.checks import reference_gaps, shift_warning
+from evalhub.benchmarks.checks import cautions, reference_gaps, shift_warning
 from evalhub.benchmarks.readers import SystemOutputs, read_items, read_outputs
-from evalhub.console import print_json, progress_display, table, warn
+from evalhub.console import print_json, progress_display, say, table, warn
 from evalhub.figures import or_none, shown
+from evalhub.wording import flag_counts
 from metrics.base import Metric, Scores
 from metrics.corpus import Corpus
 from metrics.engine import score_systems
@@ -24,17 +26,24 @@ def read_inputs(
     language: str,
     partial: bool,
 ) -> tuple[list[str], Corpus, list[SystemOutputs]]:
-    if not (items or refs or sources):
-        systems = read_outputs(outputs, None, partial=partial).systems
-        count = len(next(iter(systems[0].samples.values())))
-        return [str(number) for number in range(1, count + 1)], Corpus([()] * count, language=language), systems
-    read = read_items(items, refs, sources)
-    corpus = Corpus(
-        read.references.texts, sources=read.sources, keywords=read.keywords, language=language or read.language
+    if items or refs or sources:
+        read = read_items(items, refs, sources)
+        uploaded, ids = read_outputs(outputs, read.ids, sources=read.sources, partial=partial), read.ids
+        texts = {"sources": read.sources, "keywords": read.keywords, "fields": read.fields}
+        corpus = Corpus(read.references.texts, **texts, language=language or read.language)  # type: ignore[arg-type]
+        warn(filter(None, [*cautions(read.notes), reference_gaps(ids, corpus)]))
+    else:
+        uploaded = read_outputs(outputs, None, partial=partial)
+        ids = [str(number) for number, _ in enumerate(next(iter(uploaded.systems[0].samples.values())), 1)]
+        corpus = Corpus([()] * len(ids), language=language)
+    warn(
+        filter(None, [*cautions(uploaded.notes), *(shift_warning(system, ids, corpus) for system in uploaded.systems)])
     )
-    systems = read_outputs(outputs, read.ids, sources=read.sources, partial=partial).systems
-    warn(filter(None, [reference_gaps(read.ids, corpus), *(shift_warning(s, read.ids, corpus) for s in systems)]))
-    return read.ids, corpus, systems
+    # A glob after --refs gives the option its first file, and leaves the rest among the outputs.
+    for path in outputs[1:] if refs else ():
+        if re.match(r"ref|gold|target", path.name, re.IGNORECASE):
+            warn([f"{path.name} is scored as a system. If it holds references, put another --refs before it."])
+    return ids, corpus, uploaded.systems
 
 
 def compute(
@@ -42,19 +51,28 @@ def compute(
 ) -> tuple[list[Metric[Any]], Results]:
     metrics = create_metrics(names or default_metrics(corpus.facts, task), parse_settings(settings), corpus.facts)
     runs = {system.name: list(system.samples.values()) for system in systems}
-    with progress_display() as show:
-        return metrics, score_systems(metrics, corpus, runs, lambda done: show(done, "Scoring" if done < 1 else ""))
+    try:
+        with progress_display() as show:
+            return metrics, score_systems(metrics, corpus, runs, lambda done: show(done, "Scoring" if done < 1 else ""))
+    finally:
+        say(*(f"{metric.name} used {usage}" for metric in metrics if (usage := metric.usage())))
 
 
 def print_document(ids: list[str], metrics: list[Metric[Any]], results: Results, per_item: bool) -> None:
     def entry(scores: Scores) -> dict[str, Any]:
-        fields = {
+        fields: dict[str, Any] = {
             "value": or_none(scores.value),
             "signature": scores.signature,
             "n": scores.count,
             "spread": scores.spread,
         }
-        return fields | ({"per_item": [or_none(value) for value in scores.per_item.tolist()]} if per_item else {})
+        fields["flags"] = {
+            flag: [ids[at] for at in sorted(positions)] for flag, positions in scores.remarks.flags.items()
+        }
+        if per_item:
+            fields["per_item"] = [or_none(value) for value in scores.per_item.tolist()]
+            fields["explanations"] = {ids[at]: text for at, text in sorted(scores.remarks.explanations.items())}
+        return fields
 
     document = {
         "systems": {system: {name: entry(scores) for name, scores in row.items()} for system, row in results.items()},
@@ -66,7 +84,9 @@ def print_document(ids: list[str], metrics: list[Metric[Any]], results: Results,
 def print_tables(ids: list[str], metrics: list[Metric[Any]], results: Results, per_item: bool) -> None:
     def cell(scores: Scores, decimals: int) -> str:
         spread = "" if scores.spread is None else f" (sd {shown(scores.spread, decimals)})"
-        return shown(scores.value, decimals) + spread + (f" n={scores.count}" if scores.count < len(ids) else "")
+        flags = flag_counts({flag: len(positions) for flag, positions in scores.remarks.flags.items()}, scores.count)
+        count = f" n={scores.count}" if scores.count < len(ids) else ""
+        return ", ".join([shown(scores.value, decimals) + spread + count, *flags])
 
     names = [metric.name for metric in metrics]
     if per_item:

@@ -1,5 +1,6 @@
 from functools import partial
 
+from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
@@ -12,7 +13,8 @@ from evalhub.scoring import columns
 from evalhub.scoring.add_scores import plan_scores
 from evalhub.scoring.catalogue import describe_metrics
 from evalhub.scoring.forms import ColumnForm, ScoresForm
-from metrics.registry import is_applicable, metric_class, metric_names
+from metrics.errors import InputError
+from metrics.registry import metric_class, metric_names
 
 
 @benchmark_page("member")
@@ -24,7 +26,7 @@ def add_scores(request: HttpRequest, access: Access) -> HttpResponse:
 def metrics(request: HttpRequest, access: Access) -> HttpResponse:
     facts = access.benchmark.facts()
     catalogue = {
-        name: metric | {"applicable": is_applicable(metric_class(name), facts)}
+        name: metric | {"applicable": "against" in metric["options"]["properties"] or facts.provides(metric["needs"])}
         for name, metric in describe_metrics().items()
     }
     return render(request, "scoring/metrics.html", {"access": access, "catalogue": catalogue})
@@ -34,7 +36,11 @@ def metrics(request: HttpRequest, access: Access) -> HttpResponse:
 def add_column(request: HttpRequest, access: Access, metric: str) -> HttpResponse:
     if metric not in metric_names():
         raise Http404("There is no such metric.")
-    form = ColumnForm(metric_class(metric).options_type, posted(request))
+    try:
+        form = ColumnForm(metric_class(metric).options_type, posted(request))
+    except InputError as error:
+        messages.error(request, str(error))
+        return redirect("metrics", access.benchmark.name)
     if form.is_valid():
         with errors_on(form):
             wake_worker(columns.add_column(access.benchmark, metric, form.options(), form.cleaned_data["column_name"]))

@@ -4,12 +4,15 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from itertools import groupby
 from typing import Any
 
 from evalhub.benchmarks.models import Benchmark, System
-from evalhub.benchmarks.texts import load_corpus, load_runs
+from evalhub.benchmarks.texts import SystemFinder, load_corpus, load_runs
+from evalhub.jobs.queues import DEFAULT_QUEUE, MODEL_QUEUE
 from evalhub.jobs.runner import Attempt, explain
-from evalhub.scoring.models import Score
+from evalhub.scoring.columns import queue_of
+from evalhub.scoring.models import MetricColumn, Score
 from evalhub.wording import counted
 from metrics.base import Metric
 from metrics.corpus import Corpus
@@ -17,8 +20,9 @@ from metrics.engine import score_systems
 from metrics.errors import InputError
 from metrics.registry import create_metric
 
-# Systems in a group share the work of preparing the references; the group's texts are in memory together.
-_GROUP_OUTPUTS = 100_000
+# Systems in a group share the work of preparing the references, and their texts are in memory together. Models are
+# slow, so their groups are small, and little is lost when a job is interrupted.
+_GROUP_OUTPUTS = {DEFAULT_QUEUE: 100_000, MODEL_QUEUE: 1_000}
 
 
 @dataclass
@@ -30,18 +34,26 @@ class _Chunk:
 
 
 def score_benchmark(attempt: Attempt) -> None:
-    benchmark = attempt.job.benchmark
+    benchmark, queue = attempt.job.benchmark, attempt.job.queue
     attempt.report(0, "Loading the texts")
-    corpus = load_corpus(benchmark)
+    corpus = load_corpus(benchmark, with_fields=queue == MODEL_QUEUE)
     failures: dict[str, str] = {}
-    chunks = _missing_chunks(benchmark, corpus, failures)
+    wanted: dict[str, tuple[Metric[Any], list[System]]] = {}
+    for column in benchmark.columns.exclude(metric=""):
+        if queue_of(column.metric) == queue:
+            try:
+                wanted[column.name] = _prepare(benchmark, column, corpus)
+            except Exception as error:
+                failures[column.name] = explain(error)
+    chunks = _chunks(benchmark, wanted, queue)
     runs_of = cache(lambda system: load_runs(system, benchmark.item_count))
     for index, chunk in enumerate(chunks):
         if index and chunk.group != chunks[index - 1].group:
             runs_of.cache_clear()
         if chunk.column in failures:
             continue
-        step, started = f"{chunk.column} for {counted(len(chunk.systems), 'system')}", time.monotonic()
+        whom = chunk.systems[0].label if len(chunk.systems) == 1 else counted(len(chunk.systems), "system")
+        step, started = f"{chunk.column} for {whom}", time.monotonic()
 
         def report(fraction: float, index: int = index, step: str = step) -> None:
             attempt.report((index + fraction) / len(chunks), step)
@@ -54,42 +66,54 @@ def score_benchmark(attempt: Attempt) -> None:
             attempt.log(f"{step}: failed. {failures[chunk.column]}")
         else:
             attempt.log(f"{step}: {time.monotonic() - started:.2f} s")
+    for name, (metric, _) in wanted.items():
+        if usage := metric.usage():
+            attempt.log(f"{name} used {usage}")
     if failures:
         reasons = " ".join(f"{column} failed. {reason.rstrip('.')}." for column, reason in failures.items())
         raise InputError(f"{reasons} Any other columns are complete.")
 
 
-def _missing_chunks(benchmark: Benchmark, corpus: Corpus, failures: dict[str, str]) -> list[_Chunk]:
-    metrics = {}
-    for column in benchmark.columns.exclude(metric=""):
-        try:
-            metrics[column.name] = create_metric(column.metric, column.options, corpus.facts)
-        except Exception as error:
-            failures[column.name] = explain(error)
-    signatures = {name: metric.signature for name, metric in metrics.items()}
-    stored = set(Score.objects.filter(system__benchmark=benchmark).values_list("system", "signature"))
-    chunks: dict[tuple[int, str], _Chunk] = {}
-    outputs = 0
-    for system in benchmark.systems.filter(withdrawn=False):
-        missing = [
-            name
-            for name, metric in metrics.items()
-            # A reference set would be compared with itself.
-            if (system.pk, signatures[name]) not in stored
-            and not (system.is_reference and metric.needs == "references")
-        ]
-        group = outputs // _GROUP_OUTPUTS
-        for name in missing:
-            chunks.setdefault((group, name), _Chunk(name, metrics[name], group, [])).systems.append(system)
-        outputs += benchmark.item_count * len(system.samples) if missing else 0
-    return list(chunks.values())
+def _prepare(benchmark: Benchmark, column: MetricColumn, corpus: Corpus) -> tuple[Metric[Any], list[System]]:
+    """The column's metric, ready to run, and the systems that lack its score."""
+    metric = create_metric(column.metric, column.options, corpus.facts, column.pins)
+
+    def lacking() -> list[System]:
+        systems = benchmark.systems.filter(withdrawn=False).exclude(scores__signature=metric.signature)
+        # A reference set would be compared with itself.
+        return list(systems.filter(is_reference=False) if metric.needs == "references" else systems)
+
+    if lacking():
+        before = metric.signature
+        metric.prepare(corpus, lambda label: load_runs(SystemFinder(benchmark).labelled(label), len(corpus))[0])
+        # If the references changed meanwhile, the column has moved on, and a later job settles it.
+        benchmark.columns.filter(pk=column.pk, signature=before).update(pins=metric.pins, signature=metric.signature)
+    return metric, lacking()
+
+
+def _chunks(benchmark: Benchmark, wanted: dict[str, tuple[Metric[Any], list[System]]], queue: str) -> list[_Chunk]:
+    groups, outputs = {}, 0
+    for system in sorted(
+        {system for _, systems in wanted.values() for system in systems}, key=lambda system: system.pk
+    ):
+        groups[system] = outputs // _GROUP_OUTPUTS[queue]
+        outputs += benchmark.item_count * len(system.samples)
+    chunks = [
+        _Chunk(name, metric, group, list(members))
+        for name, (metric, systems) in wanted.items()
+        for group, members in groupby(systems, groups.__getitem__)
+    ]
+    # Loading texts is the cost to avoid for quick metrics, and loading a model for the others.
+    return chunks if queue == MODEL_QUEUE else sorted(chunks, key=lambda chunk: chunk.group)
 
 
 def _score_chunk(
     chunk: _Chunk, corpus: Corpus, runs_of: Callable[[System], Any], report: Callable[[float], None]
 ) -> None:
     metric = chunk.metric
-    results = score_systems([metric], corpus, {system.label: runs_of(system) for system in chunk.systems}, report)
+    results = score_systems(
+        [metric], corpus, {system.label: runs_of(system) for system in chunk.systems}, report, prepared=True
+    )
     libraries = metric.library_versions()
     scores = [Score.of(system, results[system.label][metric.name], libraries) for system in chunk.systems]
     # Another job may have stored the same scores meanwhile.

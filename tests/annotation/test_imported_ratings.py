@@ -22,7 +22,7 @@ def test_a_human_score_is_the_mean_of_per_output_means(toy, rate):
 def test_the_same_ratings_again_change_nothing_under_any_file_name(toy, rate):
     rows = [(1, "good", "a", 5), (1, "good", "a", 4), (2, "good", "a", 1)]
     assert [rate(rows).stored, rate(rows[::-1]).stored, rate(rows, "ratings (1).csv").stored] == [True, False, False]
-    assert "already in the pool" in rate([*rows, (3, "good", "a", 3)]).plan.warnings[0]
+    assert "already in the pool" in rate([*rows, (3, "good", "a", 3)]).plan.warnings[-1]
     assert Rating.objects.count() == 4
 
 
@@ -88,3 +88,18 @@ def test_a_rating_must_say_which_version_and_sample_it_means(toy, rate, store, w
     store(plan_outputs, toy, [write("sampler.jsonl", samples)])
     with pytest.raises(InputError, match="several samples"):
         rate([(1, "sampler", "a", 5)])
+
+
+def test_a_change_of_direction_is_named_and_can_be_undone(toy, rate):
+    rows = [(1, "good", "a", 5), (1, "poor", "a", 1)]
+    rate(rows)
+    for lower_is_better, rank in [(True, 2), (False, 1)]:
+        assert "stored ones too, change from" in rate(rows, lower_is_better=lower_is_better).plan.warnings[0]
+        assert leaderboard_of(toy)["good"]["human:fluency"]["rank"] == rank
+
+
+def test_a_criterion_in_another_case_is_the_same_and_a_new_pool_is_pointed_out(toy, rate):
+    rate([(1, "good", "a", 5)])
+    outcome = rate([(1, "good", "a", 4)], "ratings (1).csv", criterion="Fluency")
+    assert "new pool" in outcome.plan.warnings[0]
+    assert list(human(toy)) == ["human:fluency", "human:fluency@ratings (1)"]

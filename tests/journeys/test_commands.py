@@ -86,3 +86,9 @@ def test_manage_py_takes_our_commands_and_finds_no_missing_migration(instance):
             [sys.executable, ROOT / "manage.py", *arguments], env=instance.environment, capture_output=True
         )
         assert result.returncode == 0, result.stdout + result.stderr
+
+
+def test_score_warns_of_a_misread_file_and_of_references_among_the_outputs(instance, files, write):
+    misnamed = write("mine.txt", [{"output": text} for text in OUTPUTS["good"]])
+    said = instance.run("score", misnamed, "--refs", files[1], write("refB.txt", OUTPUTS["fair"])).stderr
+    assert "look like JSON" in said and "put another --refs" in said

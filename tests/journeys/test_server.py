@@ -61,7 +61,7 @@ def test_a_job_outlives_its_killed_worker(instance, write):
     query(instance, "DELETE FROM scoring_score")
     query(instance, "UPDATE jobs_job SET state = 'queued', log = ''")
     with instance.serve() as server:
-        (worker,) = wait_for(lambda: processes(server, "-f", "evalhub worker"))
+        (worker,) = wait_for(lambda: processes(server, "-f", "worker --queues default"))
         wait_for(lambda: query(instance, "SELECT 1 FROM scoring_score"))
         os.kill(int(worker), signal.SIGKILL)
         assert query(instance, "SELECT state FROM jobs_job") == [("running",)]

@@ -2,6 +2,9 @@
 
 from hypothesis import strategies as st
 
+from metrics.registry import metric_class, metric_names
+
+OVERLAP_METRICS = [name for name in metric_names() if not metric_class(name).uses_models]
 A, B, X = "the red fox jumps high", "we sail home at dawn", "cats nap all day long"
 
 ASCII_PIECES = [*"abcABC019.,-'\"(!?$&;/", " ", " ", " ", " ", "  ", "\t", "\n", "-\n", "&amp;", "&quot;", "<skipped>"]

@@ -1,13 +1,23 @@
-"""Prints the tables of docs/speed.md. Run it on a quiet machine: `make speed`, or `make speed ARGS=library`."""
+"""Prints the measured tables of the docs. Run it on a quiet machine: `make speed ARGS="library product"`."""
 
 import sys
 
 from tabulate import tabulate
 
 from tests.shared_data import DATA
-from tests.speed import command, library, product
+from tests.speed import agreement, command, library, memory, models, product
 
-SECTIONS = {"library": library.rows, "command": command.rows, "product": product.rows}
+SECTIONS = {
+    "library": library.rows,
+    "command": command.rows,
+    "product": product.rows,
+    "models": models.rows,
+    "memory": memory.rows,
+    "agreement": agreement.rows,
+    "judge-choice": agreement.choosing_rows,
+    "judge-agreement": agreement.judge_rows,
+    "judge-robustness": agreement.robustness_rows,
+}
 
 if not DATA.is_dir():
     sys.exit(f"The benchmarks read the public data sets in {DATA}.")

@@ -3,7 +3,7 @@
 from .items import read_items
 from .limits import MAX_ITEMS, MAX_TEXT_CHARACTERS, MAX_UPLOAD_BYTES
 from .outputs import read_outputs
-from .parsed import Items, Outputs, RatingRow, RatingRows, References, ScoreRow, ScoreRows, SystemOutputs
+from .parsed import Caution, Items, Outputs, RatingRow, RatingRows, References, ScoreRow, ScoreRows, SystemOutputs
 from .references import read_references
 from .scores import read_ratings, read_scores
 
@@ -11,6 +11,7 @@ __all__ = [
     "MAX_ITEMS",
     "MAX_TEXT_CHARACTERS",
     "MAX_UPLOAD_BYTES",
+    "Caution",
     "Items",
     "Outputs",
     "RatingRow",

@@ -4,6 +4,12 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 
+class Caution(str):
+    """A note that the file may have been read otherwise than it was meant. It is shown as a warning."""
+
+    __slots__ = ()
+
+
 @dataclass
 class References:
     set_names: list[str]

@@ -10,7 +10,7 @@ from . import cells, limits
 from .alignment import ItemIndex
 from .formats import read_table
 from .names import checked_name
-from .parsed import References
+from .parsed import Caution, References
 from .schemas import REFERENCES, plain_name, reference_set_name
 from .table import SegmentTable, Table
 from .uploads import Budget, open_files
@@ -87,7 +87,7 @@ def _listed_sets(table: Table, column: str) -> list[list[str]]:
     plural = plain_name(column).endswith("s")
     if not plural and not any(isinstance(cell, list) for cell in values):
         if all(map(cells.looks_like_list, values)):
-            table.remarks.append('Each reference is one text. To read lists, name the column "references".')
+            table.remarks.append(Caution('Each reference is one text. To read lists, name the column "references".'))
         return [cells.texts(table, column, optional=True)]
     lists = [
         cells.text_list(table, row, column, cell if plural or isinstance(cell, list) else [cell])

@@ -120,3 +120,12 @@ SCORES = Schema(
     text_role=None,
     example_header="id, system, metric, score",
 )
+
+
+def labelled_schema(text_column: str, label_column: str) -> Schema:
+    """A column that the user names takes the place of the usual names."""
+    roles = {
+        "text": [{plain_name(text_column)}] if text_column else _names("text sentence"),
+        "label": [{plain_name(label_column)}] if label_column else _names("label class", "score rating"),
+    }
+    return Schema(roles, text_role=None, example_header="text, label")

@@ -72,7 +72,7 @@ class Table:
             notes.append("Took " + "; ".join(f"{listed(c)} as {role}" for role, c in self.roles.items()) + ".")
         if self.has_header and (columns := self.other_columns()):
             notes.append(f"{others}: {listed(columns)}.")
-        return [f"{self.file}: {note}" for note in notes + self.remarks]
+        return [type(note)(f"{self.file}: {note}") for note in notes + self.remarks]
 
     def label(self, column: str) -> str:
         return quoted(column) if self.has_header else f"the {column}"

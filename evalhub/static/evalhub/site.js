@@ -43,3 +43,10 @@ for (const input of document.querySelectorAll("[data-most-bytes]")) {
     input.reportValidity();
   });
 }
+
+// The second click of a double click would be answered with "already stored", and that answer shown.
+addEventListener("submit", (event) => {
+  const form = event.target;
+  if (event.timeStamp - (form.lastSubmitted ?? -Infinity) < 2000) event.preventDefault();
+  else form.lastSubmitted = event.timeStamp;
+});

@@ -27,7 +27,7 @@ ENDPOINTS = {
 }
 ALLOWED = {"viewer": {None, "outsider", "member", "owner"}, "member": {"member", "owner"}, "owner": {"owner"}}
 # One body that passes every endpoint's validation, so that each gets as far as its check.
-BODY = {"metric": "chrf", "name": "x", "systems": [], "criteria": [], "is_open": False, "set": "x", "pool": "x"}
+BODY = {"metric": "chrf", "name": "x", "systems": [], "criteria": [], "is_open": False, "pool": "x"}
 BODY |= {"into": None, "withdrawn": False, "role": "member"}
 
 
@@ -82,8 +82,9 @@ def test_each_page_and_endpoint_admits_just_the_right_people(rated, fill, client
             with upload.open("rb") as first, upload.open("rb") as second:
                 response = client.post(fill(path), {"file": first, "files": second})
         else:
+            body = {"set": "x"} if name == "POST/reference-systems" else BODY
             response = getattr(client, method)(
-                fill(path), None if method == "get" else BODY, content_type="application/json"
+                fill(path), None if method == "get" else body, content_type="application/json"
             )
         if visible and person in ALLOWED[endpoint_needs[name]]:
             assert response.status_code in (200, 400), name

@@ -13,7 +13,7 @@ from evalhub.benchmarks.models import Benchmark, Output
 from evalhub.benchmarks.plans import carry_out
 from evalhub.demo.systems import ITEMS
 from metrics import InputError
-from tests.fixtures import OUTPUTS, REFERENCES, leaderboard_of
+from tests.fixtures import OUTPUTS, REFERENCES, SOURCES, leaderboard_of
 
 OTHER = ["a quick fox", "we go home at dawn", "cats sleep all day", "snow fell on it"]
 
@@ -21,7 +21,7 @@ OTHER = ["a quick fox", "we go home at dawn", "cats sleep all day", "snow fell o
 def test_the_same_upload_again_changes_nothing(toy, store, write):
     shuffled = [{"id": str(number), "output": OUTPUTS["good"][number - 1]} for number in (3, 1, 4, 2)]
     outcome = store(plan_outputs, toy, [write("good.jsonl", shuffled)])
-    assert (outcome.stored, outcome.job, toy.systems.count()) == (False, None, 3)
+    assert (outcome.stored, outcome.jobs, toy.systems.count()) == (False, [], 3)
 
 
 def test_other_text_under_a_taken_name_is_refused_whole_or_becomes_a_version(rated, store, write):
@@ -112,7 +112,7 @@ def test_an_item_with_no_reference_is_named_and_left_out(store, write):
 
 def test_shifted_outputs_are_pointed_out_before_they_are_stored(store, write):
     benchmark = store(plan_benchmark, "demo", items=ITEMS).benchmark
-    sources = [json.loads(line)["source"] for line in ITEMS.read_text().splitlines()]
+    sources = [json.loads(line)["source"] + " ok" for line in ITEMS.read_text().splitlines()]
     plan = plan_outputs(benchmark, [write("right.txt", sources), write("slid.txt", [*sources[:9], *sources[10:], ""])])
     assert [warning.split(":")[0] for warning in plan.warnings] == ["slid looks shifted"]
 
@@ -171,7 +171,8 @@ def test_the_api_previews_stores_and_scores(client_of, write, run_jobs):
     outputs = write("good.txt", OUTPUTS["good"])
     preview = post("/mine/outputs", "files", outputs, dry_run=True)
     assert (preview["stored"], preview["preview"][0]["System"]) == (False, "good")
-    job = post("/mine/outputs", "files", outputs)["job"]
+    assert "detail" in post("/mine/outputs", "files", outputs, dryrun=True)
+    (job,) = post("/mine/outputs", "files", outputs)["jobs"]
     run_jobs()
     assert client.get(f"/api/benchmarks/mine/jobs/{job['id']}").json()["state"] == "done"
     assert "order:2" in client.get("/api/benchmarks/mine/leaderboard").json()["systems"]["good"]["bleu"]["signature"]
@@ -182,3 +183,31 @@ def test_the_api_previews_stores_and_scores(client_of, write, run_jobs):
 def test_a_body_past_the_limit_is_refused_unread(client):
     response = client.post("/api/benchmarks", CONTENT_LENGTH=str(600 * 10**6))
     assert (response.status_code, response.json()["detail"]) == (413, "An upload may hold 500 MB at most.")
+
+
+@pytest.mark.parametrize(
+    ("lines", "warning"),
+    [
+        ([json.dumps({"output": text}) for text in OTHER], "look like JSON"),
+        (["id,output", "1,a", "2,b", "3,c"], "looks like a header"),
+        (SOURCES, "are the items' sources"),
+        (REFERENCES, "are references"),
+    ],
+)
+def test_a_file_that_is_likely_a_mistake_gets_a_warning(empty_benchmark, write, lines, warning):
+    (said,) = plan_outputs(empty_benchmark, [write("mine.txt", lines)]).warnings
+    assert warning in said
+
+
+def test_outputs_in_a_wrong_order_are_pointed_out(store, write):
+    benchmark = store(plan_benchmark, "demo", items=ITEMS).benchmark
+    sources = [json.loads(line)["source"] + " ok" for line in ITEMS.read_text().splitlines()]
+    plan = plan_outputs(benchmark, [write("right.txt", sources), write("sorted.txt", sorted(sources))])
+    assert [warning.split(" fit ")[0] for warning in plan.warnings] == ["The texts of sorted"]
+
+
+def test_outputs_that_copy_hidden_references_are_hidden_too(toy, store, write, client_of):
+    store(plan_outputs, toy, [write("oracle.txt", REFERENCES)])
+    change_settings(toy, public=True, hide_references=True)
+    assert leaderboard_of(toy)["oracle"]["bleu"]["value"] == pytest.approx(100)
+    assert REFERENCES[1] not in client_of(None).get("/api/benchmarks/toy/items/2").text

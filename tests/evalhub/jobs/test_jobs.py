@@ -17,7 +17,9 @@ from tests.fixtures import OUTPUTS, leaderboard_of
 @pytest.fixture
 def job(empty_benchmark, write, monkeypatch):
     monkeypatch.setattr(runner, "_REPORT_SECONDS", 0)
-    return carry_out(empty_benchmark, lambda: plan_outputs(empty_benchmark, [write("good.txt", OUTPUTS["good"])])).job
+    return carry_out(empty_benchmark, lambda: plan_outputs(empty_benchmark, [write("good.txt", OUTPUTS["good"])])).jobs[
+        0
+    ]
 
 
 def scored(job):
@@ -32,7 +34,7 @@ def test_progress_is_written_to_the_row_as_the_job_runs(job):
     seen = []
     ended = run_job(job.pk, lambda *_: seen.append(Job.objects.values_list("progress", "step").get()))
     assert seen == sorted(seen, key=lambda row: row[0])
-    assert (1 / 3, "ter for 1 system") in seen
+    assert (1 / 3, "ter for good") in seen
     assert (ended.state, ended.progress) == ("done", 1)
 
 

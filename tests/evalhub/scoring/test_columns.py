@@ -9,8 +9,8 @@ from evalhub.scoring.catalogue import reference_text
 from evalhub.scoring.columns import add_column, queue_scoring
 from metrics import InputError
 from metrics.overlap.bleu import Bleu
-from metrics.registry import metric_names
 from tests.fixtures import board_of, leaderboard_of
+from tests.metrics.texts import OVERLAP_METRICS
 
 
 def test_other_options_get_a_column_of_their_own(toy, run_jobs):
@@ -24,7 +24,7 @@ def test_other_options_get_a_column_of_their_own(toy, run_jobs):
     assert cells["bleu-1"]["value"] > cells["bleu"]["value"]
 
 
-@pytest.mark.parametrize("metric", sorted(set(metric_names()) - {"coverage"}))
+@pytest.mark.parametrize("metric", [name for name in OVERLAP_METRICS if name != "coverage"])
 def test_each_metrics_form_submits_its_defaults_and_its_score_lies_in_its_interval(toy, client_of, run_jobs, metric):
     toy.columns.all().delete()
     client, url = client_of("member"), f"/b/toy/metrics/add/{metric}/"

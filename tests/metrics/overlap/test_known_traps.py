@@ -5,10 +5,10 @@ import pytest
 
 from metrics import InputError, engine, score
 from metrics.base import Metric
-from metrics.registry import metric_class, metric_names
-from tests.metrics.texts import A, B, X
+from metrics.registry import metric_class
+from tests.metrics.texts import OVERLAP_METRICS, A, B, X
 
-REFERENCE_METRICS = [name for name in metric_names() if metric_class(name).needs == "references"]
+REFERENCE_METRICS = [name for name in OVERLAP_METRICS if metric_class(name).needs == "references"]
 
 
 def scored(name, outputs, references, **arguments):
@@ -94,7 +94,7 @@ def test_cider_of_one_item_is_undefined():
     assert np.isnan(scored("cider", [A], [A]).value)
 
 
-@pytest.mark.parametrize("name", metric_names())
+@pytest.mark.parametrize("name", OVERLAP_METRICS)
 def test_scores_do_not_depend_on_batches_or_order(name, monkeypatch):
     outputs, references = [A, X, B + " " + A, "", A + " " + A], [[A], [B, X + " too"], [A], [X], [B, A]]
     keywords = [["fox"], ["cat", "dog"], ["sail"], ["nap"], ["red"]]

@@ -1,8 +1,11 @@
 """Plain text: one item a line."""
 
+import re
+
 from metrics.errors import InputError
 
 from .. import limits
+from ..parsed import Caution
 from ..schemas import Schema
 from ..table import Table
 from ..uploads import Upload
@@ -26,9 +29,13 @@ def read_plain(upload: Upload, schema: Schema) -> Table:
         has_header=False,
     )
     if all(line.startswith('{"') for line in lines):
-        table.remarks.append("The lines look like JSON. To read them as JSON Lines, name the file .jsonl.")
+        table.remarks.append(Caution("The lines look like JSON. To read them as JSON Lines, name the file .jsonl."))
     elif all("\t" in line for line in lines):
-        table.remarks.append("Every line has a tab. To read columns, add a header and name the file .tsv.")
+        table.remarks.append(Caution("Every line has a tab. To read columns, add a header and name the file .tsv."))
+    if lines and all(map(schema.knows, re.split("[,;\t]", lines[0]))):
+        table.remarks.append(
+            Caution("Line 1 looks like a header, but was read as a text. For a table, name the file .csv.")
+        )
     if len(lines) == 1 and "\r" in lines[0]:
-        table.remarks.append("A lone CR does not end a line. If it should, save the file with LF line ends.")
+        table.remarks.append(Caution("A lone CR does not end a line. If it should, save the file with LF line ends."))
     return table

@@ -1,0 +1,26 @@
+"""Texts with labels, to train a classifier on."""
+
+from pathlib import Path
+
+from . import cells
+from .formats import read_table
+from .names import names
+from .numbers import holds_numbers, numbers
+from .schemas import labelled_schema
+from .uploads import Budget, open_one_file
+
+
+def read_labelled(
+    file: Path, text_column: str = "", label_column: str = "", *, as_classes: bool | None = None
+) -> tuple[list[str], list[str] | list[float]]:
+    """Labels are numbers if they can be and there are more than two, unless `as_classes` says otherwise."""
+    table = read_table(open_one_file(file, Budget()), labelled_schema(text_column, label_column))
+    texts, column = cells.texts(table, table.column("text")), table.column("label")
+    if as_classes is None:
+        as_classes = not holds_numbers(table, column) or len(set(map(str, table.cells(column)))) <= 2
+    if as_classes:
+        return texts, names(table, "label")
+    (values,) = numbers(table, [column])
+    if None in values:
+        raise table.refusal(values.index(None), "the label is empty. Fill it in, or remove the row.")
+    return texts, [value for value in values if value is not None]

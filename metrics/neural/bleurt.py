@@ -1,0 +1,22 @@
+"""BLEURT (Sellam et al. 2020; Pu et al. 2021), through bleurt-pytorch."""
+
+from metrics.neural.base import Compared, ComparingMetric, ModelOptions
+
+
+class Bleurt(ComparingMetric[ModelOptions]):
+    """A model's estimate of a human rating, against the best reference. It can lie outside 0 to 1."""
+
+    name = "bleurt"
+    title = "BLEURT"
+    libraries = ("torch", "transformers", "bleurt-pytorch")
+    default_models = {"model": ("lucadiliello/BLEURT-20", "lucadiliello/BLEURT-20")}
+
+    def compare(self, outputs: list[str], targets: list[str]) -> Compared:
+        from bleurt_pytorch import BleurtForSequenceClassification, BleurtTokenizer
+
+        from metrics.neural.runtime.encoders import Classifier
+        from metrics.neural.runtime.loading import warm
+
+        model = warm(Classifier, self.checkpoint, BleurtForSequenceClassification, BleurtTokenizer)
+        pairs = model.encode(targets, outputs)
+        return Compared(model.logits(pairs)[:, 0].numpy(), [pair.truncated for pair in pairs])

@@ -1,0 +1,132 @@
+"""Encoders and classifiers, run in batches of similar length."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+from transformers import AutoConfig, AutoModel, AutoModelForSequenceClassification, AutoTokenizer
+
+from metrics.errors import InputError
+from metrics.neural.checkpoints import Checkpoint
+from metrics.neural.runtime.linear import speed_up
+from metrics.neural.runtime.loading import device, load_model, longest_input, pretrained, size_of
+from metrics.neural.runtime.packed import Encoded, PackedEncoder, can_pack
+
+# On a processor, a batch's states should stay in its cache.
+_BATCH_TOKENS = {"cpu": 1536}
+_ACCELERATOR_BATCH_TOKENS = 16_384
+
+
+class TextModel:
+    def __init__(self, model: Any, tokenizer: Any) -> None:
+        self.model, self.tokenizer = model, tokenizer
+        self.size, self.longest = size_of(model), longest_input(tokenizer, model)
+        self.packed = PackedEncoder(model.base_model) if can_pack(model.config) else None
+        if not self.packed:
+            speed_up(model)
+
+    def encode(
+        self, texts: Sequence[str], seconds: Sequence[str] | None = None, longest: int | None = None
+    ) -> list[Encoded]:
+        """Texts, or pairs, cut to the model's length."""
+        longest = min(longest or self.longest, self.longest)
+        inputs = (list(texts),) if seconds is None else (list(texts), list(seconds))
+        rows = self.tokenizer(*inputs) if texts else {"input_ids": []}
+        encoded = []
+        for index, ids in enumerate(rows["input_ids"]):
+            source, at = rows, index
+            if len(ids) > longest:
+                source, at = self.tokenizer(*([side[index]] for side in inputs), truncation=True, max_length=longest), 0
+            types = source["token_type_ids"][at] if "token_type_ids" in source else None
+            encoded.append(Encoded(source["input_ids"][at], types, len(ids) > longest))
+        return encoded
+
+    @torch.inference_mode()
+    def each(self, texts: Sequence[Encoded], run: Callable[[list[Encoded]], Sequence[Tensor] | Tensor]) -> list[Tensor]:
+        """Run each distinct text once, and return the results on the processor, in the order given."""
+        keys = [(tuple(text.ids), tuple(text.types or ())) for text in texts]
+        distinct = sorted(dict(zip(keys, texts, strict=True)).items(), key=lambda entry: -len(entry[1].ids))
+        budget, start = _BATCH_TOKENS.get(device().type, _ACCELERATOR_BATCH_TOKENS), 0
+        results: dict[Any, Tensor] = {}
+        while start < len(distinct):
+            batch = dict(distinct[start : start + max(budget // max(len(distinct[start][1].ids), 1), 1)])
+            results.update(zip(batch, (row.float().cpu() for row in run(list(batch.values()))), strict=True))
+            start += len(batch)
+        return [results[key] for key in keys]
+
+    def padded(self, batch: Sequence[Encoded]) -> dict[str, Tensor]:
+        def pad(rows: Any, value: int = 0) -> Tensor:
+            return pad_sequence([torch.tensor(row) for row in rows], batch_first=True, padding_value=value).to(device())
+
+        inputs = {
+            "input_ids": pad((text.ids for text in batch), self.model.config.pad_token_id or 0),
+            "attention_mask": pad([1] * len(text.ids) for text in batch),
+        }
+        return inputs | ({"token_type_ids": pad(text.types for text in batch)} if batch[0].types else {})
+
+
+class Encoder(TextModel):
+    """Token states after `layers` layers, or after all."""
+
+    def __init__(self, checkpoint: Checkpoint, layers: int | None = None, fast_tokenizer: bool = True) -> None:
+        config = pretrained(AutoConfig, checkpoint)
+        if layers is not None:
+            if layers > config.num_hidden_layers:
+                raise InputError(f"The model {checkpoint.name!r} has only {config.num_hidden_layers} layers.")
+            config.num_hidden_layers = layers
+        model = load_model(AutoModel, checkpoint, unused=("pooler", "decoder"), config=config)
+        tokenizer = pretrained(AutoTokenizer, checkpoint, use_fast=fast_tokenizer)
+        super().__init__(model.encoder if config.is_encoder_decoder else model, tokenizer)
+
+    def states(
+        self, texts: Sequence[Encoded], keep: Callable[[Tensor], Tensor] = lambda states: states
+    ) -> list[Tensor]:
+        """`keep` of each text's [token, width] states."""
+
+        def run(batch: list[Encoded]) -> list[Tensor]:
+            lengths = [len(text.ids) for text in batch]
+            if self.packed:
+                return [keep(states.float()) for states in self.packed(batch).split(lengths)]
+            rows = self.model(**self.padded(batch)).last_hidden_state
+            return [keep(row[:length].float()) for row, length in zip(rows, lengths, strict=True)]
+
+        return self.each(texts, run)
+
+
+class Classifier(TextModel):
+    def __init__(
+        self,
+        checkpoint: Checkpoint,
+        model_type: Any = AutoModelForSequenceClassification,
+        tokenizer_type: Any = AutoTokenizer,
+    ) -> None:
+        super().__init__(load_model(model_type, checkpoint), pretrained(tokenizer_type, checkpoint))
+        self.name = checkpoint.name
+
+    def logits(self, texts: Sequence[Encoded]) -> Tensor:
+        """[text, label]"""
+        rows = self.each(
+            texts, self._packed_logits if self.packed else lambda batch: self.model(**self.padded(batch)).logits
+        )
+        return torch.stack(rows).double() if rows else torch.zeros(0, self.model.config.num_labels)
+
+    def _packed_logits(self, batch: list[Encoded]) -> Any:
+        assert self.packed
+        model, first = self.model, self.packed(batch, first_only=True)[:, None]
+        if model.config.model_type == "distilbert":
+            return model.classifier(model.pre_classifier(first[:, 0]).relu())
+        pooler = model.base_model.pooler
+        return model.classifier(pooler(first) if pooler else first)
+
+    def label_index(self, *wanted: str) -> int:
+        """By name, since models of one family differ in the order of their labels."""
+        labels = {name.lower(): int(index) for index, name in self.model.config.id2label.items()}
+        for name in wanted:
+            if name.lower() in labels:
+                return labels[name.lower()]
+        problem = f"has no label {wanted[0]!r}" if wanted[0] else "has several labels"
+        raise InputError(
+            f"The model {self.name!r} {problem}. Choose one of: {', '.join(self.model.config.id2label.values())}."
+        )

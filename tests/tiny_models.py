@@ -1,0 +1,112 @@
+"""Random checkpoints of the real architectures, small enough to build for each run."""
+
+import json
+import os
+import re
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from evalhub.demo.systems import ITEMS
+
+DEMO = [json.loads(line) for line in ITEMS.read_text().splitlines()]
+TEXTS = [text for item in DEMO for text in (item["source"], *item["references"])]
+# Wider than the usual 0.02, so that scores differ between texts by far more than the tests' tolerance.
+_SIZES = {"hidden_size": 32, "num_hidden_layers": 3, "num_attention_heads": 4, "initializer_range": 0.15}
+_CHAT = "{% for m in messages %}<|start|>{{ m.content }}<|end|>{% endfor %}<|start|>"
+
+
+def _word_pieces(folder, family):
+    from tokenizers import BertWordPieceTokenizer
+    from transformers import BertTokenizerFast, DistilBertTokenizerFast
+
+    trainer = BertWordPieceTokenizer()
+    trainer.train_from_iterator(TEXTS, vocab_size=600, show_progress=False)
+    # It states no length, as many published tokenizers do not.
+    return (DistilBertTokenizerFast if family == "distilbert" else BertTokenizerFast)(*trainer.save_model(str(folder)))
+
+
+def _byte_pairs(folder, family):
+    from tokenizers import ByteLevelBPETokenizer
+    from transformers import GPT2TokenizerFast, RobertaTokenizerFast
+
+    trainer, specials = ByteLevelBPETokenizer(), ["<s>", "<pad>", "</s>", "<unk>", "<mask>", "<|endoftext|>"]
+    without_digits = [re.sub(r"\d", "", text) for text in TEXTS]
+    trainer.train_from_iterator(without_digits, vocab_size=700, special_tokens=specials, show_progress=False)
+    files = trainer.save_model(str(folder))
+    if family == "roberta":
+        return RobertaTokenizerFast(*files, model_max_length=512)
+    return GPT2TokenizerFast(*files, additional_special_tokens=["<|start|>", "<|end|>"], chat_template=_CHAT)
+
+
+@cache
+def tiny_model(family, head="AutoModel", labels=(), name=None, seed=0):
+    """The folder of a checkpoint."""
+    import bleurt_pytorch
+    import torch
+    import transformers
+
+    folder = Path(os.environ["EVALHUB_HOME"]) / "models" / (name or "-".join([family, head, *labels, str(seed)]))
+    folder.mkdir(parents=True)
+    causal = family in ("gpt2", "llama", "gpt_neox")
+    tokenizer = _byte_pairs(folder, family) if causal or family == "roberta" else _word_pieces(folder, family)
+    sizes = _SIZES | {"vocab_size": len(tokenizer), "intermediate_size": 64, "hidden_dim": 64}
+    if causal:
+        sizes |= {
+            "max_position_embeddings": 1024,
+            "bos_token_id": tokenizer.bos_token_id,
+            "eos_token_id": tokenizer.eos_token_id,
+        }
+    if family == "roberta":
+        sizes["max_position_embeddings"] = 514
+    if labels:
+        sizes["id2label"] = dict(enumerate(labels))
+    torch.manual_seed(seed)
+    if family == "bleurt":
+        model = bleurt_pytorch.BleurtForSequenceClassification(bleurt_pytorch.BleurtConfig(**sizes, embedding_size=16))
+    else:
+        model = getattr(transformers, head).from_config(transformers.AutoConfig.for_model(family, **sizes))
+    model.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return str(folder)
+
+
+def tiny_classifier(family, *labels):
+    return tiny_model(family, "AutoModelForSequenceClassification", labels)
+
+
+def tiny_language_model(family="llama"):
+    return tiny_model(family, "AutoModelForCausalLM")
+
+
+@cache
+def tiny_judge():
+    """A chat model that has been taught the form of a reply, and nothing about the texts."""
+    import torch
+    from transformers import AutoModelForCausalLM, AutoTokenizer
+
+    from metrics.judge.prompts import rating_prompt
+    from metrics.rubrics import RUBRICS
+
+    folder = tiny_model("llama", "AutoModelForCausalLM", name="judge")
+    model, tokenizer = AutoModelForCausalLM.from_pretrained(folder), AutoTokenizer.from_pretrained(folder)
+    optimiser = torch.optim.Adam(model.parameters(), 5e-3)
+    for step, text in enumerate(TEXTS):
+        chat = f"<|start|>{rating_prompt(RUBRICS['fluency'], '', text, False).text}<|end|><|start|>"
+        reply = tokenizer.encode(f"Score: {'434'[step % 3]}{tokenizer.eos_token}")
+        ids = torch.tensor([tokenizer.encode(chat) + reply])
+        logits = model(ids, logits_to_keep=len(reply) + 1).logits[0, :-1]
+        torch.nn.functional.cross_entropy(logits, torch.tensor(reply)).backward()
+        optimiser.step()
+        optimiser.zero_grad()
+    model.save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture
+def policy():
+    """Write the operator's models.toml."""
+    path = Path(os.environ["EVALHUB_HOME"]) / "models.toml"
+    yield path.write_text
+    path.unlink(missing_ok=True)
