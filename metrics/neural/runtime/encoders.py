@@ -15,7 +15,7 @@ from metrics.neural.runtime.loading import device, load_model, longest_input, pr
 from metrics.neural.runtime.packed import Encoded, PackedEncoder, can_pack
 
 # On a processor, a batch's states should stay in its cache.
-_BATCH_TOKENS = {"cpu": 1536}
+_BATCH_TOKENS = {"cpu": 3072}
 _ACCELERATOR_BATCH_TOKENS = 16_384
 
 

@@ -1,4 +1,4 @@
-"""Linear layers through oneDNN, whose float32 matrix product is faster than torch's default on many processors."""
+"""Linear layers by the faster of torch's two float32 matrix products."""
 
 from typing import Any
 
@@ -7,16 +7,19 @@ from torch import Tensor, nn
 from torch.nn import functional
 from transformers.pytorch_utils import Conv1D
 
+# The default product leaves AVX-512 unused on AMD processors, where oneDNN's is twice as fast. With only AVX2, the
+# default is the faster. A rule, unlike a timing, gives the same digits on every run.
+USE_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
 _USUAL_ROWS = 1024
 
 
 class FastLinear(nn.Module):
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         super().__init__()
-        self.fused = weight.is_cpu and weight.dtype == torch.float32 and torch.backends.mkldnn.is_available()
-        self.weight = (
-            torch.ops.mkldnn._reorder_linear_weight(weight.contiguous(), _USUAL_ROWS) if self.fused else weight
-        )
+        self.onednn = USE_ONEDNN and weight.is_cpu and weight.dtype == torch.float32
+        self.weight = weight.contiguous()
+        if self.onednn:
+            self.weight = torch.ops.mkldnn._reorder_linear_weight(self.weight, _USUAL_ROWS)
         self.bias = None if bias is None else bias.data
 
     @classmethod
@@ -24,20 +27,17 @@ class FastLinear(nn.Module):
         """Several layers with one input, as one product."""
         return cls(torch.cat([layer.weight for layer in layers]), torch.cat([layer.bias for layer in layers]))
 
-    def forward(self, inputs: Tensor) -> Tensor:
-        if self.fused:
-            return torch.ops.mkldnn._linear_pointwise(inputs, self.weight, self.bias, "none", [], "")  # type: ignore[no-any-return]
-        return functional.linear(inputs, self.weight, self.bias)
-
-    def then_gelu(self, inputs: Tensor) -> Tensor:
-        if self.fused:
-            return torch.ops.mkldnn._linear_pointwise(inputs, self.weight, self.bias, "gelu", [], "none")  # type: ignore[no-any-return]
-        return functional.gelu(self(inputs))
+    def forward(self, inputs: Tensor, gelu: bool = False) -> Any:
+        if self.onednn:
+            activation = ("gelu", [], "none") if gelu else ("none", [], "")
+            return torch.ops.mkldnn._linear_pointwise(inputs, self.weight, self.bias, *activation)
+        outputs = functional.linear(inputs, self.weight, self.bias)
+        return torch.ops.aten.gelu_(outputs) if gelu else outputs
 
 
 def speed_up(model: nn.Module) -> None:
     """Swap the linear layers in place. The model can then no longer be trained or saved."""
-    for parent in list(model.modules()):
+    for parent in list(model.modules()) if USE_ONEDNN else ():
         children: dict[str, Any] = dict(parent.named_children())
         for name, child in children.items():
             if type(child) is nn.Linear:

@@ -54,7 +54,7 @@ class _Layer:
         if first_only:
             states = torch.cat([part[::length] for part, (_, length) in zip(states.split(sizes), shapes, strict=True)])
         states = self.first_norm(self.mix(torch.cat(attended)).add_(states))
-        return self.second_norm(self.narrow(self.widen.then_gelu(states)).add_(states))  # type: ignore[no-any-return]
+        return self.second_norm(self.narrow(self.widen(states, gelu=True)).add_(states))  # type: ignore[no-any-return]
 
 
 class PackedEncoder:

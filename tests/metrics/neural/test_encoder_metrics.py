@@ -1,4 +1,5 @@
 import shutil
+from collections import OrderedDict
 from importlib.resources import files
 from itertools import permutations
 from pathlib import Path
@@ -12,7 +13,7 @@ from scipy.optimize import linprog
 from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer
 
 from metrics import InputError, score
-from metrics.neural.runtime import encoders, loading
+from metrics.neural.runtime import encoders, linear, loading
 from metrics.neural.runtime.packed import PackedEncoder
 from tests.metrics.texts import A, B, X
 from tests.tiny_models import DEMO, TEXTS, tiny_classifier, tiny_language_model, tiny_model
@@ -237,3 +238,13 @@ def test_models_stay_warm_within_the_memory_budget(monkeypatch):
     monkeypatch.setenv("EVALHUB_MODEL_MEMORY_MB", "0.3")
     scored("usim", model=tiny_model("distilbert"))
     assert [loaded.model.config.model_type for loaded in loading._warm.values()] == ["distilbert"]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_both_matrix_products_give_the_same_scores(name, monkeypatch):
+    results = []
+    for use_onednn in (False, True):
+        monkeypatch.setattr(linear, "USE_ONEDNN", use_onednn)
+        monkeypatch.setattr(loading, "_warm", OrderedDict())
+        results.append(scored(name, **models()[name]).per_item)
+    assert results[0] == pytest.approx(results[1], abs=1e-5, rel=1e-5)
