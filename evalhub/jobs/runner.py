@@ -24,6 +24,7 @@ _REPORT_SECONDS = 0.2
 handlers: dict[str, Callable[["Attempt"], None]] = {}
 # Set when the worker is told to stop, so that its jobs go back to the queue.
 shutting_down = threading.Event()
+_under_way: set["Attempt"] = set()
 # Sent with `job` when a worker has ended one, for work that nobody waits for.
 job_ended = Signal()
 
@@ -60,6 +61,13 @@ class Attempt:
             raise Stopped
 
 
+def give_jobs_back() -> None:
+    """Requeue this process's jobs at once: it may be killed before a slow batch reaches its next report."""
+    shutting_down.set()
+    for attempt in list(_under_way):
+        attempt.update(state=State.QUEUED)
+
+
 def explain(error: Exception) -> str:
     """What to tell the user about a failure. An unexpected one's traceback goes to the server's log."""
     if isinstance(error, InputError):
@@ -81,6 +89,7 @@ def run_job(job_id: int, watcher: Callable[[float, str], None] = lambda fraction
     job.attempt += 1
     attempt, ended = Attempt(job, watcher), threading.Event()
     threading.Thread(target=_beat, args=[attempt, ended], daemon=True).start()
+    _under_way.add(attempt)
     try:
         handlers[job.kind](attempt)
         attempt.update(state=State.DONE, progress=1, step="", finished=timezone.now())
@@ -93,6 +102,7 @@ def run_job(job_id: int, watcher: Callable[[float, str], None] = lambda fraction
         attempt.update(state=State.FAILED, step="", error=explain(error), finished=timezone.now())
     finally:
         ended.set()
+        _under_way.discard(attempt)
     job.refresh_from_db()
     return job
 

@@ -12,7 +12,7 @@ from kombu.transport.sqlalchemy import Transport
 from evalhub.celery import app
 from evalhub.jobs.control import recover
 from evalhub.jobs.queues import JOBS_AT_ONCE, MODEL_QUEUE
-from evalhub.jobs.runner import HEARTBEAT_SECONDS, shutting_down
+from evalhub.jobs.runner import HEARTBEAT_SECONDS, give_jobs_back, shutting_down
 from metrics.warm_up import warm_up
 
 logger = logging.getLogger(__name__)
@@ -27,7 +27,7 @@ def run_worker(queue: str) -> None:
     # The embedded broker is polled. This transport hands its options to SQLAlchemy, so the interval cannot be one.
     Transport.polling_interval = 0.1
     signals.worker_ready.connect(_start_recovering)
-    signals.worker_shutting_down.connect(_give_jobs_back)
+    signals.worker_shutting_down.connect(_stop)
     # Its advice for root, to pass --uid, names an option that this command does not have.
     warnings.simplefilter("ignore", SecurityWarning)
     options = (
@@ -40,8 +40,8 @@ def _start_recovering(**_: Any) -> None:
     threading.Thread(target=_keep_recovering, daemon=True).start()
 
 
-def _give_jobs_back(**_: Any) -> None:
-    shutting_down.set()
+def _stop(**_: Any) -> None:
+    give_jobs_back()
 
 
 def _keep_recovering() -> None:

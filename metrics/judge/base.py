@@ -57,7 +57,7 @@ def _rubric(options: JudgeOptions) -> Rubric:
 
 
 class JudgeMetric(ModelMetric[JudgeOptionsT]):
-    default_models = {"model": ("HuggingFaceTB/SmolLM2-360M-Instruct", None)}
+    default_models = {"model": ("HuggingFaceTB/SmolLM2-135M-Instruct", None)}
     needs = None
     decimals = 3
     batch_characters = 10_000

@@ -57,7 +57,7 @@ def comparing_prompt(rubric: Rubric, source: str, first: str, second: str, reaso
     return Prompt(
         _instructions(f"Decide which of two texts, A or B, stands higher on this scale of {rubric.name}.", rubric),
         (*_source(rubric, source), ("A", first), ("B", second)),
-        f'{_lead(reasoning)} "Better:" and the letter of the text with more {rubric.name}, A or B.',
-        "Better:",
+        f'{_lead(reasoning)} "Better: Text A" or "Better: Text B", for the one with more {rubric.name}.',
+        "Better: Text",
         ("A", "B"),
     )

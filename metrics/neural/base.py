@@ -19,6 +19,7 @@ from metrics.neural.checkpoints import Checkpoint, resolve
 
 ModelName = Annotated[str, Field(max_length=500, pattern=r"^[^\x00-\x1f|]*$")]
 Against = Literal["references", "sources"]
+_ENOUGH_TO_TELL = 300
 
 
 class ModelOptions(Options):
@@ -82,6 +83,17 @@ class ModelMetric(Metric[ModelOptionsT]):
 
     def outputs_to_score(self, batch: Batch) -> list[int]:
         """Indices into `batch.outputs`. Models are too slow to run on what the engine would discard."""
+        # With no language and no references, only the sources spoke for English, and outputs may be translations.
+        guessed = (
+            not (self.facts.language or self.facts.reference_count) and sum(map(len, batch.outputs)) > _ENOUGH_TO_TELL
+        )
+        defaults = [
+            option for option in self.default_models if option in self.pins and not getattr(self.options, option)
+        ]
+        if guessed and defaults and self.language == "en" and not looks_english(batch.outputs):
+            raise InputError(
+                f"The outputs do not seem to be English. Give their language, or set {self.name}.{defaults[0]}."
+            )
         return np.flatnonzero(self.scorable(batch)).tolist()
 
     def arranged(

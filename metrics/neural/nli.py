@@ -1,10 +1,18 @@
-"""Consistency with the source, by natural language inference."""
+"""Consistency with the source, by natural language inference on sentences, after SummaC (Laban et al. 2022).
 
-from typing import Any
+Such models are trained on single sentences, and say little of a whole article. SummaC tries every pair of sentences;
+here each sentence of the output meets only the source sentences that share the most words with it.
+"""
+
+from itertools import pairwise
 
 import numpy as np
 
 from metrics.neural.base import Compared, ComparingMetric, ModelName, ModelOptions
+from metrics.overlap.sentences import sentence_starts
+from metrics.overlap.words import words
+
+_EVIDENCE_SENTENCES = 3
 
 
 class NliOptions(ModelOptions):
@@ -12,8 +20,27 @@ class NliOptions(ModelOptions):
     """The model's label for entailment."""
 
 
+def _sentences(text: str) -> dict[str, set[str]]:
+    """Each sentence with its words."""
+    found = words([text])
+    firsts, _ = sentence_starts(found, by_punctuation=True)
+    # The positions are in the text as it was normalised.
+    spelled = found.codes.tobytes().decode("utf-32-le", "surrogatepass")
+    cuts = [0, *found.starts[firsts[1:-1]].tolist(), len(spelled)]
+    return {
+        spelled[start:stop].strip(): {found.vocabulary[word] for word in found.ids[first:last]}
+        for (start, stop), (first, last) in zip(pairwise(cuts), pairwise(firsts), strict=False)
+    }
+
+
+def _premises(claim: set[str], source: dict[str, set[str]]) -> list[str]:
+    """The closest sentence; and, since a claim may join several, the closest few in their order."""
+    closest = sorted(source, key=lambda sentence: -len(claim & source[sentence]))[:_EVIDENCE_SENTENCES]
+    return [" ".join(closest[:1]), " ".join(sentence for sentence in source if sentence in closest)]
+
+
 class Nli(ComparingMetric[NliOptions]):
-    """The probability that the source entails the output. A long source is read in windows, and the best counts."""
+    """The probability that the source entails a sentence of the output, averaged over its sentences."""
 
     name = "nli"
     title = "NLI consistency"
@@ -25,25 +52,19 @@ class Nli(ComparingMetric[NliOptions]):
         from metrics.neural.runtime.encoders import Classifier
         from metrics.neural.runtime.loading import warm
 
-        model = warm(Classifier, self.checkpoint)
-        room = model.longest - model.tokenizer.num_special_tokens_to_add(pair=True)
-        windows = [_windows(model.tokenizer, room, *pair) for pair in zip(outputs, targets, strict=True)]
-        hypotheses = [output for output, premises in zip(outputs, windows, strict=True) for _ in premises]
-        pairs = model.encode([premise for premises in windows for premise in premises], hypotheses)
+        model, sources = warm(Classifier, self.checkpoint), {target: _sentences(target) for target in set(targets)}
+        questions = [
+            (index, premise, claim)
+            for index, (output, target) in enumerate(zip(outputs, targets, strict=True))
+            for claim, claimed in _sentences(output).items()
+            for premise in _premises(claimed, sources[target])
+        ]
+        owners = np.array([index for index, _, _ in questions[::2]], int)
+        pairs = model.encode([premise for _, premise, _ in questions], [claim for _, _, claim in questions])
         entailed = model.logits(pairs).softmax(1)[:, model.label_index(self.options.label)].numpy()
-        starts = np.cumsum([0, *map(len, windows[:-1])])
-        # Anything entails an empty text, which should not score well for it.
-        values = np.maximum.reduceat(entailed, starts) * [bool(output.strip()) for output in outputs]
-        return Compared(values, np.maximum.reduceat([pair.truncated for pair in pairs], starts).tolist())
-
-
-def _windows(tokenizer: Any, room: int, output: str, source: str) -> list[str]:
-    """Stretches of the source that fit beside the output, overlapping by a quarter."""
-    spans = tokenizer(source, add_special_tokens=False, return_offsets_mapping=True)["offset_mapping"]
-    room = max(room - len(tokenizer(output, add_special_tokens=False)["input_ids"]), room // 2)
-    if len(spans) <= room:
-        return [source]
-    # A window that starts inside a word can take a few tokens more.
-    size = max(room - 4, 4)
-    starts = [*range(0, len(spans) - size, size * 3 // 4), len(spans) - size]
-    return [source[spans[start][0] : spans[start + size - 1][1]] for start in starts]
+        cut = np.reshape([pair.truncated for pair in pairs], (-1, 2)).any(axis=1)
+        totals, counts, cuts = (
+            np.bincount(owners, weights, len(outputs)) for weights in (entailed.reshape(-1, 2).max(axis=1), None, cut)
+        )
+        # An output with no sentence scores 0.
+        return Compared(totals / np.maximum(counts, 1), (cuts > 0).tolist())

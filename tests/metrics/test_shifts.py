@@ -2,10 +2,12 @@ import json
 import random
 from collections.abc import Sequence
 
+import numpy as np
 import pytest
 
-from metrics.shifts import find_shift
+from metrics.shifts import find_shift, fits_no_item
 from tests.shared_data import DATA, needs_data
+from tests.speed.rated_sets import rated_set
 
 pytestmark = pytest.mark.filterwarnings("error")
 LATIN = "abcdefghijklmnopqrstuvwxyz    "
@@ -158,3 +160,12 @@ def test_real_systems_raise_no_alarm_until_they_are_shifted(name, with_reference
     for outputs in systems:
         assert find_shift(outputs, references, sources) is None
         assert find_shift(slid(outputs, 1), references, sources).offset == 1
+
+
+@needs_data
+@pytest.mark.parametrize("folder", ["e2e", "mqm-ted-en-de", "rankme", "summeval", "webnlg2020"])
+def test_only_shuffled_real_outputs_fit_no_item(folder):
+    data = rated_set(folder, slice(None))
+    assert not any(fits_no_item(outputs, data.references) for outputs in data.systems.values())
+    shuffled = [random.Random(seed).sample(run, len(run)) for seed, run in enumerate(data.systems.values())]
+    assert np.mean([fits_no_item(outputs, data.references) for outputs in shuffled]) > 0.9

@@ -14,6 +14,8 @@ SECTIONS = {
     "models": models.rows,
     "memory": memory.rows,
     "agreement": agreement.rows,
+    "nli": agreement.nli_rows,
+    "infilling": agreement.infilling_rows,
     "judge-choice": agreement.choosing_rows,
     "judge-agreement": agreement.judge_rows,
     "judge-robustness": agreement.robustness_rows,

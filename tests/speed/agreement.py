@@ -5,8 +5,10 @@ import sys
 
 import numpy as np
 
+from evalhub.benchmarks.readers import read_items
 from metrics import score
 from metrics.stats.correlation import pooled, system_level
+from tests.shared_data import DATA
 from tests.speed.rated_sets import rated_set
 
 CRITERIA = {"summeval": ["coherence", "consistency", "fluency", "relevance"], "webnlg2020": ["fluency", "correctness"]}
@@ -25,7 +27,6 @@ METRICS = {
     "perplexity": {},
     "perplexity_given_source": {},
     "coherence_left": {},
-    "nli": {},
     "mauve": {"model": "distilbert/distilgpt2"},
 }
 
@@ -63,6 +64,16 @@ def rows():
             scores = scores_of(data, metric, options)
             row |= {f"{name} {criterion}": spearman(scores, data.ratings[criterion]) for criterion in CRITERIA[name]}
         yield noted(row)
+
+
+def nli_rows():
+    """On other items than the rest, because its design was chosen on those."""
+    row = {"Metric": "nli"}
+    for name, chosen in REPORTED.items():
+        data = rated_set(name, slice(1, None, chosen.step))
+        scores = scores_of(data, "nli", {})
+        row |= {f"{name} {criterion}": spearman(scores, data.ratings[criterion]) for criterion in CRITERIA[name]}
+    yield row
 
 
 def judge_row(title, subsets, options):
@@ -105,4 +116,23 @@ def robustness_rows():
         )
     scores = scores_of(data, "judge_pairwise", {})
     biased, judged = sum(len(s.remarks.flags.get("position-biased", ())) for s in scores), sum(s.count for s in scores)
-    yield noted({"Check": "Position bias", "Data": data.title, "Result": f"{biased} of {judged} pairs"})
+    yield noted(
+        {"Check": "Position bias", "Data": data.title, "Result": f"{biased} of the {judged} pairs with valid answers"}
+    )
+
+
+def infilling_rows():
+    """The rated sets have no right context, so the three coherences also meet abductive stories."""
+    items = read_items(DATA / "tasks" / "abductive.jsonl")
+    fields, names = items.fields[::15], ["coherence_left", "coherence_right", "coherence_overall"]
+    systems = {
+        "plausible": [texts[0] for texts in items.references.texts[::15]],
+        "implausible": [item["implausible"][0] for item in fields],
+    }
+    options = {name: {"left": "obs1", "right": "obs2"} for name in names}
+    systems["another story's"] = systems["plausible"][1:] + systems["plausible"][:1]
+    results = score(systems, None, names, fields=fields, language="en", options=options)
+    good = results.pop("plausible")
+    for rival, bad in results.items():
+        wins = {name: f"{np.mean(good[name].per_item > bad[name].per_item):.0%}" for name in names}
+        yield {"Against": rival, "Stories": len(fields)} | wins

@@ -86,8 +86,12 @@ def test_a_superseded_attempt_writes_nothing(job):
 
 
 def test_a_stopping_worker_gives_its_job_back(job):
+    def stop():
+        runner.give_jobs_back()
+        assert Job.objects.get().state == "queued"
+
     try:
-        assert run_job(job.pk, at_step("ter", runner.shutting_down.set)).state == "queued"
+        assert run_job(job.pk, at_step("ter", stop)).state == "queued"
     finally:
         runner.shutting_down.clear()
 

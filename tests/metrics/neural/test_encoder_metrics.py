@@ -1,3 +1,4 @@
+import re
 import shutil
 from collections import OrderedDict
 from importlib.resources import files
@@ -21,7 +22,7 @@ from tests.tiny_models import DEMO, TEXTS, tiny_classifier, tiny_language_model,
 OUTPUTS = [item["source"] for item in DEMO[:12]]
 REFERENCES = [item["references"][: 1 + index % 2] for index, item in enumerate(DEMO[:12])]
 SOURCES = [item["references"][1] for item in DEMO[:12]]
-LONG = " ".join(" ".join(TEXTS).split()[:600])
+LONG = " ".join(re.findall(r"\w+", " ".join(TEXTS))[:600])
 
 
 def scored(name, outputs=OUTPUTS, references=REFERENCES, sources=SOURCES, **options):
@@ -152,13 +153,15 @@ def test_joint_is_the_product_per_item():
     assert ours.per_item == pytest.approx(np.prod(factors, axis=0))
 
 
-def test_nli_asks_whether_the_source_entails_the_output_and_reads_a_long_source_whole():
+def test_nli_averages_each_sentences_best_entailment_by_the_closest_of_the_source():
     model = tiny_classifier("bert", "contradiction", "entailment", "neutral")
-    expected = torch.stack(directly(model, AutoModelForSequenceClassification, SOURCES, OUTPUTS)).softmax(1)[:, 1]
-    assert scored("nli", model=model).per_item == pytest.approx(expected.numpy(), abs=1e-5)
-    long = scored("nli", [A, ""], sources=[LONG, B], model=model)
-    assert long.per_item[0] > 0 == long.per_item[1]
-    assert not long.remarks.flags
+    source, claims = f"One two. {A}. Red three. {B}. Fox four.", ["A red fox jumps.", "We sail."]
+    premises = [f"{A}.", f"{A}. Red three. Fox four.", f"{B}.", f"One two. {A}. {B}."]
+    logits = directly(model, AutoModelForSequenceClassification, premises, np.repeat(claims, 2).tolist())
+    expected = float(torch.stack(logits).softmax(1)[:, 1].view(2, 2).amax(1).mean())
+    ours = scored("nli", [" ".join(claims), ""], sources=[source, B], model=model)
+    assert ours.per_item == pytest.approx([expected, 0], abs=1e-5)
+    assert scored("nli", [""], model=model).value == 0
 
 
 def test_mauve_equals_the_package_and_has_no_item_scores():

@@ -7,10 +7,11 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from metrics import InputError, score
 from metrics.neural.checkpoints import resolve
+from metrics.neural.perplexity import Perplexity
 from metrics.neural.runtime import causal
 from metrics.neural.runtime.loading import warm
 from tests.metrics.texts import A, B, X
-from tests.tiny_models import tiny_language_model, tiny_model
+from tests.tiny_models import TEXTS, tiny_language_model, tiny_model
 
 
 def surprise(folder, context, text):
@@ -84,3 +85,10 @@ def test_a_masked_language_model_is_refused():
             ["perplexity"],
             options={"perplexity": {"model": tiny_model("bert", "AutoModelForMaskedLM")}},
         )
+
+
+def test_the_english_default_is_not_used_on_outputs_in_another_language(monkeypatch):
+    monkeypatch.setattr(Perplexity, "default_models", {"model": (tiny_language_model(), None)})
+    assert score({"s": TEXTS[:20]}, None, ["perplexity"])["s"]["perplexity"].value > 1
+    with pytest.raises(InputError, match="do not seem to be English"):
+        score({"s": ["Wir sehen die Sterne über uns."] * 20}, None, ["perplexity"], sources=TEXTS[:20])
