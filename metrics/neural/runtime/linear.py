@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from transformers.pytorch_utils import Conv1D
 
-# The default product leaves AVX-512 unused on AMD processors, where oneDNN's is twice as fast. With only AVX2, the
+# The default product leaves AVX-512 unused on AMD processors, where oneDNN's is faster. With only AVX2, the
 # default is the faster. A rule, unlike a timing, gives the same digits on every run.
 USE_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
 _USUAL_ROWS = 1024
