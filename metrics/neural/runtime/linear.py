@@ -29,7 +29,7 @@ class FastLinear(nn.Module):
 
     def forward(self, inputs: Tensor, gelu: bool = False) -> Any:
         if self.onednn:
-            activation = ("gelu", [], "none") if gelu else ("none", [], "")
+            activation: Any = ("gelu", [], "none") if gelu else ("none", [], "")
             return torch.ops.mkldnn._linear_pointwise(inputs, self.weight, self.bias, *activation)
         outputs = functional.linear(inputs, self.weight, self.bias)
         return torch.ops.aten.gelu_(outputs) if gelu else outputs
