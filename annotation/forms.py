@@ -25,6 +25,7 @@ class RatingsForm(UploadForm):
         help_text="Its ends, such as 1:5; or relative or unbounded, which are ranked. Default: as the ratings imply.",
     )
     lower_is_better = forms.NullBooleanField(
+        required=False,
         label="Better ratings are",
         widget=forms.Select(choices=[("", "as stored, or else higher"), ("false", "higher"), ("true", "lower")]),
     )

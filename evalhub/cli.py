@@ -5,6 +5,7 @@ import os
 import sys
 from importlib import import_module
 from importlib.util import find_spec
+from io import TextIOWrapper
 
 from typer.main import get_command
 
@@ -29,6 +30,9 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from metrics.errors import InputError
 
+    # A terminal that is not UTF-8 should still get its table.
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     for package in ["evalhub", *APPS]:
         if find_spec(f"{package}.commands"):
             import_module(f"{package}.commands")

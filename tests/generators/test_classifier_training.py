@@ -75,3 +75,5 @@ def test_labels_are_numbers_unless_they_are_words_or_binary(write):
     assert labels(0, 1, 2, as_classes=True) == ["0", "1", "2"]
     with pytest.raises(InputError, match="line 3"):
         labels(1, "", 2, 3)
+    with pytest.raises(InputError, match=r"line 4.*summary"):
+        read_labelled(write("sheet.csv", ["text,score", "a,1", "b,2", "Total,3"]))

@@ -92,3 +92,8 @@ def test_score_warns_of_a_misread_file_and_of_references_among_the_outputs(insta
     misnamed = write("mine.txt", [{"output": text} for text in OUTPUTS["good"]])
     said = instance.run("score", misnamed, "--refs", files[1], write("refB.txt", OUTPUTS["fair"])).stderr
     assert "look like JSON" in said and "put another --refs" in said
+
+
+def test_a_terminal_that_is_not_utf8_gets_its_table(instance, files, write):
+    instance.environment["PYTHONIOENCODING"] = "ascii"
+    assert r"gr\xfcn" in instance.run("score", write("grün.txt", OUTPUTS["good"]), "--refs", files[1]).stdout

@@ -11,7 +11,7 @@ from .alignment import ItemIndex, is_empty_row, numbered_ids, own_ids
 from .formats import read_table
 from .parsed import Items, References
 from .references import align_references, by_item, reference_sets, reference_tables
-from .schemas import ITEMS
+from .schemas import ITEMS, SUMMARY_WORDS
 from .table import SegmentTable, Table
 from .uploads import Budget, open_one_file
 from .wording import counted, quoted
@@ -110,5 +110,5 @@ def _fields(table: Table, row: int, columns: set[str]) -> dict[str, Any]:
 def _refuse_totals_row(table: Table, ids: list[str]) -> None:
     """Elsewhere a totals row is refused for its unknown id. Here it would become an item."""
     texts = [table.rows[-1].get(column) for role, columns in table.roles.items() if role != "id" for column in columns]
-    if ids[-1].casefold() in ("total", "totals", "sum", "mean", "average") and not any(texts):
+    if ids[-1].casefold() in SUMMARY_WORDS and not any(texts):
         raise table.refusal(len(ids) - 1, f"the row {quoted(ids[-1])} looks like a summary, not an item. Remove it.")

@@ -6,7 +6,7 @@ from . import cells
 from .formats import read_table
 from .names import names
 from .numbers import holds_numbers, numbers
-from .schemas import labelled_schema
+from .schemas import SUMMARY_WORDS, labelled_schema
 from .uploads import Budget, open_one_file
 
 
@@ -21,6 +21,8 @@ def read_labelled(
     if as_classes:
         return texts, names(table, "label")
     (values,) = numbers(table, [column])
+    if texts[-1].strip().casefold() in SUMMARY_WORDS:
+        raise table.refusal(len(texts) - 1, "this row looks like a summary, not an example. Remove it.")
     if None in values:
         raise table.refusal(values.index(None), "the label is empty. Fill it in, or remove the row.")
     return texts, [value for value in values if value is not None]

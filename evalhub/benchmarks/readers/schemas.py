@@ -8,6 +8,8 @@ from metrics.errors import InputError
 
 from .wording import listed
 
+# What the last row of a sheet is called when it sums up the others.
+SUMMARY_WORDS = ("total", "totals", "sum", "mean", "average")
 _SEPARATORS = re.compile(r"[\s_.-]+")
 _NUMBERED_REFERENCE = re.compile(r"(?:reference|ref|target|gold)(\d{1,4}|[a-rt-z])")
 
