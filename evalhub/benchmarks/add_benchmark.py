@@ -73,7 +73,7 @@ def plan_benchmark(
 
     sets = len(read.references.set_names)
     references = f"up to {sets} references each" if facts.reference_count < 0 else f"{counted(sets, 'reference')} each"
-    notes = [*read.notes, *read.references.notes, f"Metrics: {', '.join(metric.title for metric in chosen)}."]
+    notes = [*read.notes, f"Metrics: {', '.join(metric.title for metric in chosen)}."]
     audience = (
         "Anyone may read it" + (", except its references" if hide_references else "") if public else "It is private"
     )
@@ -88,7 +88,7 @@ def plan_benchmark(
             [key, excerpt(source), excerpt(texts[0] if texts else "")]
             for key, source, texts in zip(read.ids[:PREVIEW_ROWS], read.sources, corpus.references, strict=False)
         ],
-        list(dict.fromkeys(notes)),
+        notes,
         [warning for warning in (gaps, *copies) if warning],
     )
 

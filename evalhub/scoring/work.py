@@ -83,11 +83,12 @@ def _prepare(benchmark: Benchmark, column: MetricColumn, corpus: Corpus) -> tupl
         # A reference set would be compared with itself.
         return list(systems.filter(is_reference=False) if metric.needs == "references" else systems)
 
-    if lacking():
-        before = metric.signature
-        metric.prepare(corpus, lambda label: load_runs(SystemFinder(benchmark).labelled(label), len(corpus))[0])
-        # If the references changed meanwhile, the column has moved on, and a later job settles it.
-        benchmark.columns.filter(pk=column.pk, signature=before).update(pins=metric.pins, signature=metric.signature)
+    if not lacking():
+        return metric, []
+    before = metric.signature
+    metric.prepare(corpus, lambda label: load_runs(SystemFinder(benchmark).labelled(label), len(corpus))[0])
+    # If the references changed meanwhile, the column has moved on, and a later job settles it.
+    benchmark.columns.filter(pk=column.pk, signature=before).update(pins=metric.pins, signature=metric.signature)
     return metric, lacking()
 
 
