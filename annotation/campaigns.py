@@ -46,7 +46,7 @@ def create_campaign(
     campaign = Campaign.objects.create(
         pool=pool,
         instructions=instructions,
-        show_source=show_source or any(rubric.shows_source for rubric in rubrics),
+        show_source=show_source or any(rubric.context for rubric in rubrics),
         raters_per_output=raters_per_output,
         item_count=len(screens),
         seed=seed,

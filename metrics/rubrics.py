@@ -1,21 +1,25 @@
 """The built-in criteria, worded for raters of any language and task."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 
 @dataclass(frozen=True)
 class Rubric:
-    """One criterion. `anchors` describe the scores from 1 up, each as "Short label: one observable sentence"."""
+    """One criterion. `anchors` describe the scores from 1 up, each as "Short label: one observable sentence".
+
+    `context` is what is shown beside the text: "source", "reference", or the "left" and "right" of a gap.
+    """
 
     name: str
     question: str
     guidance: str
     anchors: tuple[str, ...]
-    shows_source: bool
+    context: tuple[str, ...] = ()
 
 
-# None of these shows the source: each is a quality of the text alone, and seeing the source draws raters into
-# judging faithfulness as well.
+# A quality of the text alone has no context, because seeing the source draws raters into judging faithfulness as well.
 _BUILT_IN = (
     Rubric(
         name="fluency",
@@ -32,7 +36,6 @@ _BUILT_IN = (
             "Nearly natural: There are only occasional small slips or awkward phrases, which do not slow you down.",
             "Natural: You find no errors, and a proficient writer of the language could have worded it this way.",
         ),
-        shows_source=False,
     ),
     Rubric(
         name="coherence",
@@ -50,7 +53,6 @@ _BUILT_IN = (
             "Mostly connected: The ideas follow in order, apart from an abrupt step or a small needless repetition.",
             "Coherent: Every part follows from or adds to the rest, and it is always clear who or what is meant.",
         ),
-        shows_source=False,
     ),
     Rubric(
         name="formality",
@@ -68,8 +70,74 @@ _BUILT_IN = (
             "Formal: The wording is careful and polite, with hardly any casual forms, as in a business letter.",
             "Very formal: The wording is precise and reserved or ceremonious throughout, as in an official document.",
         ),
-        shows_source=False,
+    ),
+    Rubric(
+        name="meaning",
+        question="How much of the source's meaning does this text keep?",
+        guidance=(
+            "Look for anything that is left out, added or changed. Other wording, another style or another language "
+            "is no fault, and errors of language count only where they change the meaning. Give 1 to an empty text."
+        ),
+        anchors=(
+            "Unrelated: Nothing of the source's message is left, or the text says the opposite.",
+            "Same topic: The text is about the same thing, but the main point is lost or changed.",
+            "Main point: The main point is there, but an important detail is missing, added or wrong.",
+            "Nearly the same: Only a small detail or shade of meaning differs.",
+            "The same: A reader learns just what the source says, and nothing else.",
+        ),
+        context=("source",),
+    ),
+    Rubric(
+        name="quality",
+        question="How good is this text as an output for its source?",
+        guidance="Weigh errors of meaning and of language by how far they would mislead or hinder a reader.",
+        anchors=(
+            "Useless: Hardly anything is right, or the text is empty.",
+            "Poor: Some parts are right, but serious errors spoil the whole.",
+            "Fair: It serves its purpose, although it has a serious error or many small ones.",
+            "Good: It has only small errors, which mislead nobody.",
+            "Flawless: You would change nothing.",
+        ),
+        context=("source",),
+    ),
+    Rubric(
+        name="grammar",
+        question="How grammatical is this text?",
+        guidance="Judge only how the sentences are built, not whether they make sense. Give 1 to an empty text.",
+        anchors=(
+            "Broken: The words do not form a sentence.",
+            "Poor: You can find a sentence in it, but it has several errors or stops short.",
+            "Flawed: There is one clear error of grammar.",
+            "Nearly correct: There is only a slip of punctuation or a clumsy construction.",
+            "Correct: It is complete, and has no error of grammar.",
+        ),
+    ),
+    *(
+        Rubric(
+            name=f"{name}_coherence",
+            question=question,
+            guidance="Judge the events and who takes part in them, not the grammar. Give 1 to an empty text.",
+            anchors=(
+                "No fit: They contradict each other, or have nothing to do with each other.",
+                "Poor fit: They share a person or topic, but hardly make a story.",
+                "Possible: They make a story only if you assume something unlikely, or the text merely repeats.",
+                "Good fit: They make a story, with a small gap or oddity.",
+                "Natural: They read as one story, in which each event leads to the next.",
+            ),
+            context=context,
+        )
+        for name, question, context in (
+            ("left", "How well does this text follow from the text before it?", ("left",)),
+            ("right", "How well does this text lead to the text after it?", ("right",)),
+            ("overall", "How well does this text join the texts before and after it?", ("left", "right")),
+        )
     ),
 )
 
 RUBRICS: dict[str, Rubric] = {rubric.name: rubric for rubric in _BUILT_IN}
+
+
+def context_text(field: str, source: str, fields: Mapping[str, Any]) -> str:
+    """An item's source, or the text in one of its other fields."""
+    text = source if field == "source" else fields.get(field)
+    return text.strip() if isinstance(text, str) else ""

@@ -93,7 +93,7 @@ def tiny_judge():
     model, tokenizer = AutoModelForCausalLM.from_pretrained(folder), AutoTokenizer.from_pretrained(folder)
     optimiser = torch.optim.Adam(model.parameters(), 5e-3)
     for step, text in enumerate(TEXTS):
-        chat = f"<|start|>{rating_prompt(RUBRICS['fluency'], '', text, False).text}<|end|><|start|>"
+        chat = f"<|start|>{rating_prompt(RUBRICS['fluency'], {}, text, False).text}<|end|><|start|>"
         reply = tokenizer.encode(f"Score: {'434'[step % 3]}{tokenizer.eos_token}")
         ids = torch.tensor([tokenizer.encode(chat) + reply])
         logits = model(ids, logits_to_keep=len(reply) + 1).logits[0, :-1]

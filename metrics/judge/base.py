@@ -7,6 +7,7 @@ from typing import Annotated, Any, Protocol, TypeVar
 
 from pydantic import Field
 
+from metrics.arrays import Flags
 from metrics.batch import Batch, Run
 from metrics.corpus import Corpus, CorpusFacts
 from metrics.errors import InputError
@@ -14,7 +15,8 @@ from metrics.judge.prompts import Prompt
 from metrics.judge.replies import Reply, Verdict
 from metrics.model_policy import load_policy
 from metrics.neural.base import ModelMetric, ModelName, ModelOptions
-from metrics.rubrics import RUBRICS, Rubric
+from metrics.neural.coherence import require_field
+from metrics.rubrics import RUBRICS, Rubric, context_text
 
 _Wording = Annotated[str, Field(max_length=4000, pattern=r"^[^\x00]*$")]
 _REASONING_TOKENS = 200
@@ -22,13 +24,17 @@ _REASONING_TOKENS = 200
 
 class JudgeOptions(ModelOptions):
     criterion: ModelName = "fluency"
-    """fluency, coherence or formality, with the rubric that raters see; or a name for your own."""
+    """A built-in criterion such as fluency or meaning, with the rubric that raters see; or a name for your own."""
     question: _Wording = ""
     """Your own criterion's question."""
     anchors: _Wording = ""
     """Your own criterion's 2 to 9 descriptions, from score 1 up, with | between them."""
     show_source: bool = False
-    """Let the judge read the source."""
+    """Let the judge read the source, also where the criterion does not need it."""
+    left: ModelName = "source"
+    """For left and overall coherence: the items' field with the text before the output."""
+    right: ModelName = "right"
+    """For right and overall coherence: the items' field with the text after the output."""
     endpoint: ModelName = ""
     """An endpoint that the operator has named. `model` is then one of its models. Empty: a local model."""
     reasoning: bool | None = None
@@ -43,8 +49,9 @@ class Backend(Protocol):
 
 
 def _rubric(options: JudgeOptions) -> Rubric:
-    if options.criterion in RUBRICS and not (options.question or options.anchors):
-        return replace(RUBRICS[options.criterion], shows_source=options.show_source)
+    shown = ("source",) if options.show_source else ()
+    if (built_in := RUBRICS.get(options.criterion)) and not (options.question or options.anchors):
+        return replace(built_in, context=tuple(dict.fromkeys(shown + built_in.context)))
     anchors = tuple(anchor.strip() for anchor in options.anchors.split("|"))
     if options.criterion in RUBRICS or not (
         options.criterion and options.question and all(anchors) and 1 < len(anchors) < 10
@@ -53,7 +60,7 @@ def _rubric(options: JudgeOptions) -> Rubric:
             f"The built-in criteria are {', '.join(RUBRICS)}. Your own needs another name, a question, "
             "and 2 to 9 anchors with | between them."
         )
-    return Rubric(options.criterion, options.question, "", anchors, options.show_source)
+    return Rubric(options.criterion, options.question, "", anchors, shown)
 
 
 class JudgeMetric(ModelMetric[JudgeOptionsT]):
@@ -67,7 +74,8 @@ class JudgeMetric(ModelMetric[JudgeOptionsT]):
         self.rubric = _rubric(options)
         self.reasoning = bool(options.endpoint) if options.reasoning is None else options.reasoning
         self._usage: Callable[[], str] = str
-        if options.show_source:
+        self._fields = {part: getattr(options, part, part) for part in self.rubric.context}
+        if "source" in self._fields.values():
             self.needs = "sources"
         if options.endpoint:
             endpoints = load_policy().endpoints
@@ -84,7 +92,23 @@ class JudgeMetric(ModelMetric[JudgeOptionsT]):
     def named_models(self) -> list[str]:
         return [] if self.options.endpoint else super().named_models()
 
+    @property
+    def reveals_references(self) -> bool:
+        # Fields are hidden along with the references.
+        return any(field != "source" for field in self._fields.values())
+
+    def context_of(self, batch: Batch, index: int) -> dict[str, str]:
+        item = batch.sources[index % batch.items], batch.fields[index % batch.items]
+        return {part: context_text(field, *item) for part, field in self._fields.items()}
+
+    def scorable(self, batch: Batch) -> Flags:
+        contexts = (self.context_of(batch, item) for item in range(batch.items))
+        return super().scorable(batch) & batch.present_where([all(context.values()) for context in contexts])
+
     def prepare(self, corpus: Corpus, outputs_of: Callable[[str], Run]) -> None:
+        for part, field in self._fields.items():
+            if part != "source":
+                require_field(corpus, field, f"{self.name}.{part}", part)
         tokens = _REASONING_TOKENS if self.reasoning else 0
         if self.options.endpoint:
             from metrics.judge.endpoint import EndpointJudge
@@ -110,7 +134,8 @@ class JudgeMetric(ModelMetric[JudgeOptionsT]):
             model = {"endpoint": self.options.endpoint, "model": self._model, "request": request}
         else:
             model = {"model": super().settings()["model"], "precision": self.options.precision}
-        rubric = {"criterion": self.rubric.name, "rubric": _digest(self.rubric), "source": self.rubric.shows_source}
+        rubric = {"criterion": self.rubric.name, "rubric": _digest(self.rubric), "source": "source" in self._fields}
+        rubric |= {part: field for part, field in self._fields.items() if part != "source"}
         return rubric | model | {"reasoning": self.reasoning, "weighting": "where-possible"}
 
     def verdicts(

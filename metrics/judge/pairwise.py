@@ -56,8 +56,8 @@ class PairwiseJudge(JudgeMetric[PairwiseOptions]):
         asked = [index for index in indices if batch.outputs[index].strip() != rivals[index % batch.items].strip()]
         prompts = []
         for index in asked:
-            source, pair = batch.sources[index % batch.items], (batch.outputs[index], rivals[index % batch.items])
-            prompts += [comparing_prompt(self.rubric, source, *order, self.reasoning) for order in (pair, pair[::-1])]
+            context, pair = self.context_of(batch, index), (batch.outputs[index], rivals[index % batch.items])
+            prompts += [comparing_prompt(self.rubric, context, *order, self.reasoning) for order in (pair, pair[::-1])]
         verdicts = self.verdicts(batch, np.repeat(asked, 2).tolist(), prompts, read_choice)
         wins, remarks = dict.fromkeys(indices, 50.0), batch.remarks[self]
         for index, (first, said_first), (second, said_second) in zip(asked, verdicts[::2], verdicts[1::2], strict=True):

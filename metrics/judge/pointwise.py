@@ -17,7 +17,7 @@ class Judge(JudgeMetric[JudgeOptions]):
     def statistics(self, batch: Batch) -> Floats:
         indices = self.outputs_to_score(batch)
         prompts = [
-            rating_prompt(self.rubric, batch.sources[index % batch.items], batch.outputs[index], self.reasoning)
+            rating_prompt(self.rubric, self.context_of(batch, index), batch.outputs[index], self.reasoning)
             for index in indices
         ]
         verdicts = self.verdicts(batch, indices, prompts, partial(read_score, highest=len(self.rubric.anchors)))

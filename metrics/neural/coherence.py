@@ -14,6 +14,7 @@ from metrics.corpus import Corpus
 from metrics.errors import InputError
 from metrics.neural.base import ModelName, ModelOptions
 from metrics.neural.perplexity import LanguageModelMetric, fitted
+from metrics.rubrics import context_text
 
 
 class CoherenceOptions(ModelOptions):
@@ -21,6 +22,14 @@ class CoherenceOptions(ModelOptions):
     """The items' field with the text before the output."""
     right: ModelName = "right"
     """The items' field with the text after the output."""
+
+
+def require_field(corpus: Corpus, field: str, option: str, side: str) -> None:
+    if not any(context_text(field, *item) for item in zip(corpus.sources, corpus.fields, strict=True)):
+        raise InputError(
+            f"No item has a text in {field!r}. Set {option} to the field with the {side} context. "
+            f"The fields are: {', '.join(corpus.fields[0]) or 'none'}."
+        )
 
 
 class LeftCoherence(LanguageModelMetric[CoherenceOptions]):
@@ -44,18 +53,11 @@ class LeftCoherence(LanguageModelMetric[CoherenceOptions]):
         }
 
     def _context(self, side: str, source: str, fields: Mapping[str, Any]) -> str:
-        field = getattr(self.options, side)
-        text = source if field == "source" else fields.get(field)
-        return text.strip() if side in self.sides and isinstance(text, str) else ""
+        return context_text(getattr(self.options, side), source, fields) if side in self.sides else ""
 
     def prepare(self, corpus: Corpus, outputs_of: Callable[[str], Run]) -> None:
         for side in self.sides:
-            if not any(self._context(side, *item) for item in zip(corpus.sources, corpus.fields, strict=True)):
-                known = ", ".join(corpus.fields[0]) or "none"
-                raise InputError(
-                    f"No item has a text in {getattr(self.options, side)!r}. Set {self.name}.{side} to the field with "
-                    f"the {side} context. The fields are: {known}."
-                )
+            require_field(corpus, getattr(self.options, side), f"{self.name}.{side}", side)
         super().prepare(corpus, outputs_of)
 
     def scorable(self, batch: Batch) -> Flags:

@@ -38,10 +38,10 @@ def _sentence_settings(checkpoint: Checkpoint) -> tuple[bool, int | None]:
 
 def _cosines(vectors: dict[str, Any], outputs: Sequence[str], targets: Sequence[str]) -> Any:
     """An empty text keeps nothing, whatever vector the model gives it."""
-    from torch import cosine_similarity
+    from torch import cosine_similarity, stack
 
-    pairs = zip(outputs, targets, strict=True)
-    return np.array([float(cosine_similarity(vectors[a], vectors[b], dim=0)) if a.strip() else 0 for a, b in pairs])
+    cosines = cosine_similarity(*(stack([vectors[text] for text in side]) for side in (outputs, targets)))
+    return np.where([bool(output.strip()) for output in outputs], cosines.double().numpy(), 0)
 
 
 def sentence_similarity(checkpoint: Checkpoint, outputs: list[str], targets: list[str]) -> Compared:

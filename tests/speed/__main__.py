@@ -5,13 +5,14 @@ import sys
 from tabulate import tabulate
 
 from tests.shared_data import DATA
-from tests.speed import agreement, command, library, memory, models, product
+from tests.speed import agreement, command, library, memory, models, more_models, product
 
 SECTIONS = {
     "library": library.rows,
     "command": command.rows,
     "product": product.rows,
     "models": models.rows,
+    "more-models": more_models.rows,
     "memory": memory.rows,
     "agreement": agreement.rows,
     "nli": agreement.nli_rows,

@@ -110,13 +110,13 @@ def judge(data, show_source):
 
     model, tokenizer = AutoModelForCausalLM.from_pretrained(JUDGE), AutoTokenizer.from_pretrained(JUDGE)
     rubric, scores = (
-        replace(RUBRICS["coherence"], shows_source=show_source),
+        replace(RUBRICS["coherence"], context=("source",) * show_source),
         tokenizer.convert_tokens_to_ids(list("12345")),
     )
 
     @torch.no_grad()
     def one_call(source, output):
-        messages = [{"role": "user", "content": rating_prompt(rubric, source, output, False).text}]
+        messages = [{"role": "user", "content": rating_prompt(rubric, {"source": source}, output, False).text}]
         chat = tokenizer.apply_chat_template(messages, tokenize=False, add_generation_prompt=True) + "Score: "
         logits = model(**tokenizer(chat, return_tensors="pt"), logits_to_keep=1).logits[0, -1]
         return float(logits[scores].softmax(0) @ torch.arange(1.0, 6))

@@ -17,6 +17,8 @@ from metrics.neural.runtime.packed import Encoded, PackedEncoder, can_pack
 # On a processor, a batch's states should stay in its cache.
 _BATCH_TOKENS = {"cpu": 3072}
 _ACCELERATOR_BATCH_TOKENS = 16_384
+# On a processor, a smaller batch costs less than padding.
+_LEAST_FILL = 0.9
 
 
 class TextModel:
@@ -51,7 +53,10 @@ class TextModel:
         budget, start = _BATCH_TOKENS.get(device().type, _ACCELERATOR_BATCH_TOKENS), 0
         results: dict[Any, Tensor] = {}
         while start < len(distinct):
-            batch = dict(distinct[start : start + max(budget // max(len(distinct[start][1].ids), 1), 1)])
+            longest = max(len(distinct[start][1].ids), 1)
+            batch = dict(distinct[start : start + max(budget // longest, 1)])
+            if not self.packed and device().type == "cpu":
+                batch = {key: text for key, text in batch.items() if len(text.ids) >= int(_LEAST_FILL * longest)}
             results.update(zip(batch, (row.float().cpu() for row in run(list(batch.values()))), strict=True))
             start += len(batch)
         return [results[key] for key in keys]

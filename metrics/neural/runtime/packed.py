@@ -19,6 +19,12 @@ _DISTILBERT_PARTS = (
     "attention.q_lin attention.k_lin attention.v_lin attention.out_lin sa_layer_norm "
     "ffn.lin1 ffn.lin2 output_layer_norm"
 )
+_MPNET_PARTS = (
+    "attention.attn.q attention.attn.k attention.attn.v attention.attn.o attention.LayerNorm "
+    "intermediate.dense output.dense output.LayerNorm"
+)
+_PARTS = dict.fromkeys(("bert", "roberta", "xlm-roberta", "camembert", "bleurt"), _BERT_PARTS)
+_PARTS |= {"distilbert": _DISTILBERT_PARTS, "mpnet": _MPNET_PARTS}
 
 
 class Encoded(NamedTuple):
@@ -30,7 +36,7 @@ class Encoded(NamedTuple):
 
 def can_pack(config: Any) -> bool:
     return (
-        config.model_type in ("bert", "roberta", "xlm-roberta", "camembert", "distilbert", "bleurt")
+        config.model_type in _PARTS
         and getattr(config, "position_embedding_type", "absolute") == "absolute"
         and (config.activation if config.model_type == "distilbert" else config.hidden_act) == "gelu"
         and not getattr(config, "is_decoder", False)
@@ -43,13 +49,14 @@ class _Layer:
         self.project, self.heads = FastLinear.of(query, key, value), heads
         self.mix, self.widen, self.narrow = FastLinear.of(mix), FastLinear.of(widen), FastLinear.of(narrow)
 
-    def __call__(self, states: Tensor, shapes: list[tuple[int, int]], first_only: bool) -> Tensor:
-        """`shapes` has the count and length of each stretch of equally long texts."""
+    def __call__(self, states: Tensor, shapes: list[tuple[int, int]], bias: Tensor | None, first_only: bool) -> Tensor:
+        """`shapes` has the count and length of each stretch of equally long texts. `bias` is added to attention."""
         sizes, width = [count * length for count, length in shapes], states.shape[1]
         attended, kept = [], slice(1 if first_only else None)
         for projected, shape in zip(self.project(states).split(sizes), shapes, strict=True):
             query, key, value = projected.view(*shape, 3, self.heads, -1).permute(2, 0, 3, 1, 4)
-            mixed = functional.scaled_dot_product_attention(query[:, :, kept], key, value)
+            mask = None if bias is None else bias[:, :, : shape[1], : shape[1]][:, :, kept]
+            mixed = functional.scaled_dot_product_attention(query[:, :, kept], key, value, mask)
             attended.append(mixed.transpose(1, 2).reshape(-1, width))
         if first_only:
             states = torch.cat([part[::length] for part, (_, length) in zip(states.split(sizes), shapes, strict=True)])
@@ -62,7 +69,8 @@ class PackedEncoder:
 
     def __init__(self, base: Any) -> None:
         distilled = base.config.model_type == "distilbert"
-        stack, parts = (base.transformer, _DISTILBERT_PARTS) if distilled else (base.encoder, _BERT_PARTS)
+        stack, parts = base.transformer if distilled else base.encoder, _PARTS[base.config.model_type]
+        self._position_bias = getattr(stack, "compute_position_bias", lambda states: None)
         self._embeddings, self._typed = base.embeddings, not distilled
         self._projection = getattr(stack, "embedding_projection", torch.nn.Identity())
         self._layers = [_Layer(layer, parts, base.config.num_attention_heads) for layer in stack.layer]
@@ -79,6 +87,7 @@ class PackedEncoder:
             embedded.append(self._embeddings(**inputs).flatten(0, 1))
             shapes.append((len(texts), length))
         states: Tensor = self._projection(torch.cat(embedded))
+        bias = self._position_bias(states[None, : max(length for _, length in shapes)])
         for layer in self._layers:
-            states = layer(states, shapes, first_only and layer is self._layers[-1])
+            states = layer(states, shapes, bias, first_only and layer is self._layers[-1])
         return states

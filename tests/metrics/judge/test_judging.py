@@ -124,7 +124,7 @@ def test_the_local_judge_equals_one_plain_call_for_each_output():
     model, tokenizer = AutoModelForCausalLM.from_pretrained(folder), AutoTokenizer.from_pretrained(folder)
     expected = []
     for text in TEXTS[:8]:
-        chat = f"<|start|>{rating_prompt(RUBRICS['fluency'], '', text, False).text}<|end|><|start|>Score: "
+        chat = f"<|start|>{rating_prompt(RUBRICS['fluency'], {}, text, False).text}<|end|><|start|>Score: "
         with torch.no_grad():
             logits = model(torch.tensor([tokenizer.encode(chat)])).logits[0, -1]
         expected.append(float(logits[tokenizer.convert_tokens_to_ids(list("12345"))].softmax(0) @ torch.arange(1.0, 6)))
@@ -150,3 +150,14 @@ def test_llama_cpps_server_gives_the_local_judges_scores(policy, tmp_path):
         served = judged(TEXTS[:4], reasoning=False)
     assert not served.remarks.flags
     assert served.per_item == pytest.approx(local.per_item, abs=1e-3)
+
+
+def test_a_criterion_brings_its_own_context(endpoint):
+    judged(criterion="meaning")
+    assert f"<source>\n{X}" in endpoint.requests[0]["messages"][0]["content"]
+    options = {"judge": {"endpoint": "lab", "criterion": "right_coherence", "right": "ending"}}
+    ours = score({"s": [A, A]}, None, ["judge"], sources=[X, X], fields=[{"ending": B}, {}], options=options)
+    prompt = endpoint.requests[1]["messages"][0]["content"]
+    assert f"<text_after>\n{B}" in prompt and X not in prompt and ours["s"]["judge"].count == 1
+    with pytest.raises(InputError, match=r"Set judge\.right"):
+        judged(criterion="overall_coherence")
