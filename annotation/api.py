@@ -1,50 +1,82 @@
-from dataclasses import asdict
-from typing import Any
+from typing import Any, Literal
 
 from django.http import HttpRequest
+from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
-from ninja import Field, File, Form, Router, Schema, UploadedFile
+from ninja import Body, Field, File, Form, Router, Schema, UploadedFile
+from pydantic import ConfigDict
 
-from annotation import campaigns
-from annotation.add_ratings import plan_ratings
-from annotation.models import Campaign
-from annotation.pools import merge_pool
+from annotation.campaigns.design import Design
+from annotation.campaigns.estimate import estimate
+from annotation.campaigns.lifecycle import campaigns_of, change_campaign, create_campaign
+from annotation.campaigns.outlook import describe
+from annotation.imports.preferences import plan_preferences
+from annotation.imports.ratings import plan_ratings
+from annotation.models import Campaign, Pool, State
+from annotation.results.agreement import agreement_document
+from annotation.results.methods import methods_paragraph
+from annotation.results.pools import merge_pool
+from annotation.results.raters import RaterRecord, rater_records, set_excluded
+from annotation.results.views import answers_file
 from evalhub.accounts.access import access_to
-from evalhub.benchmarks.texts import SystemFinder
 from evalhub.benchmarks.upload_endpoints import Text, UploadIn, UploadOut, answer_files
 
 router = Router(tags=["ratings"])
 
 
-class RatingsIn(UploadIn):
+class PreferencesIn(UploadIn):
     pool: Text = Field("", description="Default: the file's name.")
-    scale: Text = Field("", description="Such as 1:5; or relative, or unbounded.")
-    lower_is_better: bool | None = None
     replace: bool = False
 
 
-class CampaignIn(Schema):
-    name: Text
-    systems: list[Text]
-    criteria: list[Text]
-    item_count: int | None = Field(None, ge=1, description="Default: all.")
-    raters_per_output: int = Field(1, ge=1, le=campaigns.MOST_RATERS_PER_OUTPUT)
-    show_source: bool = False
-    instructions: Text = ""
-    seed: int = Field(0, ge=0, lt=2**31)
+class RatingsIn(PreferencesIn):
+    scale: Text = Field("", description="Such as 1:5; or relative, or unbounded.")
+    lower_is_better: bool | None = None
 
 
-class OpenIn(Schema):
-    is_open: bool
+class ChangeIn(Schema):
+    model_config = ConfigDict(extra="forbid")
+
+    state: State | None = None
+    add_systems: list[Text] = []
+    budget: int | None = Field(None, ge=1, lt=2**31)
+    stop_when_settled: bool | None = None
 
 
-class CampaignOut(OpenIn):
+class CampaignOut(Schema):
     id: int
     name: str
+    state: str
     link: str
+    systems: list[str]
     finished: int
     wanted: int
     raters: int
+    race: dict[str, Any] | None = Field(description="For find-best: who leads, and whether to go on.")
+
+
+class EstimateOut(Schema):
+    items: int
+    systems: int
+    ratings: int
+    checks: int
+    hours: float
+    summary: str
+
+
+class PoolOut(Schema):
+    id: int
+    name: str
+    standardised: bool
+
+
+class PoolIn(Schema):
+    standardised: bool
+
+
+class ExclusionIn(Schema):
+    excluded: bool
+    reason: Text = ""
 
 
 class MergeIn(Schema):
@@ -52,10 +84,16 @@ class MergeIn(Schema):
     into: Text | None = Field(description="Null separates the pool again.")
 
 
-def _describe(request: HttpRequest, campaign: Campaign) -> dict[str, Any]:
-    link = request.build_absolute_uri(campaign.rater_path)
-    fields = {"id": campaign.pk, "name": campaign.pool.name, "is_open": campaign.is_open, "link": link}
-    return fields | asdict(campaigns.progress_of(campaign))
+def _campaign(request: HttpRequest, name: str, key: int) -> Campaign:
+    return get_object_or_404(campaigns_of(access_to(request.user, name, "member").benchmark), pk=key)
+
+
+def _pool(request: HttpRequest, name: str, key: int) -> Pool:
+    return get_object_or_404(access_to(request.user, name, "member").benchmark.pools, pk=key)
+
+
+def _described(request: HttpRequest, campaign: Campaign) -> dict[str, Any]:
+    return describe(campaign, request.build_absolute_uri("/"))
 
 
 @router.post("/benchmarks/{name}/ratings", response=UploadOut)
@@ -63,24 +101,84 @@ def add_ratings(request: HttpRequest, name: str, form: Form[RatingsIn], file: Fi
     return answer_files(request, access_to(request.user, name, "member").benchmark, plan_ratings, file, form)
 
 
+@router.post("/benchmarks/{name}/preferences", response=UploadOut)
+def add_preferences(request: HttpRequest, name: str, form: Form[PreferencesIn], file: File[UploadedFile]) -> UploadOut:
+    return answer_files(request, access_to(request.user, name, "member").benchmark, plan_preferences, file, form)
+
+
+@router.get("/benchmarks/{name}/agreement")
+def get_agreement(request: HttpRequest, name: str) -> dict[str, Any]:
+    return agreement_document(access_to(request.user, name).benchmark)
+
+
 @router.get("/benchmarks/{name}/campaigns", response=list[CampaignOut])
 def list_campaigns(request: HttpRequest, name: str) -> list[dict[str, Any]]:
-    benchmark = access_to(request.user, name, "member").benchmark
-    return [_describe(request, campaign) for campaign in campaigns.campaigns_of(benchmark)]
+    return [_described(request, found) for found in campaigns_of(access_to(request.user, name, "member").benchmark)]
 
 
 @router.post("/benchmarks/{name}/campaigns", response=CampaignOut)
-def create_campaign(request: HttpRequest, name: str, body: CampaignIn) -> dict[str, Any]:
-    benchmark = access_to(request.user, name, "member").benchmark
-    options: dict[str, Any] = body.model_dump() | {"systems": list(map(SystemFinder(benchmark).labelled, body.systems))}
-    return _describe(request, campaigns.create_campaign(benchmark, **options))
+def open_campaign(request: HttpRequest, name: str, design: Body[Design]) -> dict[str, Any]:
+    return _described(request, create_campaign(access_to(request.user, name, "member").benchmark, design))
+
+
+@router.post("/benchmarks/{name}/campaign-estimates", response=EstimateOut)
+def estimate_campaign(request: HttpRequest, name: str, design: Body[Design]) -> Any:
+    """Stores nothing."""
+    return estimate(access_to(request.user, name, "member").benchmark, design)
+
+
+@router.get("/benchmarks/{name}/campaigns/{campaign}", response=CampaignOut)
+def get_campaign(request: HttpRequest, name: str, campaign: int) -> dict[str, Any]:
+    return _described(request, _campaign(request, name, campaign))
 
 
 @router.patch("/benchmarks/{name}/campaigns/{campaign}", response=CampaignOut)
-def change_campaign(request: HttpRequest, name: str, campaign: int, body: OpenIn) -> dict[str, Any]:
-    found = get_object_or_404(campaigns.campaigns_of(access_to(request.user, name, "member").benchmark), pk=campaign)
-    campaigns.set_open(found, body.is_open)
-    return _describe(request, found)
+def steer_campaign(request: HttpRequest, name: str, campaign: int, body: ChangeIn) -> dict[str, Any]:
+    change_campaign(found := _campaign(request, name, campaign), **body.model_dump())
+    return _described(request, found)
+
+
+@router.get("/benchmarks/{name}/campaigns/{campaign}/methods")
+def get_methods(request: HttpRequest, name: str, campaign: int) -> dict[str, str]:
+    found = _campaign(request, name, campaign)
+    return {"methods": methods_paragraph(found, rater_records(found.pool, identified=False))}
+
+
+@router.get("/benchmarks/{name}/pools", response=list[PoolOut])
+def list_pools(request: HttpRequest, name: str) -> Any:
+    """Each campaign's raters, and each imported file's."""
+    return access_to(request.user, name, "member").benchmark.pools.all()
+
+
+@router.patch("/benchmarks/{name}/pools/{pool}", response=PoolOut)
+def change_pool(request: HttpRequest, name: str, pool: int, body: PoolIn) -> Pool:
+    found = _pool(request, name, pool)
+    found.standardised = body.standardised
+    found.save(update_fields=["standardised"])
+    return found
+
+
+@router.get("/benchmarks/{name}/pools/{pool}/raters", response=list[RaterRecord])
+def list_raters(request: HttpRequest, name: str, pool: int) -> list[RaterRecord]:
+    return rater_records(_pool(request, name, pool), identified=access_to(request.user, name).is_owner)
+
+
+@router.patch("/benchmarks/{name}/pools/{pool}/raters/{rater}", response=ExclusionIn)
+def exclude_rater(request: HttpRequest, name: str, pool: int, rater: str, body: ExclusionIn) -> ExclusionIn:
+    set_excluded(_pool(request, name, pool), rater, body.excluded, body.reason)
+    return body
+
+
+@router.get("/benchmarks/{name}/pools/{pool}/answers")
+def export_answers(
+    request: HttpRequest,
+    name: str,
+    pool: int,
+    format: Literal["csv", "jsonl", "xlsx"] = "csv",
+    worker_ids: bool = False,
+    excluded: bool = False,
+) -> HttpResponseBase:
+    return answers_file(access_to(request.user, name), _pool(request, name, pool), format, worker_ids, excluded)
 
 
 @router.post("/benchmarks/{name}/pool-merges", response=MergeIn)

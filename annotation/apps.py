@@ -5,12 +5,14 @@ class AnnotationConfig(AppConfig):
     name = "annotation"
 
     def ready(self) -> None:
-        from annotation.campaigns import has_open_campaign, open_demo_campaign
-        from annotation.report_columns import human_columns
+        from annotation.campaigns.lifecycle import has_open_campaign, open_demo_campaign
+        from annotation.results.columns import human_columns
         from evalhub import extensions
 
         extensions.column_sources.append(human_columns)
         extensions.blinding_checks.append(has_open_campaign)
         extensions.demo_steps.append(open_demo_campaign)
+        extensions.tabs.append(extensions.Link("Agreement", "agreement", for_members=False))
         extensions.tabs.append(extensions.Link("Campaigns", "campaigns"))
         extensions.upload_pages.append(extensions.Link("Ratings", "add-ratings"))
+        extensions.upload_pages.append(extensions.Link("Preferences", "add-preferences"))

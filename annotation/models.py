@@ -1,9 +1,12 @@
 import secrets
 import uuid
+from functools import cached_property
 
 from django.db import models
+from django.db.models import Q
 from django.urls import reverse
 
+from annotation.campaigns.design import Design
 from evalhub.benchmarks.models import Benchmark, Output, System
 
 
@@ -13,10 +16,15 @@ class Pool(models.Model):
     benchmark = models.ForeignKey(Benchmark, models.CASCADE, related_name="pools")
     name = models.CharField(max_length=200)
     merged_into = models.ForeignKey("self", models.SET_NULL, null=True, related_name="merged")
+    # Each averaged criterion gets a second column, of scores standardised for each rater.
+    standardised = models.BooleanField(default=False)
 
     class Meta:
         ordering = ["pk"]
         constraints = [models.UniqueConstraint(fields=["benchmark", "name"], name="one_pool_per_name")]
+
+    def get_absolute_url(self) -> str:
+        return reverse("pool", args=[self.benchmark.name, self.pk])
 
 
 class Scale(models.TextChoices):
@@ -25,6 +33,8 @@ class Scale(models.TextChoices):
     RELATIVE = "relative"
     # Ranked among all the rater's ratings.
     UNBOUNDED = "unbounded"
+    # Preferences in place of ratings.
+    COMPARISONS = "comparisons"
 
 
 class Criterion(models.Model):
@@ -38,8 +48,6 @@ class Criterion(models.Model):
     # False where the scale was taken from the ratings themselves.
     declared = models.BooleanField(default=True)
     higher_is_better = models.BooleanField(default=True)
-    # A campaign's copy of the rubric, so that the record holds what its raters read.
-    rubric = models.JSONField(null=True)
     # Goes up whenever the ratings change.
     revision = models.PositiveIntegerField(default=0)
     # The first pool to rate a criterion gets the plain column name.
@@ -60,34 +68,87 @@ class Criterion(models.Model):
 
 class Rater(models.Model):
     pool = models.ForeignKey(Pool, models.CASCADE, related_name="raters")
-    # The id in an imported file, or the fingerprint of a campaign rater's cookie.
+    # The id in an imported file or on a crowd platform, or the fingerprint of a browser's cookie.
     key = models.CharField(max_length=200)
+    # Their answers are kept, and count nowhere.
+    excluded = models.BooleanField(default=False)
+    exclusion_reason = models.CharField(max_length=200, blank=True)
+    # How many screens they have been handed.
+    handed = models.PositiveIntegerField(default=0)
+    # No task before this place is open to them, so the search for their next one starts here.
+    place = models.BigIntegerField(default=0)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["pool", "key"], name="one_rater_per_key")]
 
 
-class Rating(models.Model):
+class Judgment(models.Model):
+    """What ratings and preferences share. A campaign's are derived from its assignments' answers."""
+
+    assignment = models.ForeignKey("Assignment", models.CASCADE, null=True, related_name="+", db_index=False)
+    # A copy, for another output with the very same text. It counts in scores, and not in agreement.
+    shared = models.BooleanField(db_default=False)
+
+    class Meta:
+        abstract = True
+
+
+class Rating(Judgment):
     criterion = models.ForeignKey(Criterion, models.CASCADE, related_name="ratings")
     rater = models.ForeignKey(Rater, models.CASCADE, related_name="ratings")
     output = models.ForeignKey(Output, models.PROTECT, related_name="ratings")
     score = models.FloatField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["assignment", "criterion", "output"],
+                condition=Q(assignment__isnull=False),
+                name="one_rating_per_answer",
+            )
+        ]
+
+
+class Preference(Judgment):
+    criterion = models.ForeignKey(Criterion, models.CASCADE, related_name="preferences")
+    # Null for the tie of two identical texts, about which nobody is asked.
+    rater = models.ForeignKey(Rater, models.CASCADE, null=True, related_name="preferences")
+    # For such a tie: where its screen would have stood among the tasks.
+    tie_place = models.BigIntegerField(null=True)
+    # The output with the lower key comes first.
+    first = models.ForeignKey(Output, models.PROTECT, related_name="+")
+    second = models.ForeignKey(Output, models.PROTECT, related_name="+")
+    # 1 if the first stands higher, 0 if the second does, and a half for a tie.
+    score = models.FloatField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["assignment", "criterion", "first", "second"],
+                condition=Q(assignment__isnull=False),
+                name="one_preference_per_answer",
+            )
+        ]
 
 
 def _link_secret() -> str:
     return secrets.token_urlsafe(18)
 
 
+class State(models.TextChoices):
+    OPEN = "open"
+    # Nothing new is handed out, but answers are still taken.
+    PAUSED = "paused"
+    CLOSED = "closed"
+
+
 class Campaign(models.Model):
     pool = models.OneToOneField(Pool, models.CASCADE, related_name="campaign")
     secret = models.CharField(max_length=40, unique=True, default=_link_secret)
     systems = models.ManyToManyField(System, related_name="campaigns")
-    instructions = models.TextField(blank=True)
-    show_source = models.BooleanField()
-    raters_per_output = models.PositiveIntegerField()
-    item_count = models.PositiveIntegerField()
-    seed = models.PositiveIntegerField()
-    is_open = models.BooleanField(default=True)
+    # The Design, which never changes.
+    settings = models.JSONField()
+    state = models.CharField(max_length=10, choices=State, default=State.OPEN)
     created = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -96,31 +157,102 @@ class Campaign(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("campaign", args=[self.pool.benchmark.name, self.pk])
 
+    @cached_property
+    def design(self) -> Design:
+        return Design.model_validate(self.settings)
+
+    @cached_property
+    def criterion_keys(self) -> dict[str, int]:
+        return dict(Criterion.objects.filter(pool=self.pool_id).values_list("name", "pk"))
+
     @property
     def rater_path(self) -> str:
         return reverse("rate", args=[self.secret])
 
 
+class Schedule(models.Model):
+    """Apart from the campaign, because it can be large and a rater's request seldom needs it."""
+
+    campaign = models.OneToOneField(Campaign, models.CASCADE, related_name="schedule")
+    # Of the items, in the random order in which they are rated.
+    positions = models.JSONField()
+    # For each system's key, on how many of those items it has tasks.
+    depths = models.JSONField(default=dict)
+    # For find-best.
+    budget = models.PositiveIntegerField(null=True)
+    stop_when_settled = models.BooleanField(default=True)
+
+
 class Task(models.Model):
-    """One output to be rated. Tasks are handed out in the order of their keys."""
+    """One screen, to be answered by several raters."""
 
     campaign = models.ForeignKey(Campaign, models.CASCADE, related_name="tasks", db_index=False)
-    output = models.ForeignKey(Output, models.PROTECT, related_name="+")
-    # Raters who have finished it or hold it now.
-    taken = models.PositiveIntegerField(default=0)
+    position = models.PositiveIntegerField()
+    # Tasks are handed out in this order.
+    place = models.BigIntegerField()
+    # For each text on the screen, the keys of the outputs that have it.
+    outputs = models.JSONField()
+    # Slots that no rater has filled or holds. Below zero after a late answer.
+    free = models.IntegerField()
 
     class Meta:
-        indexes = [models.Index(fields=["campaign", "id"])]
+        indexes = [
+            models.Index(fields=["campaign", "place"], condition=Q(free__gt=0), name="open_tasks"),
+            models.Index(fields=["campaign", "position"], name="tasks_by_item"),
+        ]
+
+
+class Visit(models.Model):
+    """One submission on a crowd platform. A rater who comes by the link has a single visit."""
+
+    rater = models.ForeignKey(Rater, models.CASCADE, related_name="visits", db_index=False)
+    # Prolific's SESSION_ID and STUDY_ID, or MTurk's assignmentId and hitId.
+    key = models.CharField(max_length=200, blank=True)
+    study = models.CharField(max_length=200, blank=True)
+    answered = models.PositiveIntegerField(default=0)
+    consented = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["rater", "key"], name="one_visit_per_key")]
+
+
+class Kind(models.TextChoices):
+    WORK = "work"
+    GOLD = "gold"
+    DEGRADED = "degraded"
+    REPEAT = "repeat"
 
 
 class Assignment(models.Model):
     # Random, because the rater's page carries it, and a serial number could tell the systems apart.
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
-    task = models.ForeignKey(Task, models.CASCADE, related_name="assignments", db_index=False)
-    rater = models.ForeignKey(Rater, models.CASCADE, related_name="assignments")
+    campaign = models.ForeignKey(Campaign, models.CASCADE, related_name="assignments", db_index=False)
+    rater = models.ForeignKey(Rater, models.CASCADE, related_name="assignments", db_index=False)
+    # Counts the rater's screens.
+    number = models.PositiveIntegerField()
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.WORK)
+    # Null for a check, which fills no slot and counts in no score.
+    task = models.ForeignKey(Task, models.CASCADE, null=True, related_name="assignments", db_index=False)
+    # A check's "texts", and its "gold" item or the "position" and the "original" assignment that it was made from.
+    check_of = models.JSONField(null=True)
+    # The indices of the texts, as they stand on the screen.
+    order = models.JSONField()
+    handed = models.DateTimeField()
     # Null once it is finished or has lapsed.
-    held_until = models.DateTimeField(null=True, db_index=True)
+    held_until = models.DateTimeField(null=True)
     finished = models.DateTimeField(null=True)
+    # A Verdict for each criterion, with ranks in the order of the task's texts.
+    verdicts = models.JSONField(null=True)
+    # 1 for the first answer, and one more for each correction.
+    revision = models.PositiveIntegerField(default=0)
+    seconds = models.FloatField(default=0)
+    comment = models.TextField(blank=True)
+    flagged = models.BooleanField(default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["task", "rater"], name="one_assignment_per_rater")]
+        indexes = [
+            models.Index(fields=["campaign", "held_until"], condition=Q(held_until__isnull=False), name="leases"),
+            models.Index(fields=["rater"], condition=Q(finished__isnull=True), name="unanswered"),
+            models.Index(fields=["rater", "number"], name="assignments_in_order"),
+        ]

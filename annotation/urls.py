@@ -1,12 +1,21 @@
 from django.urls import path
 
-from annotation import rater_page, views
+from annotation.campaigns import views as campaigns
+from annotation.imports import pages as imports
+from annotation.rating import page as rating
+from annotation.results import views as results
 
 urlpatterns = [
-    path("b/<name>/add/ratings/", views.add_ratings, name="add-ratings"),
-    path("b/<name>/campaigns/", views.campaigns, name="campaigns"),
-    path("b/<name>/campaigns/new/", views.new_campaign, name="new-campaign"),
-    path("b/<name>/campaigns/merge/", views.merge, name="merge-pool"),
-    path("b/<name>/campaigns/<int:campaign>/", views.campaign, name="campaign"),
-    path("rate/<slug:secret>/", rater_page.rate, name="rate"),
+    path("b/<name>/add/ratings/", imports.add_ratings, name="add-ratings"),
+    path("b/<name>/add/preferences/", imports.add_preferences, name="add-preferences"),
+    path("b/<name>/agreement/", results.agreement, name="agreement"),
+    path("b/<name>/campaigns/", campaigns.campaigns, name="campaigns"),
+    path("b/<name>/campaigns/new/", campaigns.new_campaign, name="new-campaign"),
+    path("b/<name>/campaigns/<int:campaign>/", campaigns.campaign, name="campaign"),
+    path("b/<name>/campaigns/merge/", results.merge, name="merge-pool"),
+    path("b/<name>/campaigns/pools/<int:pool>/", results.pool, name="pool"),
+    path("b/<name>/campaigns/pools/<int:pool>/export/", results.export, name="export-answers"),
+    path("rate/practice/", rating.practice, name="rate-practice"),
+    path("rate/<slug:secret>/", rating.rate, name="rate"),
+    path("rate/<slug:secret>/sync/", rating.sync, name="rate-sync"),
 ]

@@ -11,10 +11,11 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Link:
-    """A page for a benchmark's members. Its URL takes the benchmark's name."""
+    """A page of a benchmark. Its URL takes the benchmark's name."""
 
     title: str
     url_name: str
+    for_members: bool = True
 
 
 # Each gives a benchmark's columns, with one row for each of the systems.

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BytesIO
 
 from django.contrib import messages
 from django.forms import BaseForm
-from django.http import HttpRequest, QueryDict
+from django.http import FileResponse, HttpRequest, QueryDict
 
 from metrics.errors import InputError
 
@@ -28,3 +29,7 @@ def errors_as_messages(request: HttpRequest) -> Iterator[None]:
         yield
     except InputError as error:
         messages.error(request, str(error))
+
+
+def download(content: bytes, filename: str) -> FileResponse:
+    return FileResponse(BytesIO(content), as_attachment=True, filename=filename)

@@ -20,3 +20,7 @@ def flag_counts(flags: Mapping[str, int], scored: int) -> list[str]:
         f"{count / scored:.0%} {flag}" if flag == "position-biased" else f"{count:,} {flag}"
         for flag, count in flags.items()
     ]
+
+
+def in_words(parts: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))

@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import settings
 
-pytest_plugins = ["tests.fixtures", "tests.services", "tests.tiny_models", "tests.mock_endpoint"]
+pytest_plugins = ["tests.fixtures", "tests.services", "tests.tiny_models", "tests.mock_endpoint", "tests.raters"]
 
 # Compiling a kernel can fall inside any example, so there is no deadline.
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)

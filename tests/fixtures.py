@@ -84,7 +84,7 @@ def rate(toy, store, write):
     """Import ratings from (id, system, rater, score) rows."""
 
     def import_ratings(rows, name="ratings.csv", criterion="fluency", **options):
-        from annotation.add_ratings import plan_ratings
+        from annotation.imports.ratings import plan_ratings
 
         lines = [f"{item},{system},{rater},{criterion},{score}" for item, system, rater, score in rows]
         return store(plan_ratings, toy, write(name, ["id,system,rater,criterion,score", *lines]), **options)

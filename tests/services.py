@@ -55,11 +55,11 @@ class Instance:
         return json.loads(self.run(*arguments, "--json").stdout)
 
     @contextmanager
-    def serve(self, *options):
+    def serve(self, *options, port=0):
         """Yields the process, with its `address` and first-account `link`."""
         with tempfile.NamedTemporaryFile("w+") as log:
             server = subprocess.Popen(
-                [COMMAND, "serve", "--port", "0", *options],
+                [COMMAND, "serve", "--port", str(port), *options],
                 env=self.environment,
                 stdout=log,
                 stderr=log,

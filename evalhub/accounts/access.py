@@ -9,7 +9,7 @@ from django.contrib.auth.models import AnonymousUser
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
 from django.db.models import Q, QuerySet
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponseBase
 
 from evalhub import extensions
 from evalhub.accounts.models import Membership, Role, User
@@ -19,7 +19,7 @@ from metrics.errors import InputError
 
 Viewer = User | AnonymousUser
 Need = Literal["viewer", "member", "owner"]
-View = Callable[..., HttpResponse]
+View = Callable[..., HttpResponseBase]
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def benchmark_page(need: Need = "viewer") -> Callable[[View], View]:
 
     def decorate(view: View) -> View:
         @wraps(view)
-        def checked(request: HttpRequest, name: str, **arguments: Any) -> HttpResponse:
+        def checked(request: HttpRequest, name: str, **arguments: Any) -> HttpResponseBase:
             try:
                 access = access_to(request.user, name, need)
             except (Http404, PermissionDenied):

@@ -5,6 +5,7 @@ import json
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from evalhub.benchmarks.models import Benchmark
 from evalhub.reports.columns import Board, Column
 from evalhub.reports.models import ReportPart
 
@@ -13,17 +14,25 @@ _METHOD_VERSION = 1
 
 
 def cached(board: Board, kind: str, subjects: Sequence[tuple[Column, ...]], compute: Callable[..., Any]) -> list[Any]:
-    """`compute(board, *columns)` for each tuple of columns, with one query for all that are stored."""
-    benchmark, systems = board.access.benchmark, [system.pk for system in board.systems]
-    keys = [json.dumps([kind, *(column.name for column in columns)]) for columns in subjects]
-    stored = {part.key: part for part in benchmark.report_parts.filter(key__in=keys)}
+    """`compute(board, *columns)` for each tuple of columns."""
+    systems = [system.pk for system in board.systems]
+    keys = [[kind, *(column.name for column in columns)] for columns in subjects]
+    inputs = [[systems, [(c.signature, c.revision, c.higher_is_better, c.description) for c in s]] for s in subjects]
+    return cached_parts(board.access.benchmark, keys, inputs, lambda index: compute(board, *subjects[index]))
+
+
+def cached_parts(
+    benchmark: Benchmark, keys: Sequence[Any], inputs: Sequence[Any], compute: Callable[[int], Any]
+) -> list[Any]:
+    """`compute(index)` for each key whose inputs have changed, with one query for all that are stored."""
+    names = list(map(json.dumps, keys))
+    stored = {part.key: part for part in benchmark.report_parts.filter(key__in=names)}
     results, fresh = [], []
-    for key, columns in zip(keys, subjects, strict=True):
-        states = [(c.signature, c.revision, c.higher_is_better, c.description) for c in columns]
-        inputs = hashlib.sha256(json.dumps([_METHOD_VERSION, systems, states]).encode()).hexdigest()
-        part = stored.get(key)
-        if not part or part.inputs != inputs:
-            part = ReportPart(benchmark=benchmark, key=key, inputs=inputs, data=compute(board, *columns))
+    for index, (name, given) in enumerate(zip(names, inputs, strict=True)):
+        digest = hashlib.sha256(json.dumps([_METHOD_VERSION, given]).encode()).hexdigest()
+        part = stored.get(name)
+        if not part or part.inputs != digest:
+            part = ReportPart(benchmark=benchmark, key=name, inputs=digest, data=compute(index))
             fresh.append(part)
         results.append(part.data)
     ReportPart.objects.bulk_create(

@@ -10,7 +10,7 @@ import numpy as np
 from evalhub import extensions
 from evalhub.accounts.access import Access
 from metrics.arrays import Floats, Ints
-from metrics.stats.bootstrap import resampled_means
+from metrics.stats.bootstrap import RESAMPLES, draw_counts, resampled_means
 
 HUMAN_PREFIX = "human:"
 
@@ -33,6 +33,10 @@ class ColumnData:
     aggregate: Callable[[Floats, Ints], Floats] = plain_mean
     # For each system, how many items each flag applies to. Empty where there are no flags.
     flags: list[dict[str, int]] = field(default_factory=list)
+    # Where the systems' scores are fitted together: from rows of item weights to rows of scores.
+    fit: Callable[[Floats], Floats] | None = None
+    # Where resampling would be wrong, because the ratings decided what was rated: the 95% intervals, [end, system].
+    bounds: Floats | None = None
 
     @cached_property
     def counts(self) -> Ints:
@@ -41,6 +45,8 @@ class ColumnData:
     @cached_property
     def replicates(self) -> Floats:
         """[resample, system]. Every column draws the same items."""
+        if self.fit:
+            return np.concatenate([self.fit(counts) for counts in draw_counts(self.per_item.shape[1], RESAMPLES, 0)])
         means = resampled_means(self.statistics)
         return np.where(np.isnan(means[..., 0]), np.nan, self.aggregate(np.nan_to_num(means), self.counts))
 

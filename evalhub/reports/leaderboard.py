@@ -44,11 +44,14 @@ def _compute(board: Board, column: Column) -> dict[str, Any]:
     data = board.data(column)
     scored = ~np.isnan(data.values)
     # One item resamples to itself, which would pass for certainty.
-    ends = np.where(scored & (data.counts > 1), interval(data.replicates), np.nan)
+    ends = np.where(
+        scored & (data.counts > 1), interval(data.replicates) if data.bounds is None else data.bounds, np.nan
+    )
     # Rounding must not put a score that never varies outside its own interval.
     low, high = np.where(np.isclose(ends, data.values, rtol=1e-12, atol=0), data.values, ends)
     covered = ~np.isnan(data.statistics[scored, :, 0])
     adjusted = bool(covered.any(axis=1).all() and not np.isnan(data.per_item).all() and (covered != covered[:1]).any())
+    adjusted &= not data.fit and data.bounds is None
     merits = item_adjusted_means(data.per_item) if adjusted else data.values
     direction = column.higher_is_better
     places = [None] * len(scored) if direction is None else ranks(merits, higher_is_better=direction)

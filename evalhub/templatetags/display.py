@@ -9,6 +9,7 @@ from evalhub.wording import counted
 register = template.Library()
 register.filter("figure", shown)
 register.filter("counted", counted)
+register.filter("percent", lambda share: "–" if share is None else f"{share:.0%}")
 
 
 @register.simple_tag(takes_context=True)

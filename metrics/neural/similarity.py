@@ -40,7 +40,7 @@ def _cosines(vectors: dict[str, Any], outputs: Sequence[str], targets: Sequence[
     """An empty text keeps nothing, whatever vector the model gives it."""
     from torch import cosine_similarity, stack
 
-    cosines = cosine_similarity(*(stack([vectors[text] for text in side]) for side in (outputs, targets)))
+    cosines = cosine_similarity(stack([vectors[text] for text in outputs]), stack([vectors[text] for text in targets]))
     return np.where([bool(output.strip()) for output in outputs], cosines.double().numpy(), 0)
 
 

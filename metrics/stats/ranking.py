@@ -19,13 +19,13 @@ def item_adjusted_means(values: Floats) -> Floats:
     observed = present(values)
     means = np.full(len(values), np.nan)
     if observed.any():
-        group = _largest_group(observed)
+        group = largest_group(observed)
         cells = np.ix_(group, observed[group].any(axis=0))
         means[group] = _least_squares_means(values[cells], observed[cells])
     return means
 
 
-def _largest_group(observed: Flags) -> Flags:
+def largest_group(observed: Flags) -> Flags:
     counts = observed.sum(axis=1)
     links = observed
     while True:

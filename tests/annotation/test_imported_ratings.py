@@ -1,7 +1,7 @@
 import pytest
 
 from annotation.models import Rating
-from annotation.pools import merge_pool
+from annotation.results.pools import merge_pool
 from evalhub.benchmarks.add_outputs import plan_outputs
 from metrics import InputError
 from tests.fixtures import leaderboard_of

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from sacrebleu import corpus_bleu
 
 from evalhub.demo.systems import ITEMS, demo_systems
-from tests.journeys.visitor import Visitor
+from tests.journeys.visitor import Rater, Visitor
 from tests.shared_data import DATA, needs_data
 
 
@@ -18,25 +18,21 @@ def run_campaign(owner, browser, items, criteria, judge):
     owner.look("campaigns")
     owner.click("New campaign")
     owner.page.fill("[name=name]", "pilot")
-    owner.page.fill("[name=item_count]", str(items))
+    owner.page.fill("[name=items]", str(items))
     for criterion in criteria:
         owner.page.check(f"[value={criterion}]")
+    owner.page.get_by_text("What raters see").click()
+    owner.page.uncheck("[name=tutorial]")
+    owner.page.get_by_text("Crowd platforms and checks").click()
+    owner.page.fill("[name=check_every]", "0")
+    expect(owner.page.locator("#estimate")).to_contain_text(f"0 checks, on {items} item")
     owner.look("new-campaign")
     owner.click("Open the campaign", "button")
-    rater, pages = Visitor(browser, owner.address), []
-    rater.page.goto(owner.page.get_by_label("Link for raters").input_value())
-    rater.look("welcome")
-    rater.click("Start rating", "button")
-    while rater.page.wait_for_selector(".question.current, .empty").get_attribute("class") != "empty":
+    rater, pages = Rater(browser, owner.address), []
+    rater.start(owner.page.get_by_label("Link for raters").input_value())
+    for _ in rater.screens():
         pages.append(rater.page.content())
-        rater.page.keyboard.press("Enter")
-        rater.page.keyboard.type("3")
-        rater.page.keyboard.press("Backspace")
-        rater.page.keyboard.type(str(judge(rater.page.text_content("#text"))) * len(criteria))
-        if len(pages) == 2:
-            rater.look("rate")
-        with rater.page.expect_navigation():
-            rater.page.keyboard.press("Enter")
+        rater.page.keyboard.type(str(judge(rater.page.text_content("#text"))) * len(criteria) + "\n")
     rater.look("thanks")
     owner.page.reload()
     expect(owner.page.locator("main")).to_contain_text(f"{len(pages)} of {len(pages)} rated, by 1 rater")

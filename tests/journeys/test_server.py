@@ -29,7 +29,7 @@ def test_the_first_start_is_safe_has_a_demo_and_stops_on_ctrl_c(instance):
         wait_for(lambda: query(instance, "SELECT state FROM jobs_job") == [("done",)])
         board = json.load(urlopen(f"{server.address}/api/benchmarks/formality-demo/leaderboard"))
         assert (len(board["systems"]), board["item_count"]) == (4, 40)
-        assert query(instance, "SELECT is_open FROM annotation_campaign") == [(1,)]
+        assert query(instance, "SELECT state FROM annotation_campaign") == [("open",)]
         assert query(instance, "SELECT 1 FROM annotation_rating UNION SELECT 1 FROM accounts_user") == []
         assert {(instance.home / name).stat().st_mode & 0o77 for name in ("", "secret-key", "evalhub.sqlite3")} == {0}
         for request, status in [

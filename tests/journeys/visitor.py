@@ -12,9 +12,10 @@ expect.set_options(timeout=45_000)
 class Visitor:
     """A browser window that fails on script errors and on requests to other hosts."""
 
-    def __init__(self, browser, address):
+    def __init__(self, browser, address, *, phone=False, context=None):
         self.address, self.problems = address, []
-        self.page = browser.new_context(base_url=address, viewport={"width": 1360, "height": 900}).new_page()
+        screen = {"viewport": {"width": 390 if phone else 1360, "height": 900}, "has_touch": phone}
+        self.page = (context or browser.new_context(base_url=address, **screen)).new_page()
         self.page.set_default_timeout(45_000)
         self.page.on("pageerror", lambda error: self.problems.append(error))
         self.page.on("request", lambda r: r.url.startswith((address, "data:")) or self.problems.append(r.url))
@@ -26,7 +27,7 @@ class Visitor:
     def look(self, name):
         """The page must fit a phone too. Set SCREENSHOTS to a folder to keep pictures."""
         self.page.wait_for_load_state()
-        for width in (390, 1360):
+        for width in sorted((390, 1360), key=self.page.viewport_size["width"].__eq__):
             self.page.set_viewport_size({"width": width, "height": 900})
             if folder := os.environ.get("SCREENSHOTS"):
                 self.page.screenshot(path=Path(folder) / f"{name}-{width}.png", full_page=True)
@@ -70,3 +71,29 @@ class Visitor:
         index = next(at for at, words in enumerate(headings) if title in words)
         rows = [row.locator("th, td").all_inner_texts() for row in self.page.locator(".board tbody tr").all()]
         return {re.sub(r"^\d+\s+", "", cells[0].strip()).split()[0]: cells[index].split() for cells in rows}
+
+    def audit(self):
+        """axe-core must find nothing serious."""
+        from axe_playwright_python.sync_playwright import Axe
+
+        found = Axe().run(self.page).response["violations"]
+        serious = [violation for violation in found if violation["impact"] in ("serious", "critical")]
+        assert not [(violation["id"], [node["html"] for node in violation["nodes"]]) for violation in serious]
+
+
+class Rater(Visitor):
+    def start(self, link):
+        self.page.goto(link)
+        self.page.get_by_label("I have read this").press("Space")
+        self.page.keyboard.press("Enter")
+
+    def screen(self):
+        """The key of the step in view, once there is one; None at the end."""
+        self.page.wait_for_selector("#work:visible, #end-title:visible:not(:has-text('One moment'))")
+        return self.page.get_attribute("#screen", "data-screen") if self.page.is_visible("#work") else None
+
+    def screens(self):
+        """Each must be answered before the next is asked for."""
+        while key := self.screen():
+            yield key
+            assert self.screen() != key

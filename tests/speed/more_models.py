@@ -49,7 +49,10 @@ def likelihoods(data):
     import torch
     from transformers import AutoModelForCausalLM, AutoTokenizer
 
-    model, tokenizer = AutoModelForCausalLM.from_pretrained(LANGUAGE_MODEL), AutoTokenizer.from_pretrained(LANGUAGE_MODEL)
+    model, tokenizer = (
+        AutoModelForCausalLM.from_pretrained(LANGUAGE_MODEL),
+        AutoTokenizer.from_pretrained(LANGUAGE_MODEL),
+    )
     pairs = list(zip(data.sources * len(data.systems), data.outputs, strict=True))
 
     @torch.no_grad()

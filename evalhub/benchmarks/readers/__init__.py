@@ -1,9 +1,11 @@
 """Read the files that users bring. Whatever cannot be read for certain raises InputError; see docs/files.md."""
 
+from .documents import read_document
 from .items import read_items
 from .limits import MAX_ITEMS, MAX_TEXT_CHARACTERS, MAX_UPLOAD_BYTES
 from .outputs import read_outputs
 from .parsed import Caution, Items, Outputs, RatingRow, RatingRows, References, ScoreRow, ScoreRows, SystemOutputs
+from .preferences import PreferenceRow, read_preferences
 from .references import read_references
 from .scores import read_ratings, read_scores
 
@@ -14,14 +16,17 @@ __all__ = [
     "Caution",
     "Items",
     "Outputs",
+    "PreferenceRow",
     "RatingRow",
     "RatingRows",
     "References",
     "ScoreRow",
     "ScoreRows",
     "SystemOutputs",
+    "read_document",
     "read_items",
     "read_outputs",
+    "read_preferences",
     "read_ratings",
     "read_references",
     "read_scores",

@@ -105,3 +105,13 @@ def _parse_list(spelling: str) -> list[Any] | None:
         if repr(parsed).replace(" ", "") != spelling.replace(" ", ""):
             return None
     return parsed if isinstance(parsed, list) and all(isinstance(part, str) for part in parsed) else None
+
+
+def flags(table: Table, role: str) -> list[bool]:
+    """A column of true and false. Absent or empty is false."""
+    if role not in table.roles:
+        return [False] * len(table.rows)
+    words = [word.strip().lower() for word in texts(table, table.column(role), optional=True)]
+    for other in set(words) - {"", "0", "1", "false", "true"}:
+        raise table.refusal(words.index(other), f"{quoted(role)} is {quoted(other)}, not true or false.")
+    return [word in ("1", "true") for word in words]

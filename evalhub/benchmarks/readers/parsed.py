@@ -53,6 +53,8 @@ class RatingRow(NamedTuple):
     rater: str
     criterion: str
     score: float
+    # A copy of a rating of the same text from another system.
+    shared: bool = False
 
 
 class ScoreRow(NamedTuple):

@@ -35,7 +35,7 @@ class Schema:
 
     @property
     def one_row_per_item(self) -> bool:
-        return "system" not in self.roles
+        return not self.roles.keys() & {"system", "system_a"}
 
     def knows(self, column: str) -> bool:
         name = plain_name(column)
@@ -74,6 +74,8 @@ _ID = _names("id item_id example_id segment_id seg_id sentence_id sent_id")
 _SYSTEM = _names("system system_name system_id sys", "model model_name model_id")
 _SAMPLE = _names("sample seed")
 _SCORE = _names("score rating", "value")
+_RATER = _names("rater rater_id annotator annotator_id worker worker_id", "judge user user_id")
+_CRITERION = _names("criterion criteria aspect dimension", "metric")
 _REFERENCE = "reference references ref refs reference_text target targets target_text tgt gold ground_truth"
 _OUTPUT = (
     "output outputs system_output model_output prediction predictions pred hypothesis hypotheses hyp mt "
@@ -110,12 +112,28 @@ RATINGS = Schema(
         "id": _ID,
         "system": _SYSTEM,
         "sample": _SAMPLE,
-        "rater": _names("rater rater_id annotator annotator_id worker worker_id", "judge user user_id"),
-        "criterion": _names("criterion criteria aspect dimension", "metric"),
+        "rater": _RATER,
+        "criterion": _CRITERION,
+        "shared": _names("shared"),
         "score": _SCORE,
     },
     text_role=None,
     example_header="id, system, rater, criterion, score",
+)
+PREFERENCES = Schema(
+    {
+        "id": [*_ID, {"questionid"}],
+        "system_a": _names("system_a system_1 model_a model_1 left"),
+        "system_b": _names("system_b system_2 model_b model_2 right"),
+        "sample_a": _names("sample_a"),
+        "sample_b": _names("sample_b"),
+        "rater": _RATER,
+        "criterion": _CRITERION,
+        "shared": _names("shared"),
+        "winner": _names("winner preference preferred choice"),
+    },
+    text_role=None,
+    example_header="id, system_a, system_b, rater, winner",
 )
 SCORES = Schema(
     {"id": _ID, "system": _SYSTEM, "metric": _names("metric metric_name"), "score": _SCORE},

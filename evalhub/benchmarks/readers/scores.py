@@ -29,8 +29,11 @@ def read_ratings(file: Path, ids: Sequence[str]) -> RatingRows:
     raters = names(table, "rater", optional="rater" not in table.roles)
     if "rater" not in table.roles:
         table.remarks.append("There is no rater column, so the ratings have no rater.")
+    shared = cells.flags(table, "shared")
     rows = [
-        RatingRow(table.lines[row], position, systems[row], samples[row] or None, raters[row], criterion, score)
+        RatingRow(
+            table.lines[row], position, systems[row], samples[row] or None, raters[row], criterion, score, shared[row]
+        )
         for row, criterion, score in _scores(table, "criterion")
         if score is not None and (position := positions[row]) is not None
     ]

@@ -47,6 +47,8 @@ for (const input of document.querySelectorAll("[data-most-bytes]")) {
 // The second click of a double click would be answered with "already stored", and that answer shown.
 addEventListener("submit", (event) => {
   const form = event.target;
+  // A preview or a download leaves the page as it is.
+  if (event.submitter?.formTarget || form.method === "get") return;
   if (event.timeStamp - (form.lastSubmitted ?? -Infinity) < 2000) event.preventDefault();
   else form.lastSubmitted = event.timeStamp;
 });

@@ -5,7 +5,8 @@ import re
 import pytest
 from django.urls import URLResolver, get_resolver
 
-from annotation.campaigns import create_campaign, set_open
+from annotation.campaigns.design import Design
+from annotation.campaigns.lifecycle import change_campaign, create_campaign
 from evalhub.api import api
 from evalhub.benchmarks.add_outputs import plan_reference_system
 from evalhub.benchmarks.add_references import plan_references
@@ -13,22 +14,27 @@ from evalhub.benchmarks.changes import change_settings
 from tests.fixtures import OUTPUTS, REFERENCES
 
 PAGES = {
-    "viewer": "leaderboard correlation items item",
+    "viewer": "leaderboard correlation items item agreement",
     "member": "add-outputs add-scores add-ratings jobs cancel-job retry-job metrics add-column rescore "
-    "campaigns new-campaign campaign",
+    "campaigns new-campaign campaign add-preferences pool export-answers",
     "owner": "add-references settings systems withdraw-system members remove-member remove-column merge-pool",
 }
 ENDPOINTS = {
-    "viewer": "GET, GET/systems, GET/columns, GET/leaderboard, GET/correlations, GET/items, GET/items/{number}",
+    "viewer": "GET, GET/systems, GET/columns, GET/leaderboard, GET/correlations, GET/items, GET/items/{number}, "
+    "GET/agreement",
     "member": "POST/outputs, POST/scores, POST/ratings, POST/columns, POST/rescore, GET/jobs, GET/jobs/{job}, "
-    "POST/jobs/{job}/cancel, POST/jobs/{job}/retry, GET/campaigns, POST/campaigns, PATCH/campaigns/{campaign}",
+    "POST/jobs/{job}/cancel, POST/jobs/{job}/retry, GET/campaigns, POST/campaigns, PATCH/campaigns/{campaign}, "
+    "GET/campaigns/{campaign}, GET/campaigns/{campaign}/methods, POST/campaign-estimates, POST/preferences, GET/pools, "
+    "PATCH/pools/{pool}, GET/pools/{pool}/raters, PATCH/pools/{pool}/raters/{rater}, GET/pools/{pool}/answers",
     "owner": "PATCH, POST/references, POST/reference-systems, PATCH/systems/{system}, DELETE/columns/{column}, "
     "POST/pool-merges, GET/members, PUT/members/{username}, DELETE/members/{username}",
 }
 ALLOWED = {"viewer": {None, "outsider", "member", "owner"}, "member": {"member", "owner"}, "owner": {"owner"}}
 # One body that passes every endpoint's validation, so that each gets as far as its check.
-BODY = {"metric": "chrf", "name": "x", "systems": [], "criteria": [], "is_open": False, "pool": "x"}
+BODY = {"metric": "chrf", "name": "x", "pool": "x", "standardised": False, "excluded": False}
 BODY |= {"into": None, "withdrawn": False, "role": "member"}
+STRICT_BODIES = {"POST/reference-systems": {"set": "x"}, "PATCH/campaigns/{campaign}": {}}
+STRICT_BODIES |= {"POST/campaigns": {"name": "x"}, "POST/campaign-estimates": {"name": "y"}}
 
 
 def benchmark_pages(patterns=None):
@@ -48,10 +54,11 @@ def benchmark_endpoints():
 
 @pytest.fixture
 def fill(rated):
-    campaign = create_campaign(rated, name="pilot", systems=list(rated.systems.all()), criteria=["fluency"])
-    set_open(campaign, False)
+    campaign = create_campaign(rated, Design(name="pilot"))
+    change_campaign(campaign, state="closed")
     values = {"name": "toy", "number": 1, "metric": "chrf", "username": "outsider", "campaign": campaign.pk}
     values |= {"job": rated.jobs.first().pk, "system": rated.systems.first().pk, "column": rated.columns.last().pk}
+    values |= {"pool": rated.pools.first().pk, "rater": "rater-1"}
     return lambda path: re.sub(r"[<{](?:\w+:)?(\w+)[>}]", lambda match: str(values[match[1]]), path)
 
 
@@ -82,7 +89,7 @@ def test_each_page_and_endpoint_admits_just_the_right_people(rated, fill, client
             with upload.open("rb") as first, upload.open("rb") as second:
                 response = client.post(fill(path), {"file": first, "files": second})
         else:
-            body = {"set": "x"} if name == "POST/reference-systems" else BODY
+            body = STRICT_BODIES.get(name, BODY)
             response = getattr(client, method)(
                 fill(path), None if method == "get" else body, content_type="application/json"
             )
@@ -129,12 +136,13 @@ def test_hidden_references_reach_members_only(rated, store, write, client_of):
 
 def test_while_a_campaign_is_open_only_members_see_who_wrote_what(rated, client_of):
     change_settings(rated, public=True)
-    campaign = create_campaign(rated, name="pilot", systems=list(rated.systems.all()), criteria=["fluency"])
+    campaign = create_campaign(rated, Design(name="pilot"))
+    change_campaign(campaign, state="paused")
     text = OUTPUTS["fair"][1]
     assert text in everything_readable(client_of("member"))
     assert text not in everything_readable(client_of("outsider"))
     assert client_of(None).get("/b/toy/correlation/?level=pooled").context["level"] == "system"
-    set_open(campaign, False)
+    change_campaign(campaign, state="closed")
     assert text in everything_readable(client_of("outsider"))
 
 

@@ -1,7 +1,8 @@
 from django.db import transaction
 
-from annotation.models import Criterion, Pool
+from annotation.models import Campaign, Criterion, Pool, Scale
 from evalhub.benchmarks.models import Benchmark
+from evalhub.wording import listed
 from metrics.errors import InputError
 
 
@@ -12,8 +13,22 @@ def check_pool_name(name: str) -> None:
 
 def find_pool(benchmark: Benchmark, name: str) -> Pool:
     if not (pool := benchmark.pools.filter(name=name).first()):
-        raise InputError(f"There is no pool {name!r}.")
+        names = listed([pool.name for pool in benchmark.pools.all()]) or "none"
+        raise InputError(f"There is no campaign or pool {name!r}. The pools are: {names}.")
     return pool
+
+
+def campaign_of(pool: Pool) -> Campaign | None:
+    return getattr(pool, "campaign", None)
+
+
+def is_race(pool: Pool) -> bool:
+    return bool((campaign := campaign_of(pool)) and campaign.design.goal == "find-best")
+
+
+def can_standardise(criterion: Criterion) -> bool:
+    """A race's later raters meet only the best systems, and standardising would pull those down to the middle."""
+    return criterion.scale == Scale.BOUNDED and not is_race(criterion.pool)
 
 
 @transaction.atomic
@@ -26,6 +41,8 @@ def merge_pool(benchmark: Benchmark, name: str, into: str | None) -> None:
             raise InputError("A pool cannot be merged into itself.")
         if target.merged_into or pool.merged.exists():
             raise InputError("Merge pools directly into one that is not itself merged.")
+        if any(is_race(either) for either in (pool, target)):
+            raise InputError("A find-best campaign chose what to rate from its own ratings, so it cannot be merged.")
         theirs = {c.name: c for c in Criterion.objects.filter(pool__in=[target, *target.merged.all()])}
         for own in pool.criteria.all():
             other = theirs.get(own.name, own)

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from django.utils import timezone
 
-from annotation.models import Campaign, Criterion, Pool, Rater, Rating, Scale
-from annotation.pools import check_pool_name
-from annotation.scales import fit_scale, parse_scale
-from evalhub.benchmarks.models import Benchmark, System
+from annotation.imports.matching import Matcher, named_pool, store_raters
+from annotation.imports.scales import fit_scale, parse_scale
+from annotation.models import Criterion, Pool, Rating, Scale
+from evalhub.benchmarks.models import Benchmark
 from evalhub.benchmarks.plans import Plan
 from evalhub.benchmarks.readers import RatingRow, read_ratings
-from evalhub.benchmarks.texts import SystemFinder, item_ids
+from evalhub.benchmarks.texts import item_ids
 from evalhub.bulk import insert_rows
 from evalhub.wording import counted
 from metrics.errors import InputError
@@ -87,30 +87,11 @@ def _reading(criterion: Criterion) -> str:
 
 
 def _match_outputs(benchmark: Benchmark, rows: list[RatingRow], file: str) -> dict[str, _Rows]:
-    finder = SystemFinder(benchmark)
-    spellings = {
-        name.lower(): name
-        for name in Criterion.objects.filter(pool__benchmark=benchmark).values_list("name", flat=True)
-    }
-    systems: dict[str, tuple[System, dict[tuple[int, int], int]]] = {}
+    matcher = Matcher(benchmark, file)
     by_criterion: dict[str, _Rows] = defaultdict(lambda: defaultdict(list))
     for row in rows:
-        if row.system not in systems:
-            system = finder.find(row.system, f"{file}, line {row.line}: ")
-            stored = system.outputs.values_list("position", "sample", "pk")
-            systems[row.system] = system, {(position, sample): pk for position, sample, pk in stored}
-        system, outputs = systems[row.system]
-        if not row.sample and len(system.samples) > 1:
-            raise InputError(f"{file}, line {row.line}: {system.label} has several samples. Add a sample column.")
-        sample = 0 if not row.sample else system.samples.index(row.sample) if row.sample in system.samples else -1
-        if (row.position, sample) not in outputs:
-            what = f"sample {row.sample!r}" if row.sample else "output"
-            raise InputError(f"{file}, line {row.line}: {system.label} has no {what} for this item.")
-        if "@" in row.criterion:
-            raise InputError(f"{file}, line {row.line}: a criterion's name cannot hold @, which marks a pool.")
-        by_criterion[spellings.get(row.criterion.lower(), row.criterion)][
-            row.rater, outputs[row.position, sample]
-        ].append(row)
+        output = matcher.output(row.line, row.system, row.position, row.sample)
+        by_criterion[matcher.criterion(row.line, row.criterion)][row.rater, output].append(row)
     return by_criterion
 
 
@@ -136,10 +117,7 @@ def _pool_for(benchmark: Benchmark, name: str, file: Path, by_criterion: dict[st
             for key, rows in by_criterion[criterion.name].items()
         ):
             return pool
-    check_pool_name(name := name or file.stem)
-    if Campaign.objects.filter(pool__benchmark=benchmark, pool__name=name).exists():
-        raise InputError(f"{name!r} is a campaign. Import into another pool (--pool); an owner can then merge them.")
-    return benchmark.pools.filter(name=name).first() or Pool(benchmark=benchmark, name=name)
+    return named_pool(benchmark, name or file.stem, compares=False)
 
 
 def _compare(criterion: Criterion, rows: _Rows, replace: bool, file: str) -> tuple[_Change, list[float]]:
@@ -160,11 +138,7 @@ def _compare(criterion: Criterion, rows: _Rows, replace: bool, file: str) -> tup
 
 
 def _store(pool: Pool, changes: list[_Change]) -> Benchmark:
-    if not pool.pk:
-        pool.save()
-    names = sorted({rater for change in changes for rater, _ in change.added})
-    Rater.objects.bulk_create([Rater(pool=pool, key=name) for name in names], ignore_conflicts=True)
-    raters = dict(pool.raters.values_list("key", "pk"))
+    raters = store_raters(pool, {rater for change in changes for rater, _ in change.added})
     for change in changes:
         criterion = change.criterion
         criterion.pool = pool
@@ -173,9 +147,9 @@ def _store(pool: Pool, changes: list[_Change]) -> Benchmark:
         for start in range(0, len(change.removed), _DELETED_AT_ONCE):
             Rating.objects.filter(pk__in=change.removed[start : start + _DELETED_AT_ONCE]).delete()
         rows = (
-            (criterion.pk, raters[rater], output, row.score)
+            (criterion.pk, raters[rater], output, row.score, row.shared)
             for (rater, output), repeats in change.added.items()
             for row in repeats
         )
-        insert_rows(Rating, ["criterion_id", "rater_id", "output_id", "score"], rows)
+        insert_rows(Rating, ["criterion_id", "rater_id", "output_id", "score", "shared"], rows)
     return pool.benchmark

@@ -1,0 +1,1 @@
+"""Setting up campaigns, and deciding what they ask."""

@@ -1,0 +1,92 @@
+"""The members' pages for setting up and steering campaigns."""
+
+from django import forms
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from annotation.campaigns.estimate import estimate
+from annotation.campaigns.forms import CampaignForm
+from annotation.campaigns.lifecycle import campaigns_of, change_campaign, create_campaign, progress_of
+from annotation.campaigns.outlook import describe
+from annotation.models import Campaign, State
+from annotation.rating.page import preview_page
+from annotation.rating.screens import sample_screens
+from annotation.results.columns import column_of
+from annotation.results.pools import can_standardise
+from evalhub.accounts.access import Access, benchmark_page
+from evalhub.pages import errors_as_messages, errors_on, posted
+
+
+@benchmark_page("member")
+def campaigns(request: HttpRequest, access: Access) -> HttpResponse:
+    context = {
+        "access": access,
+        "campaigns": [(campaign, progress_of(campaign)) for campaign in campaigns_of(access.benchmark)],
+        "pools": access.benchmark.pools.select_related("merged_into", "benchmark").prefetch_related("criteria"),
+    }
+    return render(request, "annotation/campaigns.html", context)
+
+
+@benchmark_page("member")
+def new_campaign(request: HttpRequest, access: Access) -> HttpResponse:
+    form = CampaignForm(access.benchmark, posted(request))
+    if form.is_valid():
+        with errors_on(form):
+            design = form.design()
+            if "estimate" in request.POST:
+                return JsonResponse({"summary": estimate(access.benchmark, design).summary})
+            if "preview" in request.POST:
+                return preview_page(request, design, estimate(access.benchmark, design).samples)
+            return redirect(create_campaign(access.benchmark, design))
+    if "estimate" in request.POST:
+        problems = [*form.non_field_errors(), *(f"{field.label}: {error}" for field in form for error in field.errors)]
+        return JsonResponse({"problem": " ".join(map(str, problems))})
+    return render(request, "annotation/new_campaign.html", {"access": access, "form": form})
+
+
+class _ChangeForm(forms.Form):
+    state = forms.ChoiceField(choices=State.choices, required=False)
+    system = forms.CharField(required=False, strip=False)
+    budget = forms.IntegerField(required=False, min_value=1, max_value=2**31 - 1)
+    stop_when_settled = forms.NullBooleanField(required=False)
+
+
+@benchmark_page("member")
+def campaign(request: HttpRequest, access: Access, campaign: int) -> HttpResponse:
+    found = get_object_or_404(campaigns_of(access.benchmark), pk=campaign)
+    if (form := _ChangeForm(posted(request))).is_valid():
+        with errors_as_messages(request):
+            changes = form.cleaned_data
+            change_campaign(found, add_systems=list(filter(None, [changes.pop("system")])), **changes)
+        return redirect(found)
+    if "preview" in request.GET:
+        return preview_page(request, found.design, sample_screens(found))
+    facts = describe(found, request.build_absolute_uri("/"))
+    context = {
+        "access": access,
+        "campaign": found,
+        "facts": facts,
+        "local": request.get_host().rsplit(":", 1)[0] in ("127.0.0.1", "localhost", "[::1]"),
+        "others": access.benchmark.systems.filter(withdrawn=False).exclude(campaigns=found),
+    }
+    return render(request, "annotation/campaign.html", context | _scores(found, facts["race"]))
+
+
+def _scores(campaign: Campaign, race: dict[str, dict[str, object]] | None) -> dict[str, object]:
+    """Raw and standardised, side by side."""
+    systems, item_count = list(campaign.systems.filter(withdrawn=False)), campaign.pool.benchmark.item_count
+    columns = [
+        column_of(criterion.name + ", standardised" * z, [criterion], systems, item_count, standardised=z)
+        for criterion in campaign.pool.criteria.filter(first_rated__isnull=False)
+        for z in (False, True)[: 1 + can_standardise(criterion)]
+    ]
+    values = [column.load().values for column in columns]
+    rows = [
+        (
+            system,
+            race and race["systems"][system.label],
+            [(v[row], c.decimals) for v, c in zip(values, columns, strict=True)],
+        )
+        for row, system in enumerate(systems)
+    ]
+    return {"columns": columns, "rows": [rows[row] for row in (-values[0]).argsort(kind="stable")] if columns else []}

@@ -1,0 +1,1 @@
+"""Ratings and preferences that were collected elsewhere."""

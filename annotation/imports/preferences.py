@@ -1,0 +1,83 @@
+"""Choices between two outputs that were collected elsewhere."""
+
+from collections import defaultdict
+from pathlib import Path
+
+from django.utils import timezone
+
+from annotation.imports.matching import Matcher, named_pool, store_raters
+from annotation.models import Criterion, Pool, Preference, Scale
+from evalhub.benchmarks.models import Benchmark
+from evalhub.benchmarks.plans import Plan
+from evalhub.benchmarks.readers import PreferenceRow, read_preferences
+from evalhub.benchmarks.texts import item_ids
+from evalhub.bulk import insert_rows
+from evalhub.wording import counted
+from metrics.errors import InputError
+
+# A criterion, a rater and two outputs; and the outcomes each time that the rater met them.
+_Key = tuple[str, str, int, int]
+_Choices = dict[_Key, list[float]]
+
+
+def plan_preferences(benchmark: Benchmark, file: Path, *, pool: str = "", replace: bool = False) -> Plan:
+    (rows, notes), matcher = read_preferences(file, item_ids(benchmark)), Matcher(benchmark, file.name)
+    given: _Choices = defaultdict(list)
+    firsts: dict[_Key, PreferenceRow] = {}
+    for row in rows:
+        a, b = (matcher.output(row.line, row.systems[side], row.position, row.samples[side]) for side in (0, 1))
+        if a == b:
+            raise InputError(f"{file.name}, line {row.line}: an output is compared with itself.")
+        key = matcher.criterion(row.line, row.criterion), row.rater, min(a, b), max(a, b)
+        given[key] = sorted([*given[key], row.score if a < b else 1 - row.score])
+        firsts.setdefault(key, row)
+
+    # With no name given, the same file under another name finds the pool that it went into.
+    holders = (known for known in benchmark.pools.filter(campaign=None) if given.items() <= _stored(known).items())
+    holder = None if pool.strip() else next(holders, None)
+    target = holder or named_pool(benchmark, pool.strip() or file.stem, compares=True)
+    stored, names = _stored(target), list(dict.fromkeys(key[0] for key in given))
+    added = {key: scores for key, scores in given.items() if stored.get(key) != scores}
+    if (changed := added.keys() & stored.keys()) and not replace:
+        raise InputError(
+            f"{file.name}, line {min(firsts[key].line for key in changed)}: this rater's choice between these outputs is "
+            "stored with another winner. Import into another pool (--pool), or choose to replace it (--replace)."
+        )
+
+    def store() -> Benchmark:
+        raters, criteria = store_raters(target, {key[1] for key in added}), {}
+        for name in names:
+            fresh = {"scale": Scale.COMPARISONS, "low": 0, "high": 100, "first_rated": timezone.now()}
+            criteria[name] = criterion = Criterion.objects.get_or_create(pool=target, name=name, defaults=fresh)[0]
+            criterion.revision += 1
+            criterion.save()
+        for name, rater, first, second in changed:
+            criteria[name].preferences.filter(rater=raters[rater], first=first, second=second).delete()
+        new = (
+            (criteria[key[0]].pk, raters[key[1]], *key[2:], score, firsts[key].shared)
+            for key in added
+            for score in added[key]
+        )
+        insert_rows(Preference, ["criterion_id", "rater_id", "first_id", "second_id", "score", "shared"], new)
+        return benchmark
+
+    preview = []
+    for name in names:
+        own = {key: scores for key, scores in given.items() if key[0] == name}
+        scores = [score for repeats in own.values() for score in repeats]
+        preview.append([name, *(f"{n:,}" for n in (len(scores), scores.count(0.5), len({key[1] for key in own})))])
+    header = ["Criterion", "Preferences", "Ties", "Raters"]
+    if not added:
+        return Plan("These preferences are already stored. Nothing changes.", None, header, preview, notes)
+    summary = f"{counted(sum(map(len, added.values())), 'new preference')} in the pool {target.name}."
+    return Plan(summary, store, header, preview, notes)
+
+
+def _stored(pool: Pool) -> _Choices:
+    stored: _Choices = defaultdict(list)
+    rows = Preference.objects.filter(criterion__pool__in=[pool.pk]).order_by("score")
+    for name, rater, first, second, score in rows.values_list(
+        "criterion__name", "rater__key", "first", "second", "score"
+    ):
+        stored[name, rater, first, second].append(score)
+    return dict(stored)

@@ -1,0 +1,1 @@
+"""What a rater meets: screens, checks, and the taking of answers."""

@@ -1,0 +1,57 @@
+"""The raters' agreement on each human column."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from annotation.models import Criterion
+from annotation.results.columns import rated_criteria
+from annotation.results.judgments import judged
+from evalhub.benchmarks.models import Benchmark
+from evalhub.figures import or_none
+from evalhub.reports.cache import cached_parts
+from metrics.stats.agreement import agreement
+
+FIGURES = {
+    "alpha_interval": "Alpha, interval",
+    "alpha_ordinal": "Alpha, ordinal",
+    "alpha_nominal": "Alpha, nominal",
+    "fleiss_kappa": "Fleiss' kappa",
+    "cohen_kappa": "Cohen's kappa",
+    "split_half": "Split-half",
+    "raw_agreement": "Raw agreement",
+}
+
+
+def agreements(benchmark: Benchmark, groups: Sequence[Sequence[Criterion]]) -> list[dict[str, Any]]:
+    keys = [["agreement", *(criterion.pk for criterion in group)] for group in groups]
+    inputs = [[criterion.revision for criterion in group] for group in groups]
+    return cached_parts(benchmark, keys, inputs, lambda index: _compute(groups[index]))
+
+
+def _compute(criteria: Sequence[Criterion]) -> dict[str, Any]:
+    ratings = judged(criteria)
+    result = agreement(ratings)
+    return {figure: or_none(result.values.get(figure)) for figure in FIGURES} | {
+        "intervals": {name: list(ends) for name, ends in result.intervals.items() if or_none(ends[0]) is not None},
+        "n": result.n,
+        "ratings": len(ratings.value),
+        "raters": len(set(ratings.rater.tolist())),
+        "reason": result.reason,
+    }
+
+
+def agreement_document(benchmark: Benchmark) -> dict[str, Any]:
+    named = rated_criteria(benchmark)
+    return {"criteria": dict(zip(named, agreements(benchmark, list(named.values())), strict=True))}
+
+
+def shown_figures(result: dict[str, Any]) -> list[tuple[str, str]]:
+    """Each figure and its interval, as text."""
+
+    def text(figure: str, value: float | None) -> str:
+        return "undefined" if value is None else f"{value:.1%}" if figure == "raw_agreement" else f"{value:z.3f}"
+
+    return [
+        (text(figure, result[figure]), " to ".join(text(figure, end) for end in result["intervals"].get(figure, ())))
+        for figure in FIGURES
+    ]

@@ -1,0 +1,149 @@
+"""Stored ratings and preferences as arrays. Excluded raters are left out here, and so everywhere."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from django.db.models import Max, QuerySet
+from django.db.models.functions import Coalesce
+
+from annotation.models import Assignment, Campaign, Criterion, Preference, Rating, Scale
+from evalhub.benchmarks.models import System
+from evalhub.reports.columns import ColumnData
+from metrics.arrays import Flags, Floats, Ints
+from metrics.stats.agreement import Judged
+from metrics.stats.bradley_terry import Comparisons, win_rates
+from metrics.stats.floats import ratio
+from metrics.stats.ranking import percentile_ranks
+
+
+class Ratings(NamedTuple):
+    system: Ints
+    position: Ints
+    sample: Ints
+    output: Ints
+    rater: Ints
+    shared: Flags
+    score: Floats
+
+
+def load_ratings(criteria: Sequence[Criterion], position: int | None = None, *, with_excluded: bool = False) -> Ratings:
+    """In the order in which they were stored. Those on a relative or unbounded scale come ranked."""
+    ratings, scale = Rating.objects.filter(criterion__in=criteria).order_by("pk"), criteria[0].scale
+    ratings = ratings if with_excluded else ratings.filter(rater__excluded=False)
+    if position is not None and scale != Scale.UNBOUNDED:
+        ratings = ratings.filter(output__position=position)
+    fields = "output__system", "output__position", "output__sample", "output", "rater", "shared", "score"
+    table = np.array(list(ratings.values_list(*fields)), float).reshape(-1, len(fields))
+    (systems, positions, samples, outputs, raters), scores = table[:, :5].T.astype(np.int64), table[:, 6]
+    if scale != Scale.BOUNDED:
+        scores = percentile_ranks(scores, (raters << 32) + positions * (scale == Scale.RELATIVE))
+    return Ratings(systems, positions, samples, outputs, raters, table[:, 5] > 0, scores)
+
+
+def standard_scores(scores: Floats, raters: Ints, counted: Flags) -> Floats:
+    """Each score's distance from its rater's mean, in that rater's standard deviations; NaN if they never vary."""
+    rows = np.unique(raters, return_inverse=True)[1]
+    counts = np.bincount(rows, counted)
+    deviations = scores - ratio(np.bincount(rows, np.where(counted, scores, 0)), counts)[rows]
+    variances = ratio(np.bincount(rows, np.where(counted, deviations**2, 0)), np.maximum(counts - 1, 0))
+    return ratio(deviations, np.sqrt(variances.round(20))[rows])
+
+
+def standardised(ratings: Ratings) -> Ratings:
+    return ratings._replace(score=standard_scores(ratings.score, ratings.rater, ~ratings.shared))
+
+
+def _means(keys: Ints, scores: Floats) -> tuple[Ints, Floats]:
+    distinct, groups = np.unique(keys, return_inverse=True)
+    # Added in sorted order, so that equal ratings give equal means, and tie, however the rows were ordered.
+    order = np.lexsort((scores, groups))
+    return distinct, np.bincount(groups[order], scores[order]) / np.bincount(groups)
+
+
+def item_means(ratings: Ratings, systems: Sequence[System], item_count: int) -> ColumnData:
+    """A human score is the mean of per-output means."""
+    values, spreads = np.full((2, len(systems)), np.nan)
+    per_item = np.full((len(systems), item_count), np.nan)
+    for row, system in enumerate(systems):
+        own, width = (ratings.system == system.pk) & ~np.isnan(ratings.score), len(system.samples)
+        if own.any():
+            outputs, output_means = _means(ratings.position[own] * width + ratings.sample[own], ratings.score[own])
+            items, means = _means(outputs // width, output_means)
+            per_item[row, items], values[row] = means, means.mean()
+            sample_means = _means(outputs % width, output_means)[1]
+            spreads[row] = sample_means.std(ddof=1) if len(sample_means) > 1 else np.nan
+    return ColumnData(values, spreads, per_item, per_item[..., None])
+
+
+class Preferences(NamedTuple):
+    position: Ints
+    first_system: Ints
+    second_system: Ints
+    # Numbers the distinct pairs of outputs.
+    pair: Ints
+    rater: Ints
+    shared: Flags
+    score: Floats
+
+
+def counted_preferences(criteria: Sequence[Criterion]) -> QuerySet[Preference]:
+    """A tie of identical texts is stored in advance. It counts once rating has come as far, or it would dilute."""
+    stored = Preference.objects.filter(criterion__in=criteria)
+    for campaign in Campaign.objects.filter(pool__criteria__in=criteria):
+        answered = Assignment.objects.filter(rater__pool=campaign.pool_id, finished__isnull=False)
+        furthest = answered.aggregate(place=Max("task__place"))["place"]
+        # Past the last task, every tie has been reached.
+        if furthest is None or campaign.tasks.filter(place__gt=furthest).exists():
+            stored = stored.exclude(
+                criterion__pool=campaign.pool_id, tie_place__gt=-1 if furthest is None else furthest
+            )
+    return stored.order_by("pk")
+
+
+def load_preferences(
+    criteria: Sequence[Criterion], position: int | None = None, *, with_excluded: bool = False
+) -> Preferences:
+    stored = counted_preferences(criteria)
+    stored = stored if with_excluded else stored.exclude(rater__excluded=True)
+    stored = stored if position is None else stored.filter(first__position=position)
+    fields = "first__position", "first__system", "second__system", "first", "second", Coalesce("rater_id", 0)
+    table = np.array(list(stored.values_list(*fields, "shared", "score")), float).reshape(-1, 8)
+    positions, first_systems, second_systems, firsts, seconds, raters = table[:, :6].T.astype(np.int64)
+    pairs = np.unique(firsts * (seconds.max(initial=0) + 1) + seconds, return_inverse=True)[1]
+    return Preferences(positions, first_systems, second_systems, pairs, raters, table[:, 6] > 0, table[:, 7])
+
+
+def fitted_win_rates(preferences: Preferences, systems: Sequence[System], item_count: int) -> ColumnData:
+    """Each pair of outputs counts once, with its raters' mean. An item's value is the share of its pairs won."""
+    rows = np.full(max([system.pk for system in systems] + [int(np.max(preferences[1:3], initial=0))]) + 1, -1)
+    rows[[system.pk for system in systems]] = range(len(systems))
+    first, second = rows[preferences.first_system], rows[preferences.second_system]
+    kept = np.flatnonzero((first >= 0) & (second >= 0))
+    at = kept[np.unique(preferences.pair[kept], return_index=True)[1]]
+    pairs = Comparisons(
+        preferences.position[at], first[at], second[at], _means(preferences.pair[kept], preferences.score[kept])[1]
+    )
+    cells, size = (
+        np.concatenate([pairs.first, pairs.second]) * item_count + np.tile(pairs.item, 2),
+        len(systems) * item_count,
+    )
+    wins = np.bincount(cells, np.concatenate([pairs.score, 1 - pairs.score]), size)
+    per_item = 100 * ratio(wins, np.bincount(cells, minlength=size)).reshape(len(systems), item_count)
+
+    def fit(item_weights: Floats) -> Floats:
+        return win_rates(pairs, len(systems), item_weights)
+
+    spreads = np.full(len(systems), np.nan)
+    return ColumnData(fit(np.ones((1, item_count)))[0], spreads, per_item, per_item[..., None], fit=fit)
+
+
+def judged(criteria: Sequence[Criterion], *, with_excluded: bool = False) -> Judged:
+    """What raters really answered, for agreement: a text that several systems share is one unit."""
+    if criteria[0].scale == Scale.COMPARISONS:
+        preferences = load_preferences(criteria, with_excluded=with_excluded)
+        found = Judged(preferences.position, preferences.pair, preferences.rater, preferences.score)
+        return found.where(~preferences.shared)
+    ratings = load_ratings(criteria, with_excluded=with_excluded)
+    found = Judged(ratings.position, ratings.output, ratings.rater, ratings.score)
+    return found.where(~ratings.shared & ~np.isnan(ratings.score))

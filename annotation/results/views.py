@@ -1,0 +1,81 @@
+"""The pages on agreement and on a pool's raters."""
+
+from django.core.exceptions import PermissionDenied
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from annotation.models import Pool
+from annotation.rating.screens import texts_of
+from annotation.results.agreement import FIGURES, agreement_document, shown_figures
+from annotation.results.export import answers_table, remarks_of
+from annotation.results.methods import methods_paragraph
+from annotation.results.pools import campaign_of, can_standardise, merge_pool
+from annotation.results.raters import pseudonyms, rater_records, set_excluded
+from evalhub.accounts.access import Access, benchmark_page
+from evalhub.pages import download, errors_as_messages
+from evalhub.tables import FORMATS, table_bytes
+
+_REMARKS_A_PAGE = 30
+
+
+@benchmark_page()
+def agreement(request: HttpRequest, access: Access) -> HttpResponse:
+    rows = [
+        (name, result, shown_figures(result))
+        for name, result in agreement_document(access.benchmark)["criteria"].items()
+    ]
+    return render(request, "annotation/agreement.html", {"access": access, "figures": FIGURES.values(), "rows": rows})
+
+
+@benchmark_page("member")
+def pool(request: HttpRequest, access: Access, pool: int) -> HttpResponse:
+    found = get_object_or_404(access.benchmark.pools, pk=pool)
+    if request.method == "POST":
+        with errors_as_messages(request):
+            if "rater" in request.POST:
+                set_excluded(found, request.POST["rater"], "exclude" in request.POST, request.POST.get("reason", ""))
+            elif "standardised" in request.POST:
+                Pool.objects.filter(pk=pool).update(standardised=request.POST["standardised"] == "yes")
+        return redirect(found)
+    raters, campaign = rater_records(found, identified=access.is_owner), campaign_of(found)
+    page = Paginator(remarks_of(found), _REMARKS_A_PAGE).get_page(request.GET.get("page"))
+    remarks, names = list(page), pseudonyms(found)
+    context = {
+        "access": access,
+        "pool": found,
+        "campaign": campaign,
+        "raters": raters,
+        "identified": any(rater.worker_id for rater in raters),
+        "methods": campaign and any(rater.answers for rater in raters) and methods_paragraph(campaign, raters),
+        "can_standardise": any(map(can_standardise, found.criteria.all())),
+        "page": page,
+        "remarks": [(remark, names[remark.rater_id], texts_of(remark)) for remark in remarks],
+        "formats": FORMATS,
+    }
+    return render(request, "annotation/pool.html", context)
+
+
+def answers_file(access: Access, pool: Pool, format_name: str, worker_ids: bool, excluded: bool) -> HttpResponseBase:
+    if worker_ids and not access.is_owner:
+        raise PermissionDenied("Only this benchmark's owners may see the raters' ids.")
+    table = answers_table(pool, identified=worker_ids, with_excluded=excluded)
+    return download(table_bytes(table, format_name), f"{pool.name}.{format_name}")
+
+
+@benchmark_page("member")
+def export(request: HttpRequest, access: Access, pool: int) -> HttpResponseBase:
+    found, query = get_object_or_404(access.benchmark.pools, pk=pool), request.GET
+    with errors_as_messages(request):
+        return answers_file(access, found, query.get("format", "csv"), "worker_ids" in query, "excluded" in query)
+    return redirect(found)
+
+
+@require_POST
+@benchmark_page("owner")
+def merge(request: HttpRequest, access: Access) -> HttpResponse:
+    with errors_as_messages(request):
+        merge_pool(access.benchmark, request.POST.get("pool", ""), request.POST.get("into"))
+    return redirect("campaigns", access.benchmark.name)
