@@ -88,8 +88,8 @@ def program(name, *other_places):
     return found or pytest.skip(f"{name} is not installed")
 
 
-@pytest.fixture
-def postgres_url():
+@contextmanager
+def postgres(options=""):
     tools = Path(program("initdb", *Path("/usr/lib/postgresql").glob("*/bin/initdb"))).resolve().parent
     # PostgreSQL refuses to run as root.
     user = "postgres" if os.geteuid() == 0 else None
@@ -102,9 +102,16 @@ def postgres_url():
             subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
 
         run(tools / "initdb", "-D", data, "-U", "evalhub", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
-        run(tools / "pg_ctl", "-D", data, "-l", "log", "-o", f"-p {port} -k {folder} -h 127.0.0.1 -F", "start")
+        run(tools / "pg_ctl", "-D", data, "-l", "log", "-o", f"-p {port} -k {folder} -h 127.0.0.1 {options}", "start")
         yield f"postgres://evalhub@127.0.0.1:{port}/postgres"
         run(tools / "pg_ctl", "-D", data, "-m", "immediate", "stop")
+
+
+@pytest.fixture
+def postgres_url():
+    # It need not outlive the machine.
+    with postgres("-F") as url:
+        yield url
 
 
 @pytest.fixture

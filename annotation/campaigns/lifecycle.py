@@ -10,6 +10,7 @@ from annotation.campaigns.design import Design
 from annotation.campaigns.find_best import add_round
 from annotation.campaigns.schedule import depths_of, draft_tasks, draw_positions, store_tasks
 from annotation.models import Assignment, Campaign, Criterion, Pool, Scale, Schedule, State
+from annotation.rating.queries import lock
 from annotation.rating.screens import contexts_of
 from annotation.results.pools import check_pool_name
 from evalhub.benchmarks.add_outputs import plan_reference_system
@@ -110,7 +111,7 @@ def change_campaign(
     budget: int | None = None,
     stop_when_settled: bool | None = None,
 ) -> None:
-    campaign.state = Campaign.objects.select_for_update().get(pk=campaign.pk).state
+    campaign.state = lock(campaign)
     schedule = Schedule.objects.get(campaign=campaign)
     if budget is not None or stop_when_settled is not None:
         if campaign.design.goal != "find-best":

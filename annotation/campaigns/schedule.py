@@ -11,7 +11,8 @@ from django.db.models import Count
 from annotation.campaigns.design import Design
 from annotation.campaigns.lineups import Text, by_text, lineups, one_per_system
 from annotation.models import Assignment, Campaign, Preference, Rater, Schedule, Task
-from annotation.rating.records import mark_changed, record
+from annotation.rating.queries import mark_changed
+from annotation.rating.records import record
 from evalhub.benchmarks.models import Output, System
 from evalhub.bulk import insert_rows
 from metrics.errors import InputError
@@ -107,7 +108,7 @@ def store_tasks(campaign: Campaign, schedule: Schedule, depths: Mapping[int, int
         for assignment in Assignment.objects.filter(task=task, finished__isnull=False):
             record(campaign, assignment, task.outputs, replacing=True)
     if draft.joined or draft.ties:
-        mark_changed(campaign.pool_id, rated=False)
+        mark_changed(campaign.pool_id)
     if draft.screens:
         rewind(campaign.pool_id, min(place for _, place, _ in draft.screens))
     schedule.depths = {str(system): depth for system, depth in depths.items()}

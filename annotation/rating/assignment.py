@@ -9,16 +9,15 @@ from typing import Annotated, NamedTuple
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 from pydantic import BaseModel, Field
 
 from annotation.campaigns.find_best import add_round
 from annotation.campaigns.schedule import rewind
 from annotation.models import Assignment, Campaign, Kind, Rater, State, Task, Visit
-from annotation.rating import checks
+from annotation.rating import checks, queries
 from annotation.rating.protocols import Answer, Verdict
-from annotation.rating.records import mark_changed, record
+from annotation.rating.records import record
 from annotation.rating.screens import texts_of
 from metrics.errors import InputError
 
@@ -61,20 +60,10 @@ class Exchange:
     held: list[Assignment]
 
 
-def lock(campaign: Campaign) -> str:
-    """One request at a time changes a campaign's slots, or two raters could be given the last. Returns its state."""
-    return Campaign.objects.select_for_update().values_list("state", flat=True).get(pk=campaign.pk)
-
-
-def find_visit(campaign: Campaign, who: Identity) -> Visit | None:
-    visits = Visit.objects.filter(rater__pool=campaign.pool_id, rater__key=who.rater, key=who.visit)
-    return next(iter(visits.select_related("rater")), None)
-
-
 @transaction.atomic
 def exchange(campaign: Campaign, who: Identity, submissions: Sequence[Submission], hold: int = HELD) -> Exchange:
     """Store the answers, and leave the rater holding `hold` screens, or as many as there are."""
-    state, now, visit = lock(campaign), timezone.now(), find_visit(campaign, who)
+    state, now, visit = queries.lock(campaign), timezone.now(), queries.find_visit(campaign, who.rater, who.visit)
     if state == State.CLOSED or (state == State.PAUSED and not visit):
         return Exchange(state, visit, [], [])
     if not visit:
@@ -93,17 +82,9 @@ def release(campaign: Campaign, held: Sequence[Assignment]) -> None:
         Assignment.objects.filter(pk__in=[assignment.pk for assignment in held]).update(held_until=None)
         tasks = [assignment.task for assignment in held if assignment.task]
         for task, count in Counter(task.pk for task in tasks).items():
-            Task.objects.filter(pk=task).update(free=F("free") + count)
+            queries.add_slots(task, count)
         if tasks:
             rewind(campaign.pool_id, min(task.place for task in tasks))
-
-
-def open_tasks(campaign: Campaign, rater: Rater | None) -> QuerySet[Task]:
-    tasks = Task.objects.filter(campaign=campaign, free__gt=0).order_by("place")
-    if not rater:
-        return tasks
-    met = Assignment.objects.filter(Q(finished__isnull=False) | Q(held_until__isnull=False), task=OuterRef("pk"))
-    return tasks.filter(~Exists(met.filter(rater=rater)), place__gte=rater.place)
 
 
 class _Desk:
@@ -111,10 +92,9 @@ class _Desk:
 
     def __init__(self, campaign: Campaign, visit: Visit, now: datetime, answered: Sequence[UUID]) -> None:
         self.campaign, self.visit, self.rater, self.now = campaign, visit, visit.rater, now
-        own = Assignment.objects.filter(rater=self.rater).select_related("task")
-        self.assignments = {assignment.pk: assignment for assignment in own.filter(finished__isnull=True)}
+        self.assignments = {assignment.pk: assignment for assignment in queries.unanswered(self.rater)}
         if repeated := set(answered) - self.assignments.keys():
-            self.assignments |= {assignment.pk: assignment for assignment in own.filter(pk__in=repeated)}
+            self.assignments |= self.rater.assignments.select_related("task").in_bulk(repeated)
 
     def take(self, submission: Submission) -> Receipt:
         if not (assignment := self.assignments.get(submission.id)):
@@ -130,20 +110,17 @@ class _Desk:
 
         correcting = bool(assignment.finished)
         if not correcting:
-            self.visit.answered += 1
-            Visit.objects.filter(pk=self.visit.pk).update(answered=self.visit.answered)
+            queries.update(self.visit, answered=self.visit.answered + 1)
             # An answer after its lease has lapsed is kept, even if the task then has one rater more than planned.
             if assignment.task_id and not assignment.held_until and not self.rater.excluded:
-                Task.objects.filter(pk=assignment.task_id).update(free=F("free") - 1)
+                queries.add_slots(assignment.task_id, -1)
         # The browser knows when the screen was in view; the server knows how long that can have been.
         seconds = min(assignment.seconds + submission.seconds, (self.now - assignment.handed).total_seconds())
         given |= {"revision": submission.revision, "seconds": seconds, "held_until": None}
-        given |= {"finished": assignment.finished or self.now}
-        vars(assignment).update(given)
-        Assignment.objects.filter(pk=assignment.pk).update(**given)
+        queries.update(assignment, **given, finished=assignment.finished or self.now)
         if assignment.task:
             record(self.campaign, assignment, assignment.task.outputs, replacing=correcting)
-            mark_changed(self.campaign.pool_id)
+            queries.mark_changed(self.campaign.pool_id, self.now)
         return Receipt(assignment.pk, assignment.revision)
 
     def _verdicts(self, assignment: Assignment, submission: Submission) -> dict[str, Verdict]:
@@ -164,22 +141,22 @@ class _Desk:
         if aging := [a.pk for a in held if a.held_until and a.held_until < self.now + LEASE * 0.9]:
             Assignment.objects.filter(pk__in=aging).update(held_until=self.now + LEASE)
         if len(held) < hold:
-            leases = Assignment.objects.filter(campaign=self.campaign, held_until__lt=self.now)
-            if leases.exists():
-                release(self.campaign, list(leases.select_related("task")))
+            if queries.any_lease_lapsed(self.campaign, self.now):
+                lapsed = self.campaign.assignments.filter(held_until__lt=self.now)
+                release(self.campaign, list(lapsed.select_related("task")))
                 self.rater.refresh_from_db(fields=["place"])
             while len(held) < hold and (task := self._next_task()):
                 held.append(self._hand_out(task))
-            Rater.objects.filter(pk=self.rater.pk).update(handed=self.rater.handed, place=self.rater.place)
+            queries.update(self.rater, handed=self.rater.handed, place=self.rater.place)
         return held
 
     def _next_task(self) -> Task | None:
-        while not (task := open_tasks(self.campaign, self.rater).first()):
+        while not (tasks := queries.open_tasks(self.campaign, self.rater, 1)):
             if self.campaign.design.goal != "find-best" or not add_round(self.campaign):
                 return None
             self.rater.refresh_from_db(fields=["place"])
-        self.rater.place = task.place
-        return task
+        self.rater.place = tasks[0].place
+        return tasks[0]
 
     def _hand_out(self, task: Task) -> Assignment:
         design, rater = self.campaign.design, self.rater
@@ -190,14 +167,13 @@ class _Desk:
         if check:
             assignment.kind, assignment.check_of = check
         else:
-            Task.objects.filter(pk=task.pk).update(free=F("free") - 1)
+            queries.add_slots(task.pk, -1)
             assignment.kind, assignment.task = Kind.WORK, task
             # Its page may still be open with half an answer, so a lapsed screen comes back as it was.
             if lapsed := next((a for a in self.assignments.values() if a.task_id == task.pk), None):
-                lapsed.number, lapsed.held_until = assignment.number, self.now + LEASE
-                lapsed.save(update_fields=["number", "held_until"])
+                queries.update(lapsed, number=assignment.number, held_until=self.now + LEASE)
                 return lapsed
         count = len(check[1]["texts"] if check else task.outputs)
         assignment.order, assignment.held_until = rng.sample(range(count), count), self.now + LEASE
-        assignment.save(force_insert=True)
+        queries.insert(assignment)
         return assignment

@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Callable, Sequence
 from functools import lru_cache, wraps
 from random import Random
+from threading import Lock
 from typing import Any, TypeVar
 from uuid import UUID
 
@@ -20,9 +21,10 @@ from pydantic import BaseModel, Field, ValidationError
 from annotation.campaigns.design import Design, Example
 from annotation.models import Campaign, State
 from annotation.rating import crowd
-from annotation.rating.assignment import HELD, LONGEST_COMMENT, Identity, Submission, exchange, find_visit, open_tasks
+from annotation.rating.assignment import HELD, LONGEST_COMMENT, Identity, Submission, exchange
 from annotation.rating.checks import meets
 from annotation.rating.protocols import MQM_CATEGORIES, Answer
+from annotation.rating.queries import find_visit, open_tasks
 from annotation.rating.screens import screen, screen_of
 from annotation.rating.tutorial import tutorial_of
 from evalhub.accounts.models import fingerprint
@@ -42,6 +44,12 @@ def _campaign(secret: str) -> Campaign:
     return get_object_or_404(Campaign.objects.select_related("pool").defer("state"), secret=secret)
 
 
+@lru_cache(64)
+def _turn(secret: str) -> Lock:
+    """Only for speed: threads that wait here wake at once, while SQLite lets them sleep ever longer."""
+    return Lock()
+
+
 @never_cache
 def rate(request: HttpRequest, secret: str) -> HttpResponse:
     """Nothing is stored or handed out before consent, so a chat program's link preview holds no output."""
@@ -58,11 +66,11 @@ def rate(request: HttpRequest, secret: str) -> HttpResponse:
 
 
 def _live_page(request: HttpRequest, campaign: Campaign, who: Identity) -> HttpResponse:
-    design, visit = campaign.design, find_visit(campaign, who)
+    design, visit = campaign.design, find_visit(campaign, who.rater, who.visit)
     total = None
     if design.goal == "compare":
         held = visit.rater.assignments.filter(held_until__isnull=False).count() if visit else 0
-        left = open_tasks(campaign, visit.rater if visit else None)[:_MOST_COUNTED].count()
+        left = len(open_tasks(campaign, visit.rater if visit else None, _MOST_COUNTED))
         checks = left // (design.check_every - 1) if design.check_every else 0
         total = (visit.answered if visit else 0) + held + left + checks if left < _MOST_COUNTED else None
     live = {
@@ -145,7 +153,8 @@ class _Sync(BaseModel):
 def sync(body: _Sync, secret: str) -> dict[str, Any]:
     campaign = _campaign(secret)
     who = Identity(*signing.Signer(salt=secret).unsign_object(body.token))
-    result = exchange(campaign, who, body.submissions, 0 if body.leaving else HELD)
+    with _turn(secret):
+        result = exchange(campaign, who, body.submissions, 0 if body.leaving else HELD)
     answered = result.visit.answered if result.visit else 0
     return {
         "state": result.state,

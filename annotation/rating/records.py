@@ -4,10 +4,7 @@ from collections.abc import Sequence
 from itertools import product
 from typing import Any
 
-from django.db.models import F
-from django.db.models.functions import Coalesce, Now
-
-from annotation.models import Assignment, Campaign, Criterion, Preference, Rating
+from annotation.models import Assignment, Campaign, Preference, Rating
 from evalhub.bulk import insert_rows
 
 
@@ -29,9 +26,3 @@ def record(campaign: Campaign, assignment: Assignment, outputs: Sequence[Sequenc
     if replacing:
         model._default_manager.filter(assignment=assignment).delete()
     insert_rows(model, ["assignment_id", "rater_id", "criterion_id", "shared", "score", *subject], rows)
-
-
-def mark_changed(pool: int, *, rated: bool = True) -> None:
-    """So that the reports are computed again. A criterion has a column from its first rating on."""
-    first = {"first_rated": Coalesce("first_rated", Now())} if rated else {}
-    Criterion.objects.filter(pool=pool).update(revision=F("revision") + 1, **first)

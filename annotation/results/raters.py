@@ -11,9 +11,9 @@ from django.db.models import F, Min
 
 from annotation.campaigns.schedule import rewind
 from annotation.models import Assignment, Campaign, Pool, Rater, Scale, Task, Visit
-from annotation.rating.assignment import lock, release
+from annotation.rating.assignment import release
 from annotation.rating.checks import passed
-from annotation.rating.records import mark_changed
+from annotation.rating.queries import lock, mark_changed
 from annotation.results.judgments import judged
 from annotation.results.pools import campaign_of
 from evalhub.figures import or_none
@@ -131,7 +131,7 @@ def set_excluded(pool: Pool, name: str, excluded: bool, reason: str = "") -> Non
     rater = Rater.objects.select_for_update().get(pk=key)
     Rater.objects.filter(pk=key).update(excluded=excluded, exclusion_reason=reason if excluded else "")
     if rater.excluded != excluded:
-        mark_changed(pool.pk, rated=False)
+        mark_changed(pool.pk)
         if campaign:
             release(campaign, list(rater.assignments.filter(held_until__isnull=False).select_related("task")))
             tasks = Task.objects.filter(pk__in=rater.assignments.filter(finished__isnull=False).values("task"))

@@ -97,20 +97,26 @@ class Race:
         chances = np.bincount(draws.argmax(axis=1), minlength=len(means)) / _DRAWS
         return Outlook(self.leader, chances, shortfall, bool(enough and shortfall <= _TOLERANCE * self._spread))
 
-    def next_depths(self, *, stop_when_settled: bool) -> Ints:
-        """The same depths if the race is over."""
-        if not len(self.depths) or self.depths.min() < min(FIRST_ITEMS, self.items):
-            return np.maximum(self.depths, min(FIRST_ITEMS, self.items))
-        if stop_when_settled and (outlook := self.outlook()) and outlook.settled:
-            return self.depths
+    def _gains(self, doubt: float) -> Floats:
+        """How far each system is expected to pass the leader, with the standard errors scaled by `doubt`."""
         (means, covariance), leader = self._posterior, self.leader
-        variances = np.diag(covariance) + covariance[leader, leader] - 2 * covariance[leader]
-        errors = _GREED * np.sqrt(variances.clip(1e-12))
+        errors = doubt * np.sqrt(
+            (np.diag(covariance) + covariance[leader, leader] - 2 * covariance[leader]).clip(1e-12)
+        )
         z = ((means - means[leader]) / errors).clip(-30)
         gains = errors * (
             z * [math.erfc(-at / math.sqrt(2)) / 2 for at in z] + np.exp(-z * z / 2) / math.sqrt(math.tau)
         )
-        worth = np.where((self.depths < self.items) & (np.arange(len(z)) != leader), gains / self.depths, 0)
+        return np.where(np.arange(len(z)) == leader, 0, gains)
+
+    def next_depths(self, *, stop_when_settled: bool) -> Ints:
+        """The same depths if the race is over."""
+        if not len(self.depths) or self.depths.min() < min(FIRST_ITEMS, self.items):
+            return np.maximum(self.depths, min(FIRST_ITEMS, self.items))
+        # The shortfall is at least any one challenger's gain, which is far quicker to work out.
+        if stop_when_settled and self._gains(1).max() <= _TOLERANCE and (outlook := self.outlook()) and outlook.settled:
+            return self.depths
+        leader, worth = self.leader, np.where(self.depths < self.items, self._gains(_GREED) / self.depths, 0)
         contending = (worth > 0) & (worth >= _CONTENDING * worth.max())
         depths = np.minimum(self.depths + contending * np.ceil(_GROWTH * self.depths).astype(int), self.items)
         # An item that only one system has met says little about any difference.

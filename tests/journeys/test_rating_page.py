@@ -19,7 +19,7 @@ TEXTS = {
 }
 # Their second and third words.
 MARKED = {"best": "👩‍👩‍👧 wrong", "middle": "今天", "worst": "الولد إلى"}
-MERITS = {text: merit for text, merit in zip(TEXTS.values(), (5, 3, 1), strict=True)}
+MERITS = dict(zip(TEXTS.values(), (5, 3, 1), strict=True))
 
 
 class Site:

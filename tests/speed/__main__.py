@@ -5,7 +5,7 @@ import sys
 from tabulate import tabulate
 
 from tests.shared_data import DATA
-from tests.speed import agreement, command, find_best, library, memory, models, more_models, product
+from tests.speed import agreement, command, find_best, library, memory, models, more_models, product, rating
 
 SECTIONS = {
     "library": library.rows,
@@ -14,6 +14,8 @@ SECTIONS = {
     "models": models.rows,
     "more-models": more_models.rows,
     "memory": memory.rows,
+    "rating-load": rating.load_rows,
+    "rating-size": rating.size_rows,
     "find-best": find_best.rows,
     "find-best-validity": find_best.validity_rows,
     "agreement": agreement.rows,

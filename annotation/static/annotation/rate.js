@@ -76,7 +76,7 @@ function show(chosen) {
   clock();
   sheet = chosen;
   const [steps, practising] = [stepsOf(sheet), Boolean(sheet.screen.key)];
-  view = new View(settings, sheet.screen, steps[sheet.step], sheet.values, remember);
+  view = new View(settings, sheet.screen, steps[sheet.step], sheet.values, () => (remember(), practising || tell($("feedback"), null)));
   $("screen").replaceChildren(...view.elements);
   $("screen").dataset.screen = `${sheet.screen.id}/${sheet.step}`;
   const title = practising ? `Practice ${settings.tutorial.length - lessons.length + 1} of ${settings.tutorial.length}`
