@@ -5,11 +5,13 @@ class AnnotationConfig(AppConfig):
     name = "annotation"
 
     def ready(self) -> None:
+        from annotation.archive_parts import PARTS
         from annotation.campaigns.lifecycle import has_open_campaign, open_demo_campaign
         from annotation.results.columns import human_columns
         from evalhub import extensions
 
         extensions.column_sources.append(human_columns)
+        extensions.archive_parts.extend(PARTS)
         extensions.blinding_checks.append(has_open_campaign)
         extensions.demo_steps.append(open_demo_campaign)
         extensions.tabs.append(extensions.Link("Agreement", "agreement", for_members=False))

@@ -1,10 +1,11 @@
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated, Literal
 
 from typer import Argument, Option
 
 from evalhub import console
-from evalhub.benchmarks.upload_commands import add_to, open_benchmark
+from evalhub.benchmarks.upload_commands import add_to, open_benchmark, run_upload
 from evalhub.console import print_json, table
 from evalhub.figures import shown
 from evalhub.wording import counted
@@ -184,3 +185,23 @@ def agreement(name: console.Name, as_json: console.AsJson = False) -> None:
         reason = f"; undefined: {result['reason']}" if result["reason"] else ""
         rows = [[title, *figure] for title, figure in zip(FIGURES.values(), shown_figures(result), strict=True)]
         print(table([f"{criterion} (n = {result['n']:,}{reason})", "", "95% interval"], rows), end="\n\n")
+
+
+@console.add_commands.command("mt-metrics-eval")
+def add_mt_metrics_eval(
+    name: Annotated[str, Argument(metavar="NAME", help="For the new benchmark.")],
+    source: Annotated[Path, Argument(metavar="FOLDER", help="A test set's folder, or a zip of it.")],
+    pair: Annotated[str, Option(help="The language pair, if there are several.")] = "",
+    metrics: console.MetricNames = "",
+    public: console.Public = False,
+    dry_run: console.DryRun = False,
+) -> None:
+    """Create a benchmark from a test set in the layout of mt-metrics-eval."""
+    from evalhub.home import start_django
+
+    start_django()
+    from annotation.imports.mt_metrics_eval import plan_layout
+
+    settings = {"metrics": console.comma_separated(metrics), "public": public, "by_operator": True}
+    with TemporaryDirectory() as scratch:
+        run_upload(None, lambda: plan_layout(name, source, Path(scratch), pair=pair, **settings), dry_run)

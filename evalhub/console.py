@@ -37,6 +37,8 @@ Language = Annotated[str, Option(help="The outputs' language, such as de or zh. 
 MetricNames = Annotated[str, Option("--metrics", help="Comma-separated; `evalhub metrics` lists them.")]
 Task = Annotated[str, Option(help="Chooses the default metrics; `evalhub metrics` lists the tasks.")]
 Settings = Annotated[list[str] | None, Option("--set", help="A metric's option, such as bleu.lowercase=true.")]
+Public = Annotated[bool, Option("--public", help="Let anyone read it.")]
+Owner = Annotated[str, Option(help="An account. Administrators can manage every benchmark anyway.")]
 Partial = Annotated[bool, Option("--partial", help="Allow a system to leave out some ids.")]
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from evalhub.benchmarks.models import Benchmark, System
+    from evalhub.exchange.parts import Part
     from evalhub.reports.columns import Column
 
 
@@ -24,5 +25,6 @@ column_sources: list[Callable[["Benchmark", list["System"]], list["Column"]]] = 
 blinding_checks: list[Callable[["Benchmark"], bool]] = []
 # Each adds its part to the demo benchmark.
 demo_steps: list[Callable[["Benchmark"], None]] = []
+archive_parts: list["Part"] = []
 tabs: list[Link] = []
 upload_pages: list[Link] = []

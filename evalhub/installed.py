@@ -6,5 +6,6 @@ APPS = [
     "evalhub.jobs",
     "evalhub.scoring",
     "evalhub.reports",
+    "evalhub.exchange",
     "annotation",
 ]

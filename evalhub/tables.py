@@ -20,6 +20,9 @@ class Table:
     header: Sequence[str]
     # Texts, numbers, flags or None.
     rows: Sequence[Sequence[Any]]
+    title: str = ""
+    # So many columns at the left hold words, and the rest figures.
+    labels: int = 1
 
 
 def _csv(table: Table) -> bytes:

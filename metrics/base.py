@@ -78,6 +78,8 @@ class Metric(ABC, Generic[OptionsT]):
     needs: Need = "references"
     libraries: ClassVar[tuple[str, ...]] = ()
     decimals: ClassVar[int] = 2
+    # No score lies above it, and so no interval.
+    highest: ClassVar[float] = np.inf
     # True where an item's statistics depend on the other items, so that a batch must hold them all.
     whole_corpus: ClassVar[bool] = False
     # Bounds a batch's memory and the time between reports of progress.

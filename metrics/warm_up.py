@@ -4,7 +4,7 @@ import numpy as np
 
 from metrics.engine import score
 from metrics.registry import TASK_METRICS
-from metrics.stats import bootstrap, correlation, ranking
+from metrics.stats import bootstrap, meta
 
 
 def warm_up() -> None:
@@ -14,7 +14,7 @@ def warm_up() -> None:
     score({"any": texts}, None, ["coverage"], keywords=[["cat"], ["dog"]], options={"coverage": {"inflections": False}})
     first, second = np.random.default_rng(0).random((2, 4, 5))
     replicates = bootstrap.resampled_means(first[..., None])[..., 0]
-    ranking.item_adjusted_means(first)
-    correlation.system_level(first[:, 0].copy(), second[:, 0].copy(), replicates, replicates)
-    correlation.pooled(first, second)
-    correlation.item_level(first, second)
+    for level in meta.STATISTICS:
+        meta.evaluate(
+            level, meta.Side(first[:, 0], replicates, first), meta.Side(second[:, 0], replicates, second), None
+        )

@@ -124,6 +124,10 @@ def board_of(benchmark):
 
 
 def leaderboard_of(benchmark):
-    from evalhub.reports.leaderboard import leaderboard_document
+    return report_of(benchmark, "leaderboard").document()["systems"]
 
-    return leaderboard_document(board_of(benchmark))["systems"]
+
+def report_of(benchmark, name, **options):
+    from evalhub.reports.report import build_report
+
+    return build_report(name, board_of(benchmark), options)

@@ -9,9 +9,9 @@ from annotation.campaigns.design import Design
 from annotation.campaigns.lifecycle import cast_of
 from annotation.campaigns.schedule import draft_tasks
 from annotation.rating.screens import PREVIEWED, contexts_of, screen
-from annotation.rating.words import word_spans
 from evalhub.benchmarks.models import Benchmark
 from evalhub.wording import counted
+from metrics.pieces import word_spans
 
 _SAMPLED_ITEMS = 200
 _WORDS_PER_SECOND = 3.5

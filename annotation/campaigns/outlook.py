@@ -7,7 +7,7 @@ from annotation.campaigns.find_best import field_of
 from annotation.campaigns.lifecycle import progress_of
 from annotation.models import Campaign, Schedule
 from annotation.rating.crowd import entry_query
-from evalhub.figures import or_none
+from metrics.stats.floats import or_none
 
 
 def describe(campaign: Campaign, site: str) -> dict[str, Any]:

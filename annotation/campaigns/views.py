@@ -80,7 +80,7 @@ def _scores(campaign: Campaign, race: dict[str, dict[str, object]] | None) -> di
         for criterion in campaign.pool.criteria.filter(first_rated__isnull=False)
         for z in (False, True)[: 1 + can_standardise(criterion)]
     ]
-    values = [column.load().values for column in columns]
+    values = [column.load(None).values for column in columns]
     rows = [
         (
             system,

@@ -40,7 +40,8 @@ def plan_preferences(benchmark: Benchmark, file: Path, *, pool: str = "", replac
     added = {key: scores for key, scores in given.items() if stored.get(key) != scores}
     if (changed := added.keys() & stored.keys()) and not replace:
         raise InputError(
-            f"{file.name}, line {min(firsts[key].line for key in changed)}: this rater's choice between these outputs is "
+            f"{file.name}, line {min(firsts[key].line for key in changed)}: this rater's choice between "
+            "these outputs is "
             "stored with another winner. Import into another pool (--pool), or choose to replace it (--replace)."
         )
 

@@ -9,7 +9,7 @@ from annotation.campaigns.design import Design, Example
 from annotation.models import Assignment, Kind, Rater
 from annotation.rating.protocols import Verdict
 from annotation.rating.screens import texts_of
-from annotation.rating.words import pieces
+from metrics.pieces import pieces
 
 _FEWEST_WORDS = 4
 # A check looks back over so many screens. The nearest are left out, since the rater would just remember them.

@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, StrictInt
 
-from annotation.rating.words import word_spans
 from metrics.errors import InputError
+from metrics.pieces import word_spans
 from metrics.rubrics import Rubric
 
 ProtocolName = Literal["likert", "slider", "pairwise", "ranking", "best-worst", "esa", "mqm"]

@@ -5,8 +5,8 @@ from typing import Any
 
 from annotation.campaigns.design import Design
 from annotation.models import Assignment, Campaign
-from annotation.rating.words import pieces
 from evalhub.benchmarks.models import Item, ItemReferences, Output, ReferenceVersion
+from metrics.pieces import pieces
 from metrics.rubrics import context_text
 
 PREVIEWED = 3

@@ -7,9 +7,9 @@ from annotation.models import Criterion
 from annotation.results.columns import rated_criteria
 from annotation.results.judgments import judged
 from evalhub.benchmarks.models import Benchmark
-from evalhub.figures import or_none
 from evalhub.reports.cache import cached_parts
 from metrics.stats.agreement import agreement
+from metrics.stats.floats import or_none
 
 FIGURES = {
     "alpha_interval": "Alpha, interval",

@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from annotation.models import Criterion, Scale
 from annotation.results import judgments
+from annotation.results.judgments import Preferences, Ratings
 from annotation.results.pools import can_standardise, is_race
 from evalhub.benchmarks.models import Benchmark, System
-from evalhub.reports.columns import HUMAN_PREFIX, Column, ColumnData
+from evalhub.reports.columns import HUMAN_PREFIX, Column, ColumnData, Rows
 from metrics.arrays import Floats
 from metrics.stats.race import adjusted_estimates
 
@@ -69,7 +72,20 @@ def column_of(
         revision=str([(criterion.pk, criterion.revision) for criterion in criteria]),
         load=scores.load,
         at=scores.at,
+        ends=(-np.inf, np.inf) if standardised else _ends(first),
+        family=f"{first.scale_name if first.declared else _likely_scale(first)}|{standardised}",
+        halves=scores.halves,
+        ratings_per_item=scores.ratings_per_item,
     )
+
+
+def _likely_scale(criterion: Criterion) -> str:
+    """Ratings need not reach their scale's ends, but 1 to 5 is not 0 to 100, nor a penalty."""
+    return f"{criterion.scale} {np.searchsorted([0, 1, 5, 7, 10, 100], criterion.high)}"
+
+
+def _ends(criterion: Criterion) -> tuple[float, float]:
+    return (criterion.low, criterion.high) if criterion.scale == Scale.BOUNDED else (0, 100)
 
 
 @dataclass
@@ -79,21 +95,38 @@ class _Scores:
     item_count: int
     method: str
 
-    def load(self, position: int | None = None) -> ColumnData:
+    def _judgments(self, position: int | None = None, rows: Rows = None) -> Ratings | Preferences:
+        """Where a score does not rest on other items' or systems' ratings, those are not fetched."""
         if self.criteria[0].scale == Scale.COMPARISONS:
-            preferences = judgments.load_preferences(self.criteria, position)
-            return judgments.fitted_win_rates(preferences, self.systems, self.item_count)
+            return judgments.load_preferences(self.criteria, position)
         if self.method == "standardised":
-            ratings = judgments.standardised(judgments.load_ratings(self.criteria))
-        else:
-            ratings = judgments.load_ratings(self.criteria, position)
-        data = judgments.item_means(ratings, self.systems, self.item_count)
+            return judgments.standardised(judgments.load_ratings(self.criteria))
+        systems = None if rows is None or self.method else [self.systems[row] for row in rows]
+        return judgments.load_ratings(self.criteria, position, systems)
+
+    def _data(self, found: Ratings | Preferences) -> ColumnData:
+        if isinstance(found, Preferences):
+            return judgments.fitted_win_rates(found, self.systems, self.item_count)
+        data = judgments.item_means(found, self.systems, self.item_count)
         if self.method == "find-best":
             estimates = adjusted_estimates(data.per_item)
-            bounds = estimates.bounds.clip(self.criteria[0].low, self.criteria[0].high)
             values = estimates.values.clip(self.criteria[0].low, self.criteria[0].high)
-            return replace(data, values=values, bounds=bounds)
+            return replace(data, values=values, sequential=estimates)
         return data
 
+    def load(self, rows: Rows) -> ColumnData:
+        return self._data(self._judgments(rows=rows)).of_rows(rows)
+
     def at(self, position: int) -> Floats:
-        return self.load(position).per_item[:, position]
+        return self._data(self._judgments(position)).per_item[:, position]
+
+    def halves(self, splits: int) -> list[tuple[ColumnData, ColumnData]]:
+        found = self._judgments()
+        dealt = [judgments.deal_raters(found, seed) for seed in range(splits)]
+        return [(self._data(first), self._data(second)) for first, second in dealt if len(first.score)]
+
+    def ratings_per_item(self, rows: Sequence[int]) -> float:
+        found, keys = self._judgments(rows=rows), [self.systems[row].pk for row in rows]
+        sides = [found.first_system, found.second_system] if isinstance(found, Preferences) else [found.system]
+        own = np.isin(sides, keys).any(axis=0)
+        return float((own & ~found.shared).sum() / max(len(np.unique(found.position[own])), 1))

@@ -1,7 +1,7 @@
 """Stored ratings and preferences as arrays. Excluded raters are left out here, and so everywhere."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from django.db.models import Max, QuerySet
@@ -27,18 +27,26 @@ class Ratings(NamedTuple):
     score: Floats
 
 
-def load_ratings(criteria: Sequence[Criterion], position: int | None = None, *, with_excluded: bool = False) -> Ratings:
+def load_ratings(
+    criteria: Sequence[Criterion],
+    position: int | None = None,
+    systems: Sequence[System] | None = None,
+    *,
+    with_excluded: bool = False,
+) -> Ratings:
     """In the order in which they were stored. Those on a relative or unbounded scale come ranked."""
     ratings, scale = Rating.objects.filter(criterion__in=criteria).order_by("pk"), criteria[0].scale
     ratings = ratings if with_excluded else ratings.filter(rater__excluded=False)
     if position is not None and scale != Scale.UNBOUNDED:
         ratings = ratings.filter(output__position=position)
+    if systems is not None and scale == Scale.BOUNDED:
+        ratings = ratings.filter(output__system__in=systems)
     fields = "output__system", "output__position", "output__sample", "output", "rater", "shared", "score"
     table = np.array(list(ratings.values_list(*fields)), float).reshape(-1, len(fields))
-    (systems, positions, samples, outputs, raters), scores = table[:, :5].T.astype(np.int64), table[:, 6]
+    (owners, positions, samples, outputs, raters), scores = table[:, :5].T.astype(np.int64), table[:, 6]
     if scale != Scale.BOUNDED:
         scores = percentile_ranks(scores, (raters << 32) + positions * (scale == Scale.RELATIVE))
-    return Ratings(systems, positions, samples, outputs, raters, table[:, 5] > 0, scores)
+    return Ratings(owners, positions, samples, outputs, raters, table[:, 5] > 0, scores)
 
 
 def standard_scores(scores: Floats, raters: Ints, counted: Flags) -> Floats:
@@ -85,6 +93,9 @@ class Preferences(NamedTuple):
     rater: Ints
     shared: Flags
     score: Floats
+
+
+Judgments = TypeVar("Judgments", bound=Ratings | Preferences)
 
 
 def counted_preferences(criteria: Sequence[Criterion]) -> QuerySet[Preference]:
@@ -136,6 +147,20 @@ def fitted_win_rates(preferences: Preferences, systems: Sequence[System], item_c
 
     spreads = np.full(len(systems), np.nan)
     return ColumnData(fit(np.ones((1, item_count)))[0], spreads, per_item, per_item[..., None], fit=fit)
+
+
+def deal_raters(found: Judgments, seed: int) -> tuple[Judgments, Judgments]:
+    """Each output's raters, or each pair's, dealt at random into two halves. What has only one rater is left out."""
+    units = found.pair if isinstance(found, Preferences) else found.output
+    raters = np.unique(found.rater, return_inverse=True)[1]
+    # Drawn for each item, so that the copies of a shared text are dealt alike.
+    seats = np.unique(found.position * (raters.max(initial=0) + 1) + raters, return_inverse=True)[1]
+    seats = np.random.default_rng(seed).permutation(seats.max(initial=0) + 1)[seats]
+    answers, answer_of = np.unique(units * (seats.max(initial=0) + 1) + seats, return_inverse=True)
+    _, starts, unit_of, sizes = np.unique(answers // (seats.max(initial=0) + 1), True, True, True)
+    sides = np.where(sizes[unit_of] > 1, (np.arange(len(answers)) - starts[unit_of]) % 2, -1)[answer_of]
+    first, second = (type(found)(*(column[sides == side] for column in found)) for side in (0, 1))
+    return first, second
 
 
 def judged(criteria: Sequence[Criterion], *, with_excluded: bool = False) -> Judged:

@@ -16,9 +16,9 @@ from annotation.rating.checks import passed
 from annotation.rating.queries import lock, mark_changed
 from annotation.results.judgments import judged
 from annotation.results.pools import campaign_of
-from evalhub.figures import or_none
 from metrics.errors import InputError
 from metrics.stats.agreement import agreement_with_others
+from metrics.stats.floats import or_none
 
 # Signs that are worth a look. Nobody is excluded by them alone.
 _ENOUGH_TO_TELL = 10

@@ -10,6 +10,7 @@ from evalhub.benchmarks.checks import copy_warning, reference_gaps
 from evalhub.benchmarks.models import Benchmark, Item
 from evalhub.benchmarks.plans import PREVIEW_ROWS, Plan, excerpt
 from evalhub.benchmarks.readers import Items, SystemOutputs, read_items
+from evalhub.benchmarks.readers.schemas import plain_name
 from evalhub.bulk import insert_rows
 from evalhub.scoring.columns import store_column
 from evalhub.wording import counted
@@ -18,6 +19,8 @@ from metrics.errors import InputError
 from metrics.language import language_code
 from metrics.model_policy import check_allowed
 from metrics.registry import create_metrics, default_metrics, parse_settings
+
+_DOCUMENT_FIELDS = ("docid", "documentid", "docname", "doc", "document")
 
 
 def plan_benchmark(
@@ -36,7 +39,7 @@ def plan_benchmark(
     owner: User | None = None,
     by_operator: bool = False,
 ) -> Plan:
-    _check_name(name)
+    check_new_name(name)
     read = read_items(items, refs, sources)
     language = language_code(language or read.language or "")
     corpus = Corpus(read.references.texts, sources=read.sources, keywords=read.keywords)
@@ -46,6 +49,8 @@ def plan_benchmark(
     for metric in () if by_operator else chosen:
         check_allowed(metric)
     gaps = reference_gaps(read.ids, corpus)
+    fields = dict.fromkeys(key for row in read.fields for key in row)
+    document_field = next((key for usual in _DOCUMENT_FIELDS for key in fields if plain_name(key) == usual), "")
     copies = [
         copy_warning(SystemOutputs(key, "", {"": [*texts]}), corpus)
         for key, texts in reference_sets(read.references).items()
@@ -59,6 +64,7 @@ def plan_benchmark(
             language=language,
             public=public,
             hide_references=hide_references,
+            document_field=document_field,
             item_count=len(read.ids),
             has_keywords=facts.has_keywords,
             has_sources=facts.has_sources,
@@ -78,6 +84,8 @@ def plan_benchmark(
         "Anyone may read it" + (", except its references" if hide_references else "") if public else "It is private"
     )
     notes.append(f"{audience}.")
+    if document_field:
+        notes.append(f"Items with the same {document_field} are one document, and are resampled together.")
     if facts.language and not language:
         notes.append(f"The references' script implies the language {facts.language}, which chooses the tokenizer.")
     return Plan(
@@ -93,12 +101,16 @@ def plan_benchmark(
     )
 
 
-def _check_name(name: str) -> None:
+def check_address_name(name: str, kind: str) -> None:
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,79}", name):
         raise InputError(
-            f"{name!r} cannot be a benchmark's name, which is part of its address. Use up to 80 letters, digits, "
+            f"{name!r} cannot be a {kind}'s name, which is part of its address. Use up to 80 letters, digits, "
             "dots, dashes and underscores, starting with a letter or digit."
         )
+
+
+def check_new_name(name: str) -> None:
+    check_address_name(name, "benchmark")
     if Benchmark.objects.filter(name__iexact=name).exists():
         raise InputError(f"The name {name!r} is taken. Choose another.")
 

@@ -33,7 +33,11 @@ class BenchmarkIn(UploadIn, SettingsIn):
     settings: list[Text] = Field([], description="Metrics' options, such as bleu.lowercase=true.")
 
 
-class BenchmarkOut(SettingsIn):
+class ChangeIn(SettingsIn):
+    document_field: Text = Field("", description="The item field by which items are resampled together.")
+
+
+class BenchmarkOut(ChangeIn):
     name: str
     task: str
     item_count: int
@@ -98,7 +102,7 @@ def get_benchmark(request: HttpRequest, name: str) -> Benchmark:
 
 
 @router.patch("/benchmarks/{name}", response=BenchmarkOut)
-def change_benchmark(request: HttpRequest, name: str, body: SettingsIn) -> Benchmark:
+def change_benchmark(request: HttpRequest, name: str, body: ChangeIn) -> Benchmark:
     """Fields that are left out keep their values."""
     benchmark = access_to(request.user, name, "owner").benchmark
     change_settings(benchmark, **body.model_dump(exclude_unset=True))

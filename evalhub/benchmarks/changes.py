@@ -1,14 +1,22 @@
 from django.db import transaction
 
 from evalhub.benchmarks.models import Benchmark
+from evalhub.benchmarks.texts import field_names
 from evalhub.jobs.control import wake_worker
 from evalhub.scoring.columns import queue_scoring
+from evalhub.wording import listed
+from metrics.errors import InputError
 from metrics.language import language_code
 
 
 @transaction.atomic
 def change_settings(benchmark: Benchmark, **fields: str | bool) -> None:
-    """Set any of description, language, public and hide_references."""
+    """Set any of description, language, public, hide_references and document_field."""
+    known = ["", benchmark.document_field, *field_names(benchmark)]
+    if fields.get("document_field", "") not in known:
+        raise InputError(
+            f"The items have no field {fields['document_field']!r}. They have: {listed(known[2:]) or 'none'}."
+        )
     language = benchmark.language
     if "language" in fields:
         fields["language"] = language_code(str(fields["language"]))

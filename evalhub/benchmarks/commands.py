@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from evalhub import console
-from evalhub.benchmarks.upload_commands import add_to, run_upload
+from evalhub.benchmarks.upload_commands import add_to, open_benchmark, run_upload
 from evalhub.console import add_commands
 
 Files = Annotated[list[Path], Argument(metavar="FILE...")]
@@ -21,9 +21,9 @@ def add_benchmark(
     metrics: console.MetricNames = "",
     settings: console.Settings = None,
     description: str = "",
-    public: Annotated[bool, Option("--public", help="Let anyone read it.")] = False,
+    public: console.Public = False,
     hide_references: Annotated[bool, Option("--hide-references", help="Show references only to members.")] = False,
-    owner: Annotated[str, Option(help="An account. Administrators can manage every benchmark anyway.")] = "",
+    owner: console.Owner = "",
     dry_run: console.DryRun = False,
 ) -> None:
     """Create a benchmark from its items."""
@@ -86,3 +86,13 @@ def add_reference_system(
 ) -> None:
     """Let a reference set stand as a system, so that people can rate it blind."""
     add_to(name, "evalhub.benchmarks.add_outputs:plan_reference_system", dry_run, set_name)
+
+
+@console.commands.command()
+def documents(name: console.Name, field: Annotated[str, Argument(help='An item field, or "" for none.')]) -> None:
+    """Say which field names an item's document, so that intervals and tests resample whole documents."""
+    benchmark = open_benchmark(name)
+    from evalhub.benchmarks.changes import change_settings
+
+    change_settings(benchmark, document_field=field)
+    print(f"{name} is resampled by {field or 'item'}.")

@@ -19,6 +19,15 @@ class SettingsForm(forms.Form):
     )
 
 
+class ChangeForm(SettingsForm):
+    document_field = forms.CharField(
+        required=False,
+        max_length=200,
+        help_text="The item field that names each item's document. Intervals and tests then resample whole documents. "
+        "Empty: each item stands alone.",
+    )
+
+
 class BenchmarkForm(UploadForm, SettingsForm):
     title = "New benchmark"
     introduction = "A benchmark is a fixed list of items. Give them as one table, or as plain text files."

@@ -14,6 +14,8 @@ class Benchmark(models.Model):
     language = models.CharField(max_length=3, blank=True)
     public = models.BooleanField(default=False)
     hide_references = models.BooleanField(default=False)
+    # The items' field that names their document. Documents are then what intervals and tests resample.
+    document_field = models.CharField(max_length=200, blank=True)
     item_count = models.PositiveIntegerField()
     has_keywords = models.BooleanField()
     has_sources = models.BooleanField()
@@ -23,6 +25,9 @@ class Benchmark(models.Model):
 
     class Meta:
         ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
 
     def get_absolute_url(self) -> str:
         return reverse("leaderboard", args=[self.name])

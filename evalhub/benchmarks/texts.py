@@ -1,9 +1,19 @@
 """Stored texts as the plain lists that the metrics take."""
 
+import json
+from typing import Any
+
+import numpy as np
+from django.db.models import TextField
+from django.db.models.functions import Cast
+
 from evalhub.benchmarks.models import Benchmark, System
 from evalhub.wording import listed
+from metrics.arrays import Ints
 from metrics.corpus import Corpus
 from metrics.errors import InputError
+
+_ITEMS_LOOKED_AT = 200
 
 
 def item_ids(benchmark: Benchmark) -> list[str]:
@@ -12,6 +22,28 @@ def item_ids(benchmark: Benchmark) -> list[str]:
 
 def item_sources(benchmark: Benchmark) -> list[str]:
     return list(benchmark.items.values_list("source", flat=True))
+
+
+def field_names(benchmark: Benchmark) -> list[str]:
+    """Those of the first items that hold single values."""
+    rows = benchmark.items.values_list("fields", flat=True)[:_ITEMS_LOOKED_AT]
+    return sorted({name for row in rows for name, value in row.items() if not isinstance(value, list | dict | None)})
+
+
+def field_values(benchmark: Benchmark, name: str) -> list[Any]:
+    # Cut out in Python: the databases differ in how they read a key, and in what type a value comes back as.
+    stored = benchmark.items.values_list(Cast("fields", TextField()), flat=True)
+    return [row.get(name) for row in json.loads(f"[{','.join(stored)}]")]
+
+
+def documents_of(benchmark: Benchmark) -> Ints | None:
+    """Each item's document, numbered. None where that would make no difference, or leave nothing to resample."""
+    if not benchmark.document_field:
+        return None
+    numbers: dict[str | int, int] = {}
+    names = enumerate(field_values(benchmark, benchmark.document_field))
+    documents = [numbers.setdefault(at if name in (None, "") else str(name), len(numbers)) for at, name in names]
+    return np.array(documents) if 1 < len(numbers) < len(documents) else None
 
 
 def reference_texts(benchmark: Benchmark) -> list[list[str]]:

@@ -13,17 +13,19 @@ from evalhub.benchmarks.add_benchmark import plan_benchmark
 from evalhub.benchmarks.add_outputs import plan_outputs, plan_reference_system
 from evalhub.benchmarks.add_references import plan_references
 from evalhub.benchmarks.changes import change_settings, set_withdrawn
-from evalhub.benchmarks.forms import BenchmarkForm, OutputsForm, ReferencesForm, SettingsForm
+from evalhub.benchmarks.forms import BenchmarkForm, ChangeForm, OutputsForm, ReferencesForm
 from evalhub.benchmarks.plans import carry_out
 from evalhub.benchmarks.upload_pages import upload_page
 from evalhub.jobs.control import wake_worker
 from evalhub.pages import errors_as_messages, errors_on, posted
+from evalhub.reports.suites import visible_suites
 
 
 def home(request: HttpRequest) -> HttpResponse:
     system_count = Count("systems", filter=Q(systems__withdrawn=False))
     benchmarks = visible_benchmarks(request.user).annotate(system_count=system_count).order_by("name")
-    return render(request, "benchmarks/home.html", {"benchmarks": benchmarks})
+    suites = visible_suites(request.user).prefetch_related("benchmarks")
+    return render(request, "benchmarks/home.html", {"benchmarks": benchmarks, "suites": suites})
 
 
 @login_required
@@ -43,7 +45,7 @@ def add_references(request: HttpRequest, access: Access) -> HttpResponse:
 
 @benchmark_page("owner")
 def settings(request: HttpRequest, access: Access) -> HttpResponse:
-    form = SettingsForm(posted(request), initial=model_to_dict(access.benchmark))
+    form = ChangeForm(posted(request), initial=model_to_dict(access.benchmark))
     if form.is_valid():
         with errors_on(form):
             change_settings(access.benchmark, **form.cleaned_data)

@@ -1,49 +1,25 @@
 from typing import Any, Literal
 
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema
 
-from evalhub.accounts.access import access_to
+from evalhub.accounts.access import access_to, signed_in
 from evalhub.benchmarks.readers import MAX_ITEMS
+from evalhub.benchmarks.upload_endpoints import Text
+from evalhub.pages import download
+from evalhub.reports import options
 from evalhub.reports.browse import describe_items, find_items, outputs_for
 from evalhub.reports.columns import Board
-from evalhub.reports.correlation import correlations
-from evalhub.reports.leaderboard import leaderboard_document
+from evalhub.reports.models import Suite
+from evalhub.reports.report import Report, build_report
+from evalhub.reports.snapshots import Frozen, freeze
+from evalhub.reports.suites import find_suite, remove_suite, save_suite, visible_suites
+from evalhub.reports.trust.combination import CombinationReport
+from evalhub.reports.views import suite_report
 
 router = Router(tags=["reports"])
-
-
-class Estimate(Schema):
-    value: float | None
-    low: float | None
-    high: float | None
-    n: int | None
-
-
-class CellOut(Estimate):
-    rank: int | None
-    spread: float | None
-    flags: dict[str, int]
-    signature: str
-
-
-class LeaderboardOut(Schema):
-    systems: dict[str, dict[str, CellOut]]
-    columns: dict[str, dict[str, Any]]
-    item_count: int
-
-
-class CorrelationOut(Estimate):
-    metric: str
-    criterion: str
-    level: Literal["system", "pooled", "item"]
-    statistic: str
-    reason: str | None
-
-
-class CorrelationsOut(Schema):
-    correlations: list[CorrelationOut]
+Format = Literal["json", "csv", "xlsx", "md", "tex", "svg", "png"]
 
 
 class ItemOut(Schema):
@@ -73,17 +49,6 @@ class ItemQuery(Schema):
     limit: int = Field(100, ge=1, le=1000)
 
 
-@router.get("/benchmarks/{name}/leaderboard", response=LeaderboardOut)
-def get_leaderboard(request: HttpRequest, name: str) -> dict[str, Any]:
-    return leaderboard_document(Board(access_to(request.user, name)))
-
-
-@router.get("/benchmarks/{name}/correlations", response=CorrelationsOut)
-def get_correlations(request: HttpRequest, name: str) -> dict[str, Any]:
-    board = Board(access_to(request.user, name))
-    return {"correlations": correlations(board, board.human_columns)}
-
-
 @router.get("/benchmarks/{name}/items", response=list[ItemOut])
 def list_items(request: HttpRequest, name: str, query: Query[ItemQuery]) -> list[dict[str, Any]]:
     access = access_to(request.user, name)
@@ -96,3 +61,80 @@ def get_item(request: HttpRequest, name: str, number: int) -> dict[str, Any]:
     access = access_to(request.user, name)
     item = get_object_or_404(access.benchmark.items, position=number - 1)
     return describe_items(access, [item])[0] | {"outputs": outputs_for(Board(access), item)}
+
+
+def _respond(report: Report, format_name: str, filename: str) -> HttpResponseBase:
+    if format_name == "json":
+        return HttpResponse(report.file("json"), content_type="application/json")
+    return download(report.file(format_name), f"{filename}.{format_name}")
+
+
+def _add_endpoint(report_name: str, entry: options.Entry) -> None:
+    def get(request: HttpRequest, name: str, query: Any, format: Format = "json") -> HttpResponseBase:
+        report = build_report(report_name, Board(access_to(request.user, name)), query.model_dump(exclude_unset=True))
+        return _respond(report, format, f"{name}-{report_name}")
+
+    get.__annotations__["query"] = Query[entry.options]  # type: ignore[name-defined,misc]
+    get.__name__ = f"get_{report_name.replace('-', '_')}"
+    router.get(f"/benchmarks/{{name}}/{report_name}", summary=entry.title, description=entry.summary)(get)
+
+
+for _name, _entry in options.REPORTS.items():
+    _add_endpoint(_name, _entry)
+
+
+@router.post("/benchmarks/{name}/combinations")
+def add_combination(request: HttpRequest, name: str, body: options.Combination) -> dict[str, str]:
+    """Fit it, and add it as a column."""
+    stored = CombinationReport(Board(access_to(request.user, name, "member")), body).store()
+    return {"column": stored.column_name, "description": stored.description}
+
+
+@router.delete("/benchmarks/{name}/combinations")
+def remove_combination(request: HttpRequest, name: str, criterion: Text = "") -> dict[str, bool]:
+    stored = access_to(request.user, name, "member").benchmark.combinations
+    return {"removed": bool(stored.filter(criterion=criterion).delete()[0])}
+
+
+@router.post("/benchmarks/{name}/snapshots")
+def take_snapshot(request: HttpRequest, name: str) -> dict[str, str]:
+    """Freeze the leaderboard under an address that can be cited."""
+    snapshot = freeze(build_report("leaderboard", Board(access_to(request.user, name, "member")), {}))
+    return {"key": snapshot.key, "link": request.build_absolute_uri(snapshot.get_absolute_url())}
+
+
+@router.get("/benchmarks/{name}/snapshots/{key}")
+def get_snapshot(request: HttpRequest, name: str, key: str, format: Format = "json") -> HttpResponseBase:
+    snapshot = get_object_or_404(access_to(request.user, name).benchmark.snapshots, key=key)
+    return _respond(Frozen(snapshot), format, f"{name}-{key}")
+
+
+class SuiteIn(Schema):
+    benchmarks: list[Text]
+
+
+def _tracks(suite: Suite) -> dict[str, Any]:
+    return {"name": suite.name, "benchmarks": [benchmark.name for benchmark in suite.benchmarks.all()]}
+
+
+@router.get("/suites")
+def list_suites(request: HttpRequest) -> list[dict[str, Any]]:
+    return list(map(_tracks, visible_suites(request.user).prefetch_related("benchmarks")))
+
+
+@router.put("/suites/{suite}")
+def put_suite(request: HttpRequest, suite: str, body: SuiteIn) -> dict[str, Any]:
+    user = signed_in(request)
+    return _tracks(save_suite(suite, [access_to(user, name).benchmark for name in body.benchmarks], user))
+
+
+@router.get("/suites/{suite}")
+def get_suite(request: HttpRequest, suite: str, column: Text = "", format: Format = "json") -> HttpResponseBase:
+    """Ranks in each track, and overall."""
+    return _respond(suite_report(request, suite, column), format, suite)
+
+
+@router.delete("/suites/{suite}")
+def delete_suite(request: HttpRequest, suite: str) -> dict[str, bool]:
+    remove_suite(find_suite(request.user, suite), request.user)
+    return {"removed": True}

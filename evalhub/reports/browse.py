@@ -6,8 +6,8 @@ from django.db.models import Q, QuerySet
 
 from evalhub.accounts.access import Access
 from evalhub.benchmarks.models import Item, Output
-from evalhub.figures import or_none
 from evalhub.reports.columns import Board
+from metrics.stats.floats import or_none
 
 
 def find_items(access: Access, query: str) -> QuerySet[Item]:

@@ -10,12 +10,12 @@ from evalhub.reports.columns import Board, Column
 from evalhub.reports.models import ReportPart
 
 # Raise this when a report's method or layout changes.
-_METHOD_VERSION = 1
+_METHOD_VERSION = 2
 
 
 def cached(board: Board, kind: str, subjects: Sequence[tuple[Column, ...]], compute: Callable[..., Any]) -> list[Any]:
     """`compute(board, *columns)` for each tuple of columns."""
-    systems = [system.pk for system in board.systems]
+    systems = [board.access.benchmark.document_field, *(system.pk for system in board.systems)]
     keys = [[kind, *(column.name for column in columns)] for columns in subjects]
     inputs = [[systems, [(c.signature, c.revision, c.higher_is_better, c.description) for c in s]] for s in subjects]
     return cached_parts(board.access.benchmark, keys, inputs, lambda index: compute(board, *subjects[index]))

@@ -1,22 +1,29 @@
 """The one shape in which reports get their numbers, whether from a metric, a file or people."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from evalhub import extensions
 from evalhub.accounts.access import Access
+from evalhub.benchmarks.texts import documents_of
+from evalhub.wording import listed
 from metrics.arrays import Floats, Ints
-from metrics.stats.bootstrap import RESAMPLES, draw_counts, resampled_means
+from metrics.errors import InputError
+from metrics.stats.floats import present, ratio
+from metrics.stats.jackknife import Aggregate, Fit, Sample, plain_mean
+from metrics.stats.race import Estimates
+from metrics.stats.significance import Pairs
+
+if TYPE_CHECKING:
+    from metrics.stats.meta import Side
 
 HUMAN_PREFIX = "human:"
-
-
-def plain_mean(means: Floats, items: Ints) -> Floats:
-    return means[..., 0]
+Rows = Sequence[int] | None
 
 
 @dataclass
@@ -30,32 +37,34 @@ class ColumnData:
     per_item: Floats
     # [system, item, width]. `aggregate` turns their means over some number of items into a score.
     statistics: Floats
-    aggregate: Callable[[Floats, Ints], Floats] = plain_mean
+    aggregate: Aggregate = plain_mean
     # For each system, how many items each flag applies to. Empty where there are no flags.
     flags: list[dict[str, int]] = field(default_factory=list)
-    # Where the systems' scores are fitted together: from rows of item weights to rows of scores.
-    fit: Callable[[Floats], Floats] | None = None
-    # Where resampling would be wrong, because the ratings decided what was rated: the 95% intervals, [end, system].
-    bounds: Floats | None = None
+    # Where the systems' scores are fitted together.
+    fit: Fit | None = None
+    # Where the ratings decided what was rated next, so that fixed-sample intervals and tests would be wrong.
+    sequential: Estimates | None = None
 
-    @cached_property
-    def counts(self) -> Ints:
-        return np.asarray((~np.isnan(self.statistics[..., 0])).sum(axis=1))
+    @classmethod
+    def of_means(cls, per_item: Floats) -> "ColumnData":
+        values = ratio(np.nansum(per_item, axis=1), present(per_item).sum(axis=1))
+        return cls(values, np.full(len(values), np.nan), per_item, per_item[..., None])
 
-    @cached_property
-    def replicates(self) -> Floats:
-        """[resample, system]. Every column draws the same items."""
-        if self.fit:
-            return np.concatenate([self.fit(counts) for counts in draw_counts(self.per_item.shape[1], RESAMPLES, 0)])
-        means = resampled_means(self.statistics)
-        return np.where(np.isnan(means[..., 0]), np.nan, self.aggregate(np.nan_to_num(means), self.counts))
+    def sample(self, documents: Ints | None) -> Sample:
+        return Sample(self.statistics, self.aggregate, documents, self.fit)
+
+    def of_rows(self, rows: Rows) -> "ColumnData":
+        if rows is None:
+            return self
+        arrays = {name: getattr(self, name)[list(rows)] for name in ("values", "spreads", "per_item", "statistics")}
+        return replace(self, **arrays, flags=[], fit=None, sequential=None)
 
 
 @dataclass(eq=False)
 class Column:
     name: str
     title: str
-    kind: Literal["metric", "imported", "human"]
+    kind: Literal["metric", "imported", "human", "fitted"]
     signature: str
     description: str
     higher_is_better: bool | None
@@ -64,12 +73,21 @@ class Column:
     decimals: int
     # Changes whenever the column's data does.
     revision: str
-    load: Callable[[], ColumnData]
+    # For those rows of the systems, or for all.
+    load: Callable[[Rows], ColumnData]
     # The systems' values for the item at a position.
     at: Callable[[int], Floats]
     libraries: list[str] = field(default_factory=list)
     # The flags and the explanation for the item at a position, by row.
     remarks_at: Callable[[int], dict[int, tuple[list[str], str]]] = lambda position: {}
+    # No score lies outside them.
+    ends: tuple[float, float] = (-math.inf, math.inf)
+    # Equal for columns of different benchmarks whose scores can be averaged.
+    family: str = ""
+    # For people's columns: so many random splits of each output's raters into two halves.
+    halves: Callable[[int], list[tuple[ColumnData, ColumnData]]] | None = None
+    # And how many ratings an item has taken, for the systems in those rows together.
+    ratings_per_item: Callable[[Sequence[int]], float] | None = None
 
     @property
     def heading(self) -> tuple[str, str]:
@@ -81,19 +99,56 @@ class Column:
     def criterion(self) -> str:
         return self.name.removeprefix(HUMAN_PREFIX)
 
+    @property
+    def sign(self) -> int:
+        return -1 if self.higher_is_better is False else 1
+
+    @property
+    def directed_title(self) -> str:
+        return self.title + {True: " ↑", False: " ↓", None: ""}[self.higher_is_better]
+
 
 class Board:
-    """A benchmark's systems and columns, for one viewer."""
+    """A benchmark's systems and columns, for one viewer and one request."""
 
     def __init__(self, access: Access) -> None:
+        from evalhub.reports.trust.combined_columns import combined_columns
+
         self.access = access
         self.systems = list(access.benchmark.systems.filter(withdrawn=False))
         columns = [column for source in extensions.column_sources for column in source(access.benchmark, self.systems)]
         self.human_columns = [column for column in columns if column.kind == "human"]
         self.metric_columns = [column for column in columns if column.kind != "human"]
-        self.columns = self.human_columns + self.metric_columns
-        # Reports work through a pair at a time, and a column can be large.
-        self.data: Callable[[Column], ColumnData] = lru_cache(len(self.human_columns) + 1)(lambda column: column.load())
+        # A combination has seen the ratings, so it is not among the metrics that they judge.
+        self.columns = (
+            self.human_columns + combined_columns(access.benchmark, self.systems, columns) + self.metric_columns
+        )
+        # A column can be large, so only the last few stay, and what is worked out from each.
+        self.data: Callable[[Column], ColumnData] = lru_cache(2)(lambda column: column.load(None))
+        self.sample: Callable[[Column], Sample] = lru_cache(2)(lambda column: self.data(column).sample(self.documents))
+        self.tested: dict[Column, Pairs] = {}
+        self.sides: dict[Column, Side] = {}
+
+    @cached_property
+    def documents(self) -> Ints | None:
+        return documents_of(self.access.benchmark)
 
     def sees_items_of(self, *columns: Column) -> bool:
         return all(self.access.sees_item_scores(from_references=column.from_references) for column in columns)
+
+    def column(self, name: str, among: Sequence[Column] | None = None) -> Column:
+        known = {column.name: column for column in (self.columns if among is None else among)}
+        if not (found := known.get(name) or known.get(HUMAN_PREFIX + name)):
+            raise InputError(f"There is no column {name!r} here. The choices are: {listed(list(known)) or 'none'}.")
+        return found
+
+    def human_column(self, criterion: str) -> Column:
+        if not self.human_columns:
+            raise InputError("There are no human ratings yet. Run a campaign, or import some.")
+        return self.column(criterion, self.human_columns) if criterion else self.human_columns[0]
+
+    def row(self, label: str) -> int:
+        labels = [system.label for system in self.systems]
+        if (plain := label.removesuffix("@v1")) not in labels:
+            raise InputError(f"There is no system {label!r}. The systems are: {listed(labels) or 'none'}.")
+        return labels.index(plain)

@@ -1,13 +1,22 @@
-from typing import TYPE_CHECKING
+from inspect import Parameter, Signature
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
 
 from evalhub import console
 from evalhub.benchmarks.upload_commands import open_benchmark
-from evalhub.console import commands, print_json, say, table, warn
-from evalhub.figures import shown
-from evalhub.wording import flag_counts
+from evalhub.console import commands, print_json, table, warn
+from evalhub.reports.options import REPORTS, Entry
+from metrics.errors import InputError
 
 if TYPE_CHECKING:
     from evalhub.reports.columns import Board
+    from evalhub.reports.report import Report
+
+Out = Annotated[Path | None, Option(help="Write a file: .csv, .xlsx, .json, .md or .tex; for a plot, .svg or .png.")]
+SuiteName = Annotated[str, Argument(metavar="NAME", help="The suite.")]
+_WIDEST_CELL = 60
 
 
 def _open_board(name: str) -> "Board":
@@ -18,58 +27,129 @@ def _open_board(name: str) -> "Board":
 
     for job in unfinished_jobs(benchmark):
         warn([f"A scoring job is {job.state}, so scores may be missing. `evalhub rescore {name}` adds them."])
-    return Board(Access(benchmark))
-
-
-def _estimate(value: float | None, low: float | None, high: float | None, decimals: int) -> str:
-    return shown(value, decimals) + ("" if low is None else f" [{shown(low, decimals)}, {shown(high, decimals)}]")
-
-
-@commands.command()
-def leaderboard(name: console.Name, as_json: console.AsJson = False) -> None:
-    """Show each system's scores, with 95% intervals."""
-    board = _open_board(name)
-    from evalhub.reports.leaderboard import leaderboard_document
-
-    document = leaderboard_document(board)
+    board = Board(Access(benchmark))
     warn(system.warning for system in board.systems if system.warning)
+    return board
+
+
+def _show(report: "Report", as_json: bool, out: Path | None) -> None:
+    from evalhub.tables import save
+
+    if out:
+        save(out, report.file(out.suffix.lower().removeprefix(".")))
     if as_json:
-        print_json(document)
-    elif not board.systems:
-        say(f"{name} has no systems yet. Add some with `evalhub add outputs {name} FILE...`.")
+        print_json(report.document())
+    elif out:
+        print(f"Wrote {out}.")
     else:
-        rows = []
-        for system, cells in document["systems"].items():
-            rows.append([system])
-            for column in board.columns:
-                cell = cells[column.name]
-                count = f" n={cell['n']}" if cell["n"] and cell["n"] < document["item_count"] else ""
-                flags = "".join(f", {flag}" for flag in flag_counts(cell["flags"], cell["n"] or 0))
-                spread = "" if cell["spread"] is None else f" sd={shown(cell['spread'], column.decimals)}"
-                rows[-1].append(
-                    _estimate(cell["value"], cell["low"], cell["high"], column.decimals) + count + spread + flags
-                )
-        arrows = {True: " ↑", False: " ↓", None: ""}
-        print(table(["system", *(c.name + arrows[c.higher_is_better] for c in board.columns)], rows), end="\n\n")
-        print(*(column.signature for column in board.columns), sep="\n")
+        tables = [
+            f"{found.title}\n".lstrip()
+            + table(found.header, [list(map(_one_line, row)) for row in found.rows], labels=found.labels)
+            for found in report.tables()
+            if found.rows
+        ]
+        parts = [
+            "\n".join(report.findings()),
+            *tables,
+            "\n".join(report.notes()),
+            "\n".join(report.signatures().values()),
+        ]
+        print(*filter(None, parts), sep="\n\n")
+
+
+def _one_line(cell: str) -> str:
+    """An output may hold line breaks, and a terminal's control codes."""
+    text = "".join(character if character.isprintable() else " " for character in cell[: 4 * _WIDEST_CELL])
+    return text if len(text) <= 2 * _WIDEST_CELL else text[:_WIDEST_CELL] + "…"
+
+
+def _add_command(report_name: str, entry: Entry) -> None:
+    def run(name: str, as_json: bool, out: Path | None, **values: Any) -> None:
+        board = _open_board(name)
+        from evalhub.reports.report import build_report
+
+        _show(build_report(report_name, board, values), as_json, out)
+
+    # An option that is not given stays unset, so that the report's own default applies.
+    fields: dict[str, Any] = entry.options.model_fields
+    own = {
+        name: (
+            Annotated[
+                field.annotation | None, Option(help=field.description, show_default=str(field.default or "") or False)
+            ],
+            None,
+        )
+        for name, field in fields.items()
+    }
+    parameters = {
+        "name": (console.Name, Parameter.empty),
+        **own,
+        "as_json": (console.AsJson, False),
+        "out": (Out, None),
+    }
+    run.__annotations__ = {name: annotation for name, (annotation, _) in parameters.items()}
+    run.__signature__ = Signature(  # type: ignore[attr-defined]
+        [
+            Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=kind)
+            for name, (kind, default) in parameters.items()
+        ]
+    )
+    commands.command(entry.command, help=entry.summary)(run)
+
+
+for _name, _entry in REPORTS.items():
+    _add_command(_name, _entry)
+
+
+@console.add_commands.command("combination")
+def add_combination(
+    name: console.Name,
+    criterion: Annotated[str, Option(help="Default: the first.")] = "",
+    metrics: Annotated[str, Option(help="Comma-separated. Default: all that score single outputs.")] = "",
+) -> None:
+    """Add the column that `evalhub combine` fits, or fit it again."""
+    board = _open_board(name)
+    from evalhub.reports.options import Combination
+    from evalhub.reports.trust.combination import CombinationReport
+
+    stored = CombinationReport(board, Combination(criterion=criterion, metrics=metrics)).store()
+    print(f"Added the column {stored.column_name}. {stored.description}")
+
+
+@console.add_commands.command("snapshot")
+def add_snapshot(name: console.Name) -> None:
+    """Freeze the leaderboard under an address that can be cited."""
+    board = _open_board(name)
+    from evalhub.reports.report import build_report
+    from evalhub.reports.snapshots import freeze
+
+    print(freeze(build_report("leaderboard", board, {})).get_absolute_url())
+
+
+@console.add_commands.command("suite")
+def add_suite(name: SuiteName, benchmarks: Annotated[list[str], Argument(metavar="BENCHMARK...")]) -> None:
+    """Group benchmarks as the tracks of a suite, or replace a suite's."""
+    found = list(map(open_benchmark, benchmarks))
+    from evalhub.reports.suites import save_suite
+
+    print(f"Stored. The suite is at {save_suite(name, found, None).get_absolute_url()}")
 
 
 @commands.command()
-def correlate(name: console.Name, as_json: console.AsJson = False) -> None:
-    """Show how far each metric agrees with people, with 95% intervals."""
-    board = _open_board(name)
-    from evalhub.reports.correlation import LEVELS, correlations
-    from metrics.stats.correlation import STATISTICS
+def suite(
+    name: SuiteName,
+    column: Annotated[str, Option(help="Default: the first that all tracks have.")] = "",
+    as_json: console.AsJson = False,
+    out: Out = None,
+) -> None:
+    """Rank systems in each track of a suite, and overall."""
+    from evalhub.home import start_django
 
-    results = correlations(board, board.human_columns)
-    if not results:
-        say(f"{name} has no human ratings yet. Run a campaign, or `evalhub add ratings {name} FILE`.")
-    if as_json:
-        print_json({"correlations": results})
-    elif results:
-        rows: dict[tuple[str, str, str], list[str]] = {}
-        for result in sorted(results, key=lambda result: (result["criterion"], list(LEVELS).index(result["level"]))):
-            key = result["criterion"], result["level"], result["metric"]
-            text = result["reason"] or _estimate(result["value"], result["low"], result["high"], 3)
-            rows.setdefault(key, [*key, str(result["n"])]).append(text)
-        print(table(["criterion", "level", "metric", "n", *STATISTICS], rows.values(), labels=3))
+    start_django()
+    from evalhub.accounts.access import Access
+    from evalhub.reports.models import Suite
+    from evalhub.reports.suites import SuiteReport
+
+    if not (found := Suite.objects.filter(name=name).first()):
+        raise InputError(f"There is no suite {name!r}. Create it with `evalhub add suite`.")
+    _show(SuiteReport(found, list(map(Access, found.benchmarks.all())), column), as_json, out)

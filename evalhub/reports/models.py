@@ -1,4 +1,5 @@
 from django.db import models
+from django.urls import reverse
 
 
 class ReportPart(models.Model):
@@ -12,3 +13,52 @@ class ReportPart(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["benchmark", "key"], name="one_report_part_per_key")]
+
+
+class Combination(models.Model):
+    """Weights that were fitted to a criterion's ratings. They stay as they are until someone fits them again."""
+
+    benchmark = models.ForeignKey("benchmarks.Benchmark", models.CASCADE, related_name="combinations", db_index=False)
+    criterion = models.TextField()
+    criterion_signature = models.TextField()
+    # Each metric column's name, signature and weight.
+    terms = models.JSONField()
+    intercept = models.FloatField()
+    higher_is_better = models.BooleanField()
+    description = models.TextField()
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["benchmark", "criterion"], name="one_combination_per_criterion")]
+
+    @property
+    def column_name(self) -> str:
+        return f"combined:{self.criterion}"
+
+
+class Snapshot(models.Model):
+    benchmark = models.ForeignKey("benchmarks.Benchmark", models.CASCADE, related_name="snapshots", db_index=False)
+    # A digest of the content, which is JSON.
+    key = models.CharField(max_length=64)
+    content = models.TextField()
+    created = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-pk"]
+        constraints = [models.UniqueConstraint(fields=["benchmark", "key"], name="one_snapshot_per_key")]
+
+    def get_absolute_url(self) -> str:
+        return reverse("snapshot", args=[self.benchmark.name, self.key])
+
+
+class Suite(models.Model):
+    name = models.CharField(max_length=80, unique=True)
+    # Null where a command made it.
+    owner = models.ForeignKey("accounts.User", models.SET_NULL, null=True, related_name="+")
+    benchmarks = models.ManyToManyField("benchmarks.Benchmark", related_name="suites")
+
+    class Meta:
+        ordering = ["name"]
+
+    def get_absolute_url(self) -> str:
+        return reverse("suite", args=[self.name])

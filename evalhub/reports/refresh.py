@@ -1,17 +1,20 @@
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from evalhub.accounts.access import Access
 from evalhub.jobs.models import Job
 from evalhub.jobs.runner import shutting_down
 from evalhub.reports.columns import Board
-from evalhub.reports.correlation import correlations
-from evalhub.reports.leaderboard import standings
+from evalhub.reports.report import build_report
+from evalhub.reports.systems.standings import pairs_of, standings
 
 
 def refresh_reports(job: Job, **_: Any) -> None:
     """Compute the reports that a job has outdated, so that the next reader need not wait for them."""
     board = Board(Access(job.benchmark))
-    standings(board)
-    for criterion in board.human_columns:
+    steps: list[Callable[[], object]] = [partial(standings, board)]
+    steps += [partial(pairs_of, board, column) for column in board.columns if board.systems]
+    for step in [*steps, lambda: build_report("correlations", board, {}).context()]:
         if not shutting_down.is_set():
-            correlations(board, [criterion])
+            step()

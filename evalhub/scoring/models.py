@@ -4,9 +4,9 @@ import numpy as np
 from django.db import models
 
 from evalhub.benchmarks.models import Benchmark, System
-from evalhub.figures import or_none
 from metrics.arrays import Floats
 from metrics.base import Scores
+from metrics.stats.floats import or_none
 
 # Arrays are stored as little-endian doubles, so the database can cut one item's value out of `per_item`.
 STORED_FLOAT = np.dtype("<f8")

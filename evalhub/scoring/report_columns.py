@@ -1,6 +1,6 @@
 """Stored scores in the shape that the reports take."""
 
-from collections.abc import Callable
+import json
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -12,12 +12,13 @@ from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Substr
 
 from evalhub.benchmarks.models import Benchmark, System
-from evalhub.reports.columns import Column, ColumnData, plain_mean
+from evalhub.reports.columns import Column, ColumnData, Rows
 from evalhub.scoring.models import STORED_FLOAT, MetricColumn, Score
 from metrics.arrays import Floats, Ints
 from metrics.corpus import CorpusFacts
 from metrics.errors import InputError
 from metrics.registry import create_metric
+from metrics.stats.jackknife import Aggregate, plain_mean
 
 _OUTDATED = "Computed by an earlier version of the metric. `evalhub rescore` brings it up to date."
 
@@ -28,12 +29,13 @@ class _StoredScores:
     systems: list[System]
     item_count: int
 
-    def _rows(self) -> tuple[QuerySet[Score], dict[int, int]]:
-        rows = {system.pk: row for row, system in enumerate(self.systems)}
+    def _rows(self, chosen: Rows = None) -> tuple[QuerySet[Score], dict[int, int]]:
+        systems = self.systems if chosen is None else [self.systems[row] for row in chosen]
+        rows = {system.pk: row for row, system in enumerate(systems)}
         return Score.objects.filter(system__in=list(rows), signature=self.signature), rows
 
-    def load(self, aggregate: Callable[[Floats, Ints], Floats]) -> ColumnData:
-        scores, rows = self._rows()
+    def load(self, aggregate: Aggregate, chosen: Rows) -> ColumnData:
+        scores, rows = self._rows(chosen)
         values, spreads = np.full((2, len(rows)), np.nan)
         per_item = np.full((len(rows), self.item_count), np.nan)
         statistics = None
@@ -99,6 +101,7 @@ def _column(
         revision=str([pk for pk, _ in scores]),
         load=partial(stored.load, _unknown if row.metric else plain_mean),
         at=stored.at,
+        family=row.signature,
     )
     with suppress(InputError):
         if (
@@ -108,6 +111,9 @@ def _column(
             column.title = metric.title if row.name == metric.name else row.name
             column.description, column.decimals = getdoc(metric) or "", metric.decimals
             column.from_references = metric.reveals_references
+            # The tokenizer follows each benchmark's language, but the options and any models must agree.
+            column.family = json.dumps([row.metric, metric.version, row.options, row.pins], sort_keys=True)
+            column.ends = (-np.inf, metric.highest)
             if metric.uses_models:
                 column.remarks_at = stored.remarks_at
             column.load = partial(stored.load, metric.aggregate)

@@ -8,12 +8,13 @@ from typing import Any
 from evalhub.benchmarks.checks import cautions, reference_gaps, shift_warning
 from evalhub.benchmarks.readers import SystemOutputs, read_items, read_outputs
 from evalhub.console import print_json, progress_display, say, table, warn
-from evalhub.figures import or_none, shown
+from evalhub.figures import shown
 from evalhub.wording import flag_counts
 from metrics.base import Metric, Scores
 from metrics.corpus import Corpus
 from metrics.engine import score_systems
 from metrics.registry import create_metrics, default_metrics, parse_settings
+from metrics.stats.floats import or_none
 
 Results = dict[str, dict[str, Scores]]
 

@@ -43,6 +43,7 @@ class Bleu(SacreMetric[BleuOptions]):
 
     name = "bleu"
     title = "BLEU"
+    highest = 100
     options_type = BleuOptions
 
     def create_counterpart(self) -> BLEU:

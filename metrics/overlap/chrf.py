@@ -45,6 +45,7 @@ class Chrf(SacreMetric[ChrfOptions]):
 
     name = "chrf"
     title = "chrF"
+    highest = 100
     options_type = ChrfOptions
     word_order: ClassVar[int] = 0
 

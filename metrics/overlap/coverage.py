@@ -35,6 +35,7 @@ class Coverage(Metric[CoverageOptions]):
 
     name = "coverage"
     title = "Coverage"
+    highest = 100
     options_type = CoverageOptions
     needs = "keywords"
     libraries = ("simplemma", "PyStemmer")

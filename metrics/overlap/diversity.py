@@ -36,6 +36,7 @@ class Distinct1(Metric[Options]):
 
     name = "distinct1"
     title = "Distinct-1"
+    highest = 100
     needs = None
     whole_corpus = True
     order: ClassVar[int] = 1
@@ -87,6 +88,7 @@ class Repetition(Metric[RepetitionOptions]):
 
     name = "repetition"
     title = "Repetition"
+    highest = 100
     options_type = RepetitionOptions
     needs = None
     higher_is_better = False

@@ -24,6 +24,7 @@ class Meteor(Metric[MeteorOptions]):
 
     name = "meteor"
     title = "METEOR"
+    highest = 100
     options_type = MeteorOptions
     libraries = ("sacrebleu", "PyStemmer")
 

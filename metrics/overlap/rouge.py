@@ -65,6 +65,7 @@ class Rouge1(Rouge[RougeOptions]):
 
     name = "rouge1"
     title = "ROUGE-1"
+    highest = 100
 
     def hits(self, tokens: Words, batch: Batch) -> Ints:
         return ngram_matches(tokens, batch, self.unit_length)[..., -1]
@@ -83,6 +84,7 @@ class RougeL(Rouge[RougeOptions]):
 
     name = "rougeL"
     title = "ROUGE-L"
+    highest = 100
 
     def hits(self, tokens: Words, batch: Batch) -> Ints:
         return lcs_lengths(tokens.ids, tokens.offsets, tokens.vocabulary_size, batch.first_reference, batch.runs)
@@ -93,6 +95,7 @@ class RougeLsum(Rouge[RougeLsumOptions]):
 
     name = "rougeLsum"
     title = "ROUGE-Lsum"
+    highest = 100
     options_type = RougeLsumOptions
 
     def hits(self, tokens: Words, batch: Batch) -> Ints:

@@ -44,6 +44,7 @@ class SelfBleu(Metric[SelfBleuOptions]):
 
     name = "self_bleu"
     title = "Self-BLEU"
+    highest = 100
     options_type = SelfBleuOptions
     needs = None
     higher_is_better = False

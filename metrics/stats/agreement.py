@@ -83,7 +83,7 @@ def agreement(judged: Judged, *, seed: int = 0) -> Agreement:
         sums += [*(np.bincount(judged.item, centred**power) for power in (1, 2)), by_item(within * sizes / (sizes - 1))]
     if counted := len(totals) <= _MOST_LEVELS:
         sums += list(np.bincount(levels * items + judged.item, minlength=len(totals) * items).reshape(-1, items))
-    table = np.stack(sums, axis=1)
+    table = np.stack(sums, axis=1, dtype=float)
     whole = _figures(table.sum(axis=0)[:10], float((totals**2).sum()))
     result = Agreement(len(sizes), {name: float(value) for name, value in whole.items()})
     if items > 1:

@@ -1,7 +1,7 @@
 """The bootstrap over items (Efron 1979; for comparing text generators, Koehn 2004).
 
-It measures the uncertainty that comes from the choice of items, and takes them to be independent. Sentences of one
-document are not, so their intervals come out too narrow. It says nothing about training seeds or the choice of raters.
+It measures the uncertainty that comes from the choice of items, and takes them to be independent, so where there are
+documents the caller passes those as the items. It says nothing about training seeds or the choice of raters.
 """
 
 from collections.abc import Iterator

@@ -11,10 +11,13 @@ import numpy as np
 from metrics.arrays import Flags, Floats, Ints
 from metrics.stats.bootstrap import RESAMPLES, draw_counts, interval, resampled_means
 from metrics.stats.coefficients import resampled_coefficients, row_coefficients
-from metrics.stats.floats import merge_rounding, present
+from metrics.stats.floats import merge_rounding, or_none, present
+from metrics.stats.jackknife import degrees_of_freedom, t_quantile
 
 STATISTICS = ("pearson", "spearman", "kendall")  # Kendall's is tau-b
 FEWEST_PAIRS = 3  # two points always correlate perfectly
+# With fewer items or documents, the draws give only a standard error, for Student's t.
+_ENOUGH_FOR_PERCENTILES = 30
 
 
 @dataclass(frozen=True)
@@ -58,10 +61,12 @@ def system_level(
     return _defined(row_coefficients(metric_scores[None], human_scores[None])[0], draws, n)
 
 
-def pooled(metric: Floats, human: Floats, *, resamples: int = RESAMPLES, seed: int = 0) -> list[Correlation]:
+def pooled(
+    metric: Floats, human: Floats, *, documents: Ints | None = None, resamples: int = RESAMPLES, seed: int = 0
+) -> list[Correlation]:
     """The correlation over all outputs that have both scores, from two [systems, items] arrays. `n` counts them.
 
-    An item's outputs are not independent, so a draw takes whole items, from those that have such an output. A metric
+    An item's outputs are not independent, so a draw takes whole items or documents that have such an output. A metric
     can do well here just by telling easy items from hard ones; `item_level` leaves that out.
     """
     both = _paired(metric, human)
@@ -69,15 +74,17 @@ def pooled(metric: Floats, human: Floats, *, resamples: int = RESAMPLES, seed: i
     metric_scores, human_scores = metric[both], human[both]
     if reason := _why_undefined(metric_scores, human_scores, "outputs"):
         return _undefined(n, reason)
-    items, clusters = np.unique(np.nonzero(both)[1], return_inverse=True)
+    items, clusters = np.unique(_units(np.nonzero(both)[1], documents), return_inverse=True)
     draws = None
     if len(items) > 1:
         blocks = draw_counts(len(items), resamples, seed, cells_per_draw=n)
         draws = resampled_coefficients(metric_scores, human_scores, clusters, blocks)
-    return _defined(row_coefficients(metric_scores[None], human_scores[None])[0], draws, n)
+    return _defined(row_coefficients(metric_scores[None], human_scores[None])[0], draws, n, np.bincount(clusters))
 
 
-def item_level(metric: Floats, human: Floats, *, resamples: int = RESAMPLES, seed: int = 0) -> list[Correlation]:
+def item_level(
+    metric: Floats, human: Floats, *, documents: Ints | None = None, resamples: int = RESAMPLES, seed: int = 0
+) -> list[Correlation]:
     """The correlation across systems within each item, averaged over the `n` items where it is defined.
 
     An item needs two outputs with both scores, and both sides must vary. So a metric that often ties is judged on
@@ -85,15 +92,23 @@ def item_level(metric: Floats, human: Floats, *, resamples: int = RESAMPLES, see
     """
     both = _paired(metric, human)
     per_item = row_coefficients(metric.T, human.T)
-    per_item = per_item[present(per_item).all(axis=1)]
-    n = len(per_item)
+    defined = np.flatnonzero(present(per_item).all(axis=1))
+    per_item, n = per_item[defined], len(defined)
     if n == 0:
         if not (both.sum(axis=0) >= 2).any():
             return _undefined(0, "no item has 2 outputs with both scores")
         constant = _constant_side(metric[both], human[both])
         return _undefined(0, constant or "the metric and the ratings never both vary within an item")
-    draws = resampled_means(per_item[None], resamples=resamples, seed=seed)[:, 0] if n > 1 else None
-    return _defined(per_item.mean(axis=0), draws, n)
+    units = np.unique(_units(defined, documents), return_inverse=True)[1]
+    sums = np.stack([np.bincount(units, weights) for weights in (*per_item.T, None)], axis=1, dtype=float)
+    means = resampled_means(sums[None], resamples=resamples, seed=seed)[:, 0]
+    return _defined(
+        per_item.mean(axis=0), means[:, :-1] / means[:, -1:] if len(sums) > 1 else None, n, np.bincount(units)
+    )
+
+
+def _units(items: Ints, documents: Ints | None) -> Ints:
+    return items if documents is None else documents[items]
 
 
 def _paired(metric: Floats, human: Floats) -> Flags:
@@ -126,13 +141,13 @@ def _undefined(n: int, reason: str) -> list[Correlation]:
     return [Correlation(statistic, None, None, None, n, reason) for statistic in STATISTICS]
 
 
-def _defined(values: Floats, draws: Floats | None, n: int) -> list[Correlation]:
+def _defined(values: Floats, draws: Floats | None, n: int, sizes: Ints | None = None) -> list[Correlation]:
     lows, highs = interval(np.empty((0, len(STATISTICS))) if draws is None else draws)
+    freedom = np.inf if sizes is None else float(degrees_of_freedom(sizes))
+    if draws is not None and freedom + 1 < _ENOUGH_FOR_PERCENTILES and present(lows).all():
+        margins = t_quantile(freedom) * np.nanstd(draws, axis=0) * np.sqrt(1 + 1 / freedom)
+        lows, highs = (values - margins).clip(-1), (values + margins).clip(max=1)
     return [
-        Correlation(statistic, float(value), _number(low), _number(high), n, None)
+        Correlation(statistic, float(value), or_none(low), or_none(high), n, None)
         for statistic, value, low, high in zip(STATISTICS, values, lows, highs, strict=True)
     ]
-
-
-def _number(value: float) -> float | None:
-    return None if np.isnan(value) else float(value)

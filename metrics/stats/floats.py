@@ -1,5 +1,7 @@
 """How the statistics treat missing values and rounding error."""
 
+import math
+
 import numpy as np
 
 from metrics.arrays import Flags, Floats, Ints
@@ -36,3 +38,8 @@ def merge_rounding(scores: Floats) -> Floats:
     merged = np.empty_like(scores)
     np.put_along_axis(merged, order, np.take_along_axis(ascending, first_of_tie, axis=-1), axis=-1)
     return merged
+
+
+def or_none(number: float | None) -> float | None:
+    """JSON and the database have null where the arrays have NaN."""
+    return None if number is None or math.isnan(number) else float(number)

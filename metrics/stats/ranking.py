@@ -91,3 +91,9 @@ def _runs(begins: Flags) -> tuple[Ints, Ints]:
     starts = np.flatnonzero(begins)
     sizes = np.diff(starts, append=len(begins))
     return np.repeat(starts, sizes), np.repeat(sizes, sizes)
+
+
+def pareto_front(x: Floats, y: Floats) -> Flags:
+    """The points that no other equals on both and beats on one, where higher is better."""
+    as_good = (x[:, None] >= x) & (y[:, None] >= y)
+    return np.asarray(present(x + y) & ~(as_good & ~as_good.T).any(axis=0))

@@ -9,9 +9,9 @@ from annotation.campaigns.lifecycle import change_campaign
 from annotation.models import Assignment, Preference
 from annotation.rating.protocols import PROTOCOLS, Answer
 from annotation.rating.tutorial import tutorial_of
-from annotation.rating.words import pieces
 from evalhub.benchmarks.add_outputs import plan_outputs
 from metrics.errors import InputError
+from metrics.pieces import pieces
 from metrics.rubrics import RUBRICS
 from tests.fixtures import OUTPUTS, leaderboard_of
 from tests.raters import ScriptedRater

@@ -12,6 +12,12 @@ from tests.journeys.visitor import Rater, Visitor
 from tests.shared_data import DATA, needs_data
 
 
+def choose(owner, name, value):
+    with owner.page.expect_navigation():
+        owner.page.select_option(f"[name={name}]", value)
+        owner.page.evaluate("document.querySelector('.controls').requestSubmit()")
+
+
 def run_campaign(owner, browser, items, criteria, judge):
     """A script stands in for the rater. Returns the HTML that it was sent."""
     owner.click("Campaigns")
@@ -77,14 +83,25 @@ def test_upload_score_rate_and_read_the_reports(any_instance, browser, write):
         owner.look("leaderboard")
 
         owner.click("Correlation")
-        expect(owner.page.locator(".scatter circle")).to_have_count(4)
-        owner.click("pooled")
-        expect(owner.page.locator(".scatter circle")).to_have_count(12)
-        owner.page.locator(".scatter circle").last.click()
+        expect(owner.page.locator(".plot circle")).to_have_count(4)
+        choose(owner, "level", "pooled")
+        expect(owner.page.locator(".plot circle")).to_have_count(12)
+        owner.page.locator(".plot circle").last.click()
         expect(owner.page.locator(".output")).to_have_count(4)
         expect(owner.page.locator(".output").first).to_contain_text("fluency 2.00")
         owner.look("item")
-        for page in ("Outputs", "Campaigns", "Metrics", "Jobs", "Settings", "Systems", "Members", "first"):
+        for page in (
+            "Outputs",
+            "Campaigns",
+            "Agreement",
+            "Metrics",
+            "Jobs",
+            "Export",
+            "Settings",
+            "Systems",
+            "Members",
+            "first",
+        ):
             owner.click(page)
             owner.look(f"page-{page.lower()}")
         owner.click("API")
@@ -118,6 +135,6 @@ def test_the_same_path_on_wmt23_and_summeval(instance, browser):
         owner.look("summeval")
         owner.click("Correlation")
         for level, points in {"system": 12, "pooled": 1200, "item": 1200}.items():
-            owner.click(level)
-            expect(owner.page.locator(".scatter circle")).to_have_count(points)
+            choose(owner, "level", level)
+            expect(owner.page.locator(".plot circle")).to_have_count(points)
             owner.look(f"correlation-{level}")

@@ -117,6 +117,7 @@ def test_summevals_correlations_equal_scipys(instance):
     means = pd.read_csv(folder / "ratings.csv").groupby(["criterion", "id", "system"]).score.mean()
     oracles = {"pearson": stats.pearsonr, "spearman": stats.spearmanr, "kendall": stats.kendalltau}
     rows = instance.json("correlate", "b")["correlations"]
+    rows = [row for row in rows if row["statistic"] in oracles]
     assert len(rows) == 2 * 4 * 3 * 3
     for row in rows:
         cells = [system[row["metric"]] for system in scores["systems"].values()]
@@ -131,3 +132,27 @@ def test_summevals_correlations_equal_scipys(instance):
             expected = np.nanmean([oracle(*pair).statistic for pair in zip(metric, human, strict=True)])
         assert row["value"] == pytest.approx(expected, abs=1e-9), row
         assert row["low"] <= row["value"] <= row["high"]
+
+
+@pytest.mark.parametrize(
+    ("folder", "expected"),
+    [
+        ("summeval", {"coherence": 0.5756, "consistency": 0.8989, "fluency": 0.7375, "relevance": 0.4935}),
+        ("rankme", {"informativeness": 0.5285, "naturalness": 0.0425, "quality": 0.1892}),
+    ],
+)
+def test_interval_alphas(instance, folder, expected):
+    load(instance, folder, "length")
+    criteria = instance.json("agreement", "b")["criteria"]
+    assert {name: result["alpha_interval"] for name, result in criteria.items()} == pytest.approx(expected, abs=5e-5)
+
+
+def test_mtbenchs_preferences_become_a_win_rate(instance):
+    folder = DATA / "mtbench-pairs"
+    instance.run("add", "benchmark", "b", "--items", folder / "items.jsonl", "--metrics", "length")
+    instance.run("add", "outputs", "b", folder / "outputs.jsonl")
+    instance.run("add", "preferences", "b", folder / "preferences.csv")
+    cell = instance.json("leaderboard", "b")["systems"]["output_1"]["human:preference"]
+    wins = pd.read_csv(folder / "preferences.csv").winner == "output_1"
+    assert cell["value"] == pytest.approx(100 * wins.mean(), abs=1e-4)
+    assert cell["high"] - cell["low"] == pytest.approx(200 * stats.t.ppf(0.975, 199) * wins.sem(), rel=0.01)

@@ -70,7 +70,7 @@ class Visitor:
         headings = [text.split() for text in self.page.locator(".board thead th").all_inner_texts()]
         index = next(at for at, words in enumerate(headings) if title in words)
         rows = [row.locator("th, td").all_inner_texts() for row in self.page.locator(".board tbody tr").all()]
-        return {re.sub(r"^\d+\s+", "", cells[0].strip()).split()[0]: cells[index].split() for cells in rows}
+        return {re.sub(r"^[\d–]+\s+", "", cells[0].strip()).split()[0]: cells[index].split() for cells in rows}
 
     def audit(self):
         """axe-core must find nothing serious."""

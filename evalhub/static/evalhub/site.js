@@ -52,3 +52,11 @@ addEventListener("submit", (event) => {
   if (event.timeStamp - (form.lastSubmitted ?? -Infinity) < 2000) event.preventDefault();
   else form.lastSubmitted = event.timeStamp;
 });
+
+// With the keyboard, each arrow key changes a list, so those who use it press the button instead.
+let byPointer = false;
+addEventListener("pointerdown", () => (byPointer = true));
+addEventListener("keydown", () => (byPointer = false));
+for (const form of document.querySelectorAll("form[data-instant]")) {
+  form.addEventListener("change", (event) => byPointer && event.target.matches("select") && form.requestSubmit());
+}

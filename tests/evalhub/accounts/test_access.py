@@ -11,21 +11,26 @@ from evalhub.api import api
 from evalhub.benchmarks.add_outputs import plan_reference_system
 from evalhub.benchmarks.add_references import plan_references
 from evalhub.benchmarks.changes import change_settings
-from tests.fixtures import OUTPUTS, REFERENCES
+from evalhub.reports.options import REPORTS
+from evalhub.reports.snapshots import freeze
+from tests.fixtures import OUTPUTS, REFERENCES, report_of
 
 PAGES = {
-    "viewer": "leaderboard correlation items item agreement",
+    "viewer": "leaderboard correlations items item agreement head-to-head comparison ngrams trade-off history search "
+    "combination powered snapshot",
     "member": "add-outputs add-scores add-ratings jobs cancel-job retry-job metrics add-column rescore "
-    "campaigns new-campaign campaign add-preferences pool export-answers",
+    "campaigns new-campaign campaign add-preferences pool export-answers take-snapshot change-combination export",
     "owner": "add-references settings systems withdraw-system members remove-member remove-column merge-pool",
 }
 ENDPOINTS = {
     "viewer": "GET, GET/systems, GET/columns, GET/leaderboard, GET/correlations, GET/items, GET/items/{number}, "
-    "GET/agreement",
+    "GET/agreement, GET/head-to-head, GET/comparison, GET/ngrams, GET/trade-off, GET/history, GET/search, "
+    "GET/combination, GET/powered, GET/snapshots/{key}",
     "member": "POST/outputs, POST/scores, POST/ratings, POST/columns, POST/rescore, GET/jobs, GET/jobs/{job}, "
     "POST/jobs/{job}/cancel, POST/jobs/{job}/retry, GET/campaigns, POST/campaigns, PATCH/campaigns/{campaign}, "
     "GET/campaigns/{campaign}, GET/campaigns/{campaign}/methods, POST/campaign-estimates, POST/preferences, GET/pools, "
-    "PATCH/pools/{pool}, GET/pools/{pool}/raters, PATCH/pools/{pool}/raters/{rater}, GET/pools/{pool}/answers",
+    "PATCH/pools/{pool}, GET/pools/{pool}/raters, PATCH/pools/{pool}/raters/{rater}, GET/pools/{pool}/answers, "
+    "POST/snapshots, POST/combinations, DELETE/combinations, GET/export",
     "owner": "PATCH, POST/references, POST/reference-systems, PATCH/systems/{system}, DELETE/columns/{column}, "
     "POST/pool-merges, GET/members, PUT/members/{username}, DELETE/members/{username}",
 }
@@ -58,7 +63,7 @@ def fill(rated):
     change_campaign(campaign, state="closed")
     values = {"name": "toy", "number": 1, "metric": "chrf", "username": "outsider", "campaign": campaign.pk}
     values |= {"job": rated.jobs.first().pk, "system": rated.systems.first().pk, "column": rated.columns.last().pk}
-    values |= {"pool": rated.pools.first().pk, "rater": "rater-1"}
+    values |= {"pool": rated.pools.first().pk, "rater": "rater-1", "key": freeze(report_of(rated, "leaderboard")).key}
     return lambda path: re.sub(r"[<{](?:\w+:)?(\w+)[>}]", lambda match: str(values[match[1]]), path)
 
 
@@ -112,6 +117,18 @@ def everything_readable(client):
     ]
     responses = [client.get(path) for path in paths]
     assert {response.status_code for response in responses} == {200}
+    # These may be refused, but must give nothing away.
+    for name, entry in REPORTS.items():
+        for query in (
+            "",
+            "column=bleu&a=fair&b=refB",
+            "column=length&a=fair&b=good&by=gold",
+            "level=pooled&metric=length",
+        ):
+            responses += [
+                client.get(f"{path}?{query}") for path in (f"/b/toy/{entry.path}", f"/api/benchmarks/toy/{name}")
+            ]
+    assert {response.status_code for response in responses} == {200, 400}
     return "".join(response.text for response in responses)
 
 
@@ -132,6 +149,10 @@ def test_hidden_references_reach_members_only(rated, store, write, client_of):
         correlations = client.get("/api/benchmarks/toy/correlations").json()["correlations"]
         assert {row["level"] for row in correlations if row["metric"] == "bleu"} == {"system"}
         assert client.get("/b/toy/correlation/?level=pooled&metric=bleu").context["metric"].name == "length"
+        pair = client.get("/api/benchmarks/toy/comparison?column=bleu&a=good&b=poor").json()
+        assert pair["p"] and not (pair["wins"] or pair["slices"] or pair["a_wins_most"])
+        assert not client.get("/api/benchmarks/toy/ngrams").json()["against_references"]
+        assert client.get("/api/benchmarks/toy/search?column=bleu&least=50").status_code == 400
 
 
 def test_while_a_campaign_is_open_only_members_see_who_wrote_what(rated, client_of):
@@ -141,7 +162,9 @@ def test_while_a_campaign_is_open_only_members_see_who_wrote_what(rated, client_
     text = OUTPUTS["fair"][1]
     assert text in everything_readable(client_of("member"))
     assert text not in everything_readable(client_of("outsider"))
-    assert client_of(None).get("/b/toy/correlation/?level=pooled").context["level"] == "system"
+    assert {row["level"] for row in client_of(None).get("/api/benchmarks/toy/correlations").json()["correlations"]} == {
+        "system"
+    }
     change_campaign(campaign, state="closed")
     assert text in everything_readable(client_of("outsider"))
 
@@ -164,7 +187,8 @@ def test_users_text_stays_text_in_pages(toy, store, write, rate, client_of):
     )
     toy.items.update(source=markup, fields={markup: markup, "items": 1})
     client = client_of("owner")
-    for page in ["", "items/", "items/1/", "correlation/", "correlation/?level=pooled", "campaigns/", "campaigns/new/"]:
+    pages = ["items/", "items/1/", "correlation/?level=pooled", "campaigns/", "campaigns/new/", "agreement/"]
+    for page in pages + [entry.path for name, entry in REPORTS.items() if name != "combination"]:
         text = client.get(f"/b/toy/{page}").text
         assert markup not in text
         assert "&lt;b id=x&gt;" in text

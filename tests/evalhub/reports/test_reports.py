@@ -5,13 +5,14 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from sacrebleu import corpus_bleu
+from scipy import stats
 
 from evalhub.benchmarks.add_benchmark import plan_benchmark
 from evalhub.benchmarks.add_outputs import plan_outputs
-from evalhub.reports import leaderboard
-from evalhub.reports.correlation import correlations
+from evalhub.reports.options import REPORTS
+from evalhub.reports.systems import standings
+from evalhub.reports.trust.correlation import correlations
 from evalhub.scoring.add_scores import plan_scores
-from metrics.stats.bootstrap import RESAMPLES, draw_counts
 from tests.fixtures import OUTPUTS, REFERENCES, board_of, leaderboard_of
 from tests.metrics.texts import edited, random_text
 
@@ -22,16 +23,16 @@ def test_ranks_follow_each_columns_direction(toy):
         assert [board[system][column]["rank"] for system in ("good", "fair", "poor")] == expected
 
 
-def test_the_interval_is_that_of_sacrebleu_run_on_each_resample(store, write):
+def test_the_interval_is_that_of_sacrebleu_run_with_each_item_left_out(store, write):
     rng = random.Random(0)
     references = np.array([random_text(rng, 6, 30) for _ in range(12)])
     outputs = np.array([edited(rng, text, 1) for text in references])
     benchmark = store(plan_benchmark, "b", refs=[write("ref.txt", references)], metrics=["bleu"]).benchmark
     store(plan_outputs, benchmark, [write("s.txt", outputs)])
-    draws = np.concatenate(list(draw_counts(12, RESAMPLES, 0))).astype(int)
-    scores = [corpus_bleu(outputs.repeat(n).tolist(), [references.repeat(n).tolist()]).score for n in draws]
+    scores = [corpus_bleu(np.delete(outputs, n).tolist(), [np.delete(references, n).tolist()]).score for n in range(12)]
     cell = leaderboard_of(benchmark)["s"]["bleu"]
-    assert [cell["low"], cell["high"]] == pytest.approx(np.percentile(scores, [2.5, 97.5]), abs=1e-9)
+    expected = stats.t.interval(0.95, 11, cell["value"], np.std(scores) * 11**0.5)
+    assert [cell["low"], cell["high"]] == pytest.approx(np.clip(expected, 0, 100), abs=1e-9)
 
 
 def test_samples_are_averaged_per_item_with_their_spread(empty_benchmark, store, write):
@@ -72,9 +73,9 @@ def test_too_few_systems_give_a_reason_and_no_number(toy, rate, client_of):
 
 
 def test_reports_are_computed_once_for_each_change(rated, rate, monkeypatch):
-    computed, real = [], leaderboard._compute
+    computed, real = [], standings._compute
     monkeypatch.setattr(
-        leaderboard, "_compute", lambda board, column: computed.append(column.name) or real(board, column)
+        standings, "_compute", lambda board, column: computed.append(column.name) or real(board, column)
     )
     first = leaderboard_of(rated)
     assert leaderboard_of(rated) == first and len(computed) == 4
@@ -83,7 +84,7 @@ def test_reports_are_computed_once_for_each_change(rated, rate, monkeypatch):
     assert computed[4:] == ["human:fluency"]
 
 
-@pytest.mark.parametrize("path", ["", "correlation/", "items/", "items/1/"])
+@pytest.mark.parametrize("path", ["items/", "items/1/", *(entry.path for entry in REPORTS.values())])
 def test_a_pages_queries_do_not_grow_with_the_systems(rated, store, write, client_of, path):
     client = client_of("member")
 
@@ -95,4 +96,4 @@ def test_a_pages_queries_do_not_grow_with_the_systems(rated, store, write, clien
 
     few = queries()
     store(plan_outputs, rated, [write(f"s{number}.txt", [str(number)] * 4) for number in range(10)])
-    assert queries() == few <= 20
+    assert queries() <= few <= 32

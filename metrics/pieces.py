@@ -1,4 +1,4 @@
-"""The pieces of a text that a marked error snaps to."""
+"""A text in words and gaps, for marking errors and differences. Unlike the metrics' tokens, they leave nothing out."""
 
 import regex
 

@@ -1,0 +1,59 @@
+"""What an archive holds of ratings and campaigns."""
+
+import secrets
+
+from annotation import models
+from evalhub.benchmarks.models import Output, System
+from evalhub.exchange.parts import Keys, Part, Row, new_uuid
+
+
+def _rater_leaves(row: Row, identified: bool) -> None:
+    if not identified:
+        row["key"] = f"pseudonym-{row['id']}"
+
+
+def _visit_leaves(row: Row, identified: bool) -> None:
+    if not identified and row["key"]:
+        row.update(key=f"pseudonym-{row['id']}", study="")
+
+
+def _campaign_leaves(row: Row, identified: bool) -> None:
+    # With these, whoever has the archive could rate in the original, or claim its pay.
+    row["secret"] = ""
+    if not identified and row["settings"]["completion_code"]:
+        row["settings"]["completion_code"] = "withheld"
+
+
+def _campaign_arrives(row: Row, keys: Keys) -> None:
+    row["secret"] = secrets.token_urlsafe(18)
+    if row["state"] == models.State.OPEN:
+        row["state"] = models.State.PAUSED
+
+
+def _schedule_arrives(row: Row, keys: Keys) -> None:
+    row["depths"] = {str(keys[System][int(system)]): depth for system, depth in row["depths"].items()}
+
+
+def _task_arrives(row: Row, keys: Keys) -> None:
+    row["outputs"] = [[keys[Output][output] for output in group] for group in row["outputs"]]
+
+
+def _assignment_arrives(row: Row, keys: Keys) -> None:
+    if "original" in (check := row["check_of"] or {}):
+        check["original"] = str(new_uuid(keys, models.Assignment, check["original"]))
+
+
+_OF_CAMPAIGN, _OF_CRITERION = "campaign__pool__benchmark", "criterion__pool__benchmark"
+PARTS = [
+    Part("pools", models.Pool, "benchmark"),
+    Part("criteria", models.Criterion, "pool__benchmark"),
+    Part("raters", models.Rater, "pool__benchmark", _rater_leaves),
+    Part("visits", models.Visit, "rater__pool__benchmark", _visit_leaves),
+    Part("campaigns", models.Campaign, "pool__benchmark", _campaign_leaves, _campaign_arrives),
+    Part("campaign_systems", models.Campaign.systems.through, _OF_CAMPAIGN),
+    Part("schedules", models.Schedule, _OF_CAMPAIGN, arriving=_schedule_arrives),
+    Part("tasks", models.Task, _OF_CAMPAIGN, arriving=_task_arrives),
+    Part("assignments", models.Assignment, _OF_CAMPAIGN, arriving=_assignment_arrives),
+    Part("ratings", models.Rating, _OF_CRITERION),
+    Part("preferences", models.Preference, _OF_CRITERION),
+]

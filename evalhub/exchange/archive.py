@@ -1,0 +1,186 @@
+"""The archive: a zip with a manifest, and a JSON Lines file of rows for each part. docs/sharing.md has the format."""
+
+import base64
+import json
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from importlib.metadata import version
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any
+
+from django.core.exceptions import ValidationError
+from django.db import DatabaseError, connection, models, transaction
+
+from evalhub import extensions
+from evalhub.accounts.models import Membership, Role, User
+from evalhub.benchmarks.add_benchmark import check_new_name
+from evalhub.benchmarks.models import Benchmark, Item, ItemReferences, Output, ReferenceVersion, System
+from evalhub.benchmarks.plans import Plan
+from evalhub.bulk import insert_rows
+from evalhub.exchange.parts import Keys, Part, Row, new_uuid
+from evalhub.reports.models import Combination, Snapshot
+from evalhub.scoring.models import MetricColumn, Score
+from evalhub.wording import counted
+from metrics.errors import InputError
+
+FORMAT_VERSION = 1
+_MANIFEST = "manifest.json"
+_OWN_PARTS = [
+    Part("benchmark", Benchmark, "pk"),
+    Part("items", Item, "benchmark"),
+    Part("reference_versions", ReferenceVersion, "benchmark"),
+    Part("references", ItemReferences, "version__benchmark"),
+    Part("systems", System, "benchmark"),
+    Part("outputs", Output, "system__benchmark"),
+    Part("columns", MetricColumn, "benchmark"),
+    Part("scores", Score, "system__benchmark", rows_at_once=20),
+    Part("combinations", Combination, "benchmark"),
+    Part("snapshots", Snapshot, "benchmark"),
+]
+
+
+def all_parts() -> list[Part]:
+    return [*_OWN_PARTS, *extensions.archive_parts]
+
+
+def _rows_of(part: Part, benchmark: Any) -> models.QuerySet[Any]:
+    return part.model._default_manager.filter(**{part.path: benchmark}).order_by("pk")
+
+
+def _plain(value: Any) -> str:
+    if isinstance(value, bytes | memoryview):
+        return base64.b64encode(value).decode()
+    return value.isoformat() if isinstance(value, datetime) else str(value)
+
+
+@contextmanager
+def _one_moment() -> Iterator[None]:
+    """Every read sees the same state, while raters and uploads go on."""
+    if connection.in_atomic_block:
+        yield
+        return
+    with connection.cursor() as cursor:
+        # Django's own transaction would take SQLite's write lock.
+        cursor.execute("BEGIN" if connection.vendor == "sqlite" else "BEGIN ISOLATION LEVEL REPEATABLE READ")
+        try:
+            yield
+        finally:
+            cursor.execute("ROLLBACK")
+
+
+def write_archive(benchmark: Benchmark, file: IO[bytes], *, identified: bool = False) -> None:
+    encode, counts = json.JSONEncoder(ensure_ascii=False, default=_plain).encode, {}
+    with _one_moment(), zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for part in all_parts():
+            counts[part.name] = 0
+            rows = _rows_of(part, benchmark.pk).values().iterator(part.rows_at_once)
+            with archive.open(f"{part.name}.jsonl", "w", force_zip64=True) as member:
+                while chunk := list(islice(rows, part.rows_at_once)):
+                    for row in chunk:
+                        part.leaving(row, identified)
+                    member.write("".join(encode(row) + "\n" for row in chunk).encode())
+                    counts[part.name] += len(chunk)
+        manifest = {
+            "format": "evalhub archive",
+            "version": FORMAT_VERSION,
+            "written_by": version("evalhub"),
+            "rows": counts,
+        }
+        archive.writestr(_MANIFEST, json.dumps(manifest, indent=1))
+
+
+@contextmanager
+def _opened(file: Path) -> Iterator[tuple[zipfile.ZipFile, dict[str, int]]]:
+    try:
+        with zipfile.ZipFile(file) as archive:
+            manifest = json.loads(archive.read(_MANIFEST)) if _MANIFEST in archive.namelist() else {}
+            if manifest.get("format") != "evalhub archive":
+                raise InputError(f"{file.name}: this zip is not an archive that `evalhub export` wrote.")
+            if manifest["version"] > FORMAT_VERSION:
+                raise InputError(f"{file.name} was written by evalhub {manifest['written_by']}. Upgrade to open it.")
+            yield archive, manifest["rows"]
+    except InputError:
+        raise
+    except FileNotFoundError:
+        raise InputError(f"{file.name}: there is no such file. Check its name and folder.") from None
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        OSError,
+        EOFError,
+        LookupError,
+        TypeError,
+        ValueError,
+        AttributeError,
+        ValidationError,
+        DatabaseError,
+    ) as error:
+        raise InputError(
+            f"{file.name}: the archive is damaged ({type(error).__name__}: {error}). Nothing was stored."
+        ) from None
+
+
+def plan_archive(file: Path, *, name: str = "", public: bool = False, owner: User | None = None) -> Plan:
+    """An archive is trusted like the operator's own settings: its columns can name models and endpoints."""
+    with _opened(file) as (archive, counts):
+        about = json.loads(archive.read("benchmark.jsonl"))
+        name, was_public = name or about["name"], about["public"]
+        rows = [[part.name.replace("_", " "), f"{counts[part.name]:,}"] for part in all_parts()]
+    check_new_name(name)
+
+    def store() -> Benchmark:
+        keys: Keys = {}
+        with _opened(file) as (archive, counts), transaction.atomic():
+            for part in all_parts():
+                with archive.open(f"{part.name}.jsonl") as lines:
+                    changes = {"name": name, "public": public} if part.model is Benchmark else {}
+                    if _restore(part, (json.loads(line) | changes for line in lines), keys, name) != counts[part.name]:
+                        raise ValueError(f"{part.name} has other rows than the manifest says")
+        benchmark = Benchmark.objects.get(name=name)
+        if owner:
+            Membership.objects.create(benchmark=benchmark, user=owner, role=Role.OWNER)
+        return benchmark
+
+    notes = ["It was public, and is private here unless you pass --public."] * (was_public and not public)
+    summary = f"{name}: {counted(counts['items'], 'item')} and {counted(counts['systems'], 'system')}."
+    return Plan(summary, store, ["Part", "Rows"], rows, notes)
+
+
+def _restore(part: Part, rows: Iterator[Row], keys: Keys, name: str) -> int:
+    """Rows keep their order, which decides the order of systems, columns and raters in every report."""
+    meta, old_keys, own_links = part.model._meta, [], list[tuple[int, str, int]]()
+    numbered = isinstance(meta.pk, models.AutoField)
+    fields = [field for field in meta.concrete_fields if not (numbered and field.primary_key)]
+    converters = [(field.attname, _converter(field, part.model, keys)) for field in fields]
+    loops = [field.attname for field in fields if field.related_model is part.model]
+
+    def values(row: Row) -> list[Any]:
+        old_keys.append(row["id"])
+        own_links.extend((row["id"], link, row[link]) for link in loops if row[link])
+        part.arriving(row, keys)
+        return [None if row[column] is None else convert(row[column]) for column, convert in converters]
+
+    while chunk := list(map(values, islice(rows, part.rows_at_once))):
+        insert_rows(part.model, [column for column, _ in converters], chunk)
+    if numbered:
+        stored = _rows_of(part, Benchmark.objects.get(name=name).pk).values_list("pk", flat=True)
+        keys[part.model] = dict(zip(old_keys, stored, strict=True))
+    for old, link, target in own_links:
+        part.model._default_manager.filter(pk=keys[part.model][old]).update(**{link: keys[part.model][target]})
+    return len(old_keys)
+
+
+def _converter(field: Any, model: type[models.Model], keys: Keys) -> Callable[[Any], Any]:
+    if isinstance(field.target_field if field.is_relation else field, models.UUIDField):
+        return lambda old: field.get_db_prep_save(new_uuid(keys, field.related_model or model, old), connection)
+    if field.is_relation:
+        return (lambda old: None) if field.related_model is model else keys[field.related_model].__getitem__
+    if isinstance(field, models.JSONField):
+        return json.dumps
+    if isinstance(field, models.BinaryField | models.DateTimeField):
+        return lambda value: field.get_db_prep_save(field.to_python(value), connection)
+    return lambda value: value

@@ -1,0 +1,104 @@
+"""Writes a benchmark in the folder layout of Google's mt-metrics-eval, as a zip."""
+
+import re
+import zipfile
+from collections.abc import Iterable, Sequence
+from typing import IO
+
+import numpy as np
+
+from evalhub.benchmarks.add_references import stored_sets
+from evalhub.benchmarks.texts import field_values, item_sources, load_runs
+from evalhub.reports.columns import Board, Column
+from evalhub.wording import counted
+from metrics.errors import InputError
+from metrics.stats.floats import present
+
+
+def check_pair(pair: str) -> None:
+    if not re.fullmatch(r"[A-Za-z_]{1,20}-[A-Za-z_]{1,20}", pair):
+        raise InputError(f"{pair!r} is not a language pair. Give one such as en-de (--pair).")
+
+
+def _names(wanted: Iterable[str], allowed: str, reserved: Sequence[str] = ()) -> list[str]:
+    """The layout splits file names at dots and dashes, and lines at blanks."""
+    names: list[str] = []
+    for name in wanted:
+        name = re.sub(f"[^{allowed}]|^[.]", "_", name)[:60]
+        while name.casefold() in [*reserved, *map(str.casefold, names)]:
+            name += "_"
+        names.append(name)
+    return names
+
+
+def write_layout(board: Board, file: IO[bytes], pair: str) -> list[str]:
+    """Returns notes on what the layout could not hold as it is."""
+    check_pair(pair)
+    benchmark, sets = board.access.benchmark, stored_sets(board.access.benchmark)
+    rows = [
+        row for row, s in enumerate(board.systems) if len(s.samples) == 1 and s.items_covered == benchmark.item_count
+    ]
+    notes = [
+        f"Left out {s.label}, which lacks items or has several samples."
+        for row, s in enumerate(board.systems)
+        if row not in rows
+    ]
+    labels, broken = _names((board.systems[row].label for row in rows), r"\w.@+()-"), 0
+    notes += [
+        f"{board.systems[row].label} is written as {new}."
+        for row, new in zip(rows, labels, strict=True)
+        if new != board.systems[row].label
+    ]
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+
+        def write(path: str, lines: Iterable[str | None]) -> None:
+            nonlocal broken
+            parts = [re.split(r"\r\n|[\r\n]", line or "") for line in lines]
+            broken += sum(len(own) > 1 for own in parts)
+            archive.writestr(f"{benchmark.name}/{path}", "".join(" ".join(own) + "\n" for own in parts))
+
+        write(f"sources/{pair}.txt", item_sources(benchmark))
+        write(f"documents/{pair}.docs", _documents(board))
+        for name, texts in zip(_names(sets, r"\w", ["all", "src"]), sets.values(), strict=True):
+            write(f"references/{pair}.{name}.txt", texts)
+        for row, label in zip(rows, labels, strict=True):
+            write(f"system-outputs/{pair}/{label}.txt", load_runs(board.systems[row], benchmark.item_count)[0])
+        columns = board.human_columns + board.metric_columns
+        for column, name in zip(columns, _names((column.criterion for column in columns), r"\w+-"), strict=True):
+            notes += [f"{column.name} is negated, since higher is better in this layout."] * (column.sign < 0)
+            against = "all" if column.from_references and sets else "src"
+            stem = f"human-scores/{pair}.{name}" if column.kind == "human" else f"metric-scores/{pair}/{name}-{against}"
+            data = column.load(rows)
+            for level, scores in {"sys": data.values[:, None], "seg": data.per_item}.items():
+                if lines := _score_lines(column, labels, column.sign * scores + 0.0):
+                    write(f"{stem}.{level}.score", lines)
+                elif present(scores).any():
+                    notes.append(f"Left out the {level} scores of {column.name}, which has gaps.")
+        notes += [f"Line breaks within {counted(broken, 'text')} became spaces."] * bool(broken)
+        write("NOTES.txt", [*notes, *(f"{column.name}: {column.signature}" for column in columns)])
+    return notes
+
+
+def _documents(board: Board) -> list[str]:
+    benchmark, count = board.access.benchmark, board.access.benchmark.item_count
+    names = field_values(benchmark, benchmark.document_field) if benchmark.document_field else [None] * count
+    lines = zip(field_values(benchmark, "domain"), names, strict=True)
+    return [
+        "\t".join(
+            re.sub(r"\s", "_", str(part))
+            for part in (domain or "unknown", f"item-{at + 1}" if name in (None, "") else name)
+        )
+        for at, (domain, name) in enumerate(lines)
+    ]
+
+
+def _score_lines(column: Column, labels: Sequence[str], scores: np.ndarray) -> list[str]:
+    """Only people's scores may have gaps."""
+    scored = np.asarray(present(scores).any(axis=1))
+    if column.kind != "human" and not present(scores[scored]).all():
+        return []
+    return [
+        f"{label}\t{'None' if np.isnan(score) else repr(score)}"
+        for label, own, wanted in zip(labels, scores.tolist(), scored, strict=True)
+        for score in own * bool(wanted)
+    ]

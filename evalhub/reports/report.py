@@ -1,0 +1,141 @@
+"""What every report offers to its page, its command and its endpoint, and the files that it can become."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from pkgutil import resolve_name
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+
+from django.urls import reverse
+from pydantic import ValidationError
+
+from evalhub.reports.columns import Board, Column
+from evalhub.reports.options import REPORTS, Options
+from evalhub.reports.plots import Plot
+from evalhub.tables import FORMATS, Table, table_bytes
+from evalhub.typeset import latex, markdown
+from metrics.errors import InputError
+
+OptionsT = TypeVar("OptionsT", bound=Options)
+TABLE_FORMATS = ("csv", "xlsx", "json", "md", "tex")
+PLOT_FORMATS = ("svg", "png")
+
+
+class Control(NamedTuple):
+    """One option on a page. With no choices it is typed."""
+
+    name: str
+    label: str
+    value: Any
+    choices: Sequence[tuple[str, str]] = ()
+
+
+class Linked(str):
+    """A table's cell that leads somewhere on a page, and is plain text anywhere else."""
+
+    url: str
+
+    def __new__(cls, text: str, url: str) -> "Linked":
+        cell = super().__new__(cls, text)
+        cell.url = url
+        return cell
+
+
+class Report(ABC):
+    template: ClassVar[str] = "reports/report.html"
+    has_plot: ClassVar[bool] = False
+
+    @abstractmethod
+    def document(self) -> dict[str, Any]:
+        """As JSON."""
+
+    @abstractmethod
+    def tables(self) -> list[Table]:
+        """For reading: on a page, in a terminal, and in Markdown or LaTeX."""
+
+    @abstractmethod
+    def records(self) -> Iterable[Mapping[str, Any]]:
+        """For computing with, in CSV or XLSX."""
+
+    @abstractmethod
+    def signatures(self) -> dict[str, str]:
+        """Of the columns that it rests on."""
+
+    def findings(self) -> list[str]:
+        """What it shows, in plain sentences."""
+        return []
+
+    def notes(self) -> list[str]:
+        """How to read it."""
+        return []
+
+    def plot(self) -> Plot | None:
+        return None
+
+    def controls(self) -> list[Control]:
+        return []
+
+    def context(self) -> dict[str, Any]:
+        """For its template."""
+        return {"tables": self.tables(), "plot": self.plot()}
+
+    def file(self, format_name: str) -> bytes:
+        if format_name == "json":
+            return json.dumps(self.document(), allow_nan=False, ensure_ascii=False).encode()
+        if format_name in FORMATS:
+            records = list(self.records())
+            header = list(dict.fromkeys(key for record in records for key in record))
+            return table_bytes(Table(header, [[record.get(key) for key in header] for record in records]), format_name)
+        if format_name in ("md", "tex"):
+            typeset = markdown if format_name == "md" else latex
+            return typeset(self.findings(), self.tables(), self.notes(), self.signatures()).encode()
+        if format_name not in PLOT_FORMATS:
+            raise InputError(f"{format_name!r} is not one of the formats: {', '.join(TABLE_FORMATS + PLOT_FORMATS)}.")
+        if not (plot := self.plot()):
+            raise InputError("This report has no plot.")
+        return plot.svg().encode() if format_name == "svg" else plot.png()
+
+
+class BoardReport(Report, Generic[OptionsT]):
+    """A report on one benchmark."""
+
+    # Those that it rests on.
+    columns: Sequence[Column] = ()
+
+    def __init__(self, board: Board, options: OptionsT) -> None:
+        self.board, self.options = board, options
+
+    def signatures(self) -> dict[str, str]:
+        return {column.name: column.signature for column in self.columns}
+
+    @cached_property
+    def _items_url(self) -> str:
+        return reverse("items", args=[self.board.access.benchmark.name])
+
+    def item_url(self, position: int) -> str:
+        return f"{self._items_url}{position + 1}/"
+
+    def column_control(self, name: str, label: str, chosen: Column, among: Sequence[Column] | None = None) -> Control:
+        return Control(
+            name, label, chosen.name, [(column.name, column.title) for column in among or self.board.columns]
+        )
+
+    def system_control(self, name: str, label: str, chosen: str, blank: str = "") -> Control:
+        labels = sorted((system.label for system in self.board.systems), key=str.casefold)
+        return Control(name, label, chosen, [("", blank)] * bool(blank) + list(zip(labels, labels, strict=True)))
+
+
+def parse_options(options_type: type[OptionsT], values: Mapping[str, Any]) -> OptionsT:
+    try:
+        return options_type.model_validate({key: value for key, value in values.items() if value not in ("", None)})
+    except ValidationError as error:
+        raise InputError(f"{error.errors()[0]['loc'][0]}: {error.errors()[0]['msg']}.") from None
+
+
+def build_report(name: str, board: Board, values: Mapping[str, Any]) -> BoardReport[Any]:
+    entry = REPORTS[name]
+    report: BoardReport[Any] = resolve_name(f"evalhub.reports.{entry.target}")(
+        board, parse_options(entry.options, values)
+    )
+    return report

@@ -1,0 +1,103 @@
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from evalhub.figures import p_value, with_interval
+from evalhub.reports import options
+from evalhub.reports.columns import Board
+from evalhub.reports.plots import Mark, Plot
+from evalhub.reports.report import BoardReport, Control
+from evalhub.reports.systems.standings import chosen_standing, pairs_of
+from evalhub.tables import Table
+from evalhub.wording import counted
+from metrics.stats.floats import or_none
+
+
+class History(BoardReport[options.History]):
+    has_plot = True
+
+    def __init__(self, board: Board, options: options.History) -> None:
+        super().__init__(board, options)
+        self.standing = chosen_standing(board, options.column)
+        self.column, self.columns = self.standing.column, [self.standing.column]
+        self.names = Counter(system.name for system in board.systems)
+        named = options.system or self.names.most_common(1)[0][0]
+        self.name = named if named in self.names else board.systems[board.row(named)].name
+        self.versions = list(self._versions())
+
+    def _versions(self) -> Iterator[dict[str, Any]]:
+        pairs = pairs_of(self.board, self.column)
+        rows, margins = (
+            [row for row, system in enumerate(self.board.systems) if system.name == self.name],
+            pairs.margins,
+        )
+        for before, row in zip([None, *rows], rows, strict=False):
+            system, cell, at = self.board.systems[row], self.standing.cells[row], (row, before or 0)
+            change = {
+                "change": pairs.differences[at],
+                "change_low": pairs.differences[at] - margins[at],
+                "change_high": pairs.differences[at] + margins[at],
+                "p": pairs.p_values[at],
+            }
+            about = {
+                "version": system.version,
+                "created": system.created.date().isoformat(),
+                "description": system.description,
+            }
+            yield (
+                about
+                | {"value": cell.value, "low": cell.low, "high": cell.high}
+                | {key: None if before is None else or_none(figure) for key, figure in change.items()}
+            )
+
+    def document(self) -> dict[str, Any]:
+        return {
+            "system": self.name,
+            "column": self.column.name,
+            "signature": self.column.signature,
+            "versions": self.versions,
+        }
+
+    def records(self) -> Iterator[dict[str, Any]]:
+        return ({"system": self.name} | version | {"signature": self.column.signature} for version in self.versions)
+
+    def tables(self) -> list[Table]:
+        decimals = self.column.decimals
+        rows = [
+            [
+                f"v{v['version']}",
+                v["created"],
+                v["description"],
+                with_interval(v["value"], v["low"], v["high"], decimals),
+                with_interval(v["change"], v["change_low"], v["change_high"], decimals),
+                p_value(v["p"]),
+            ]
+            for v in self.versions
+        ]
+        return [Table(["Version", "Added", "Description", self.column.directed_title, "Change", "p"], rows, labels=3)]
+
+    def findings(self) -> list[str]:
+        hint = " Upload other outputs under its name as a new version, and they appear here." * (
+            len(self.versions) == 1
+        )
+        return [f"{self.name} has {counted(len(self.versions), 'version')}.{hint}"]
+
+    def notes(self) -> list[str]:
+        return ["Each change is from the version before, with its 95% interval and an uncorrected paired test."]
+
+    def plot(self) -> Plot | None:
+        marks = [
+            Mark(v["version"], v["value"], f"v{v['version']}: {v['value']:.4g}", y_bounds=(v["low"], v["high"]))
+            for v in self.versions
+            if v["value"] is not None
+        ]
+        return (
+            Plot(f"Version of {self.name}", self.column.directed_title, marks, marks, whole_x=True) if marks else None
+        )
+
+    def controls(self) -> list[Control]:
+        names = sorted(self.names, key=str.casefold)
+        return [
+            Control("system", "System", self.name, list(zip(names, names, strict=True))),
+            self.column_control("column", "Column", self.column),
+        ]

@@ -1,0 +1,132 @@
+from collections.abc import Iterator
+from typing import Any
+
+from django.utils.html import format_html
+from django.utils.safestring import SafeString, mark_safe
+
+from evalhub.figures import shown
+from evalhub.reports import options
+from evalhub.reports.columns import Board
+from evalhub.reports.plots import Plot
+from evalhub.reports.report import BoardReport
+from evalhub.reports.systems.standings import Cell, Standing, interval_plot, leading, row_order, standings
+from evalhub.tables import Table
+from evalhub.wording import counted, flag_counts, in_words
+
+_MOST_NAMED = 5
+
+
+class Leaderboard(BoardReport[options.OneColumn]):
+    has_plot = True
+
+    def __init__(self, board: Board, options: options.OneColumn) -> None:
+        super().__init__(board, options)
+        self.standings, self.columns = standings(board), board.columns
+        chosen = board.column(options.column) if options.column else None
+        self.sorter = leading([standing for standing in self.standings if chosen in (None, standing.column)])
+        self.rows = row_order(board, self.sorter)
+
+    def document(self) -> dict[str, Any]:
+        shared = "title", "kind", "signature", "higher_is_better", "libraries"
+        return {
+            "systems": {
+                self.board.systems[row].label: {
+                    standing.column.name: vars(standing.cells[row]) | {"signature": standing.column.signature}
+                    for standing in self.standings
+                }
+                for row in self.rows
+            },
+            "columns": {
+                standing.column.name: {key: getattr(standing.column, key) for key in shared}
+                | {"item_adjusted_ranks": standing.adjusted, "documents": standing.documents}
+                for standing in self.standings
+            },
+            "item_count": self.board.access.benchmark.item_count,
+        }
+
+    def records(self) -> Iterator[dict[str, Any]]:
+        for system, cells in self.document()["systems"].items():
+            for column, cell in cells.items():
+                figures = {key: cell[key] for key in ("value", "low", "high", "rank", "cluster", "n", "spread")}
+                best, worst = cell["rank_range"] or (None, None)
+                ranks = {"best_rank": best, "worst_rank": worst}
+                yield {"system": system, "column": column} | figures | ranks | {"signature": cell["signature"]}
+
+    def remarks(self, cell: Cell, decimals: int) -> list[str]:
+        fewer = [f"n = {cell.n:,}"] if cell.n and cell.n < self.board.access.benchmark.item_count else []
+        return fewer + ([] if cell.spread is None else [f"sd {shown(cell.spread, decimals)}"])
+
+    def tables(self) -> list[Table]:
+        def text(standing: Standing, row: int) -> str:
+            cell, decimals = standing.cells[row], standing.column.decimals
+            return ", ".join(
+                [cell.text(decimals), *self.remarks(cell, decimals), *flag_counts(cell.flags, cell.n or 0)]
+            )
+
+        rows = [
+            [self.board.systems[row].label, self.sorter.cells[row].ranks if self.sorter else ""]
+            + [text(standing, row) for standing in self.standings]
+            for row in self.rows
+        ]
+        return [Table(["System", "Rank", *(column.directed_title for column in self.columns)], rows)]
+
+    def findings(self) -> list[str]:
+        if not self.board.systems:
+            return ["There are no systems yet."]
+        cells = self.sorter.cells if self.sorter else []
+        first = [self.board.systems[row].label for row in self.rows if cells and (cells[row].rank_range or [0])[0] == 1]
+        if not self.sorter or not first:
+            return []
+        if len(first) == 1:
+            clear = cells[self.rows[0]].rank_range == [1, 1]
+            verdict = (
+                f"{first[0]} is significantly better than every other system"
+                if clear
+                else f"only {first[0]} is not significantly beaten by another system"
+            )
+        else:
+            named = in_words(first) if len(first) <= _MOST_NAMED else counted(len(first), "system")
+            verdict = f"any of {named} could be the best: the differences at the top are not significant"
+        return [f"On {self.sorter.column.title}, {verdict}."]
+
+    def notes(self) -> list[str]:
+        if not self.sorter:
+            return []
+        notes = [
+            f"Intervals are 95%, over {self.sorter.basis}. A rank such as 1–3 gives the places that paired tests on "
+            f"{self.sorter.column.title} leave open, at the 5% level for all pairs together."
+        ]
+        if any(standing.adjusted for standing in self.standings):
+            notes.append(
+                "Where systems cover different items (n), a pair is tested on those that both have, and "
+                "ranks allow for "
+                "each item's difficulty. They can then differ from the order of the scores."
+            )
+        return notes
+
+    def plot(self) -> Plot | None:
+        return interval_plot(self.board, self.sorter) if self.sorter else None
+
+    def cell_markup(self, standing: Standing) -> list[SafeString]:
+        """Built here, because a template takes too long over a thousand cells."""
+        decimals = standing.column.decimals
+        ends = [end for cell in standing.cells for end in (cell.low, cell.high) if end is not None]
+        lowest = min(ends, default=0)
+        span = max(ends, default=0) - lowest or 1
+        markup = []
+        for cell in standing.cells:
+            best = (cell.rank_range[0] if cell.rank_range else cell.rank) == 1
+            parts = ['<td class="best">' if best else "<td>", f"<b>{shown(cell.value, decimals)}</b>"]
+            if cell.low is not None and cell.high is not None:
+                start, stop = (2 + 96 * (end - lowest) / span for end in (cell.low, cell.high))
+                parts.append(
+                    f"<small>{shown(cell.low, decimals)} to {shown(cell.high, decimals)}</small>"
+                    f'<svg viewBox="0 0 100 4" preserveAspectRatio="none" aria-hidden="true">'
+                    f'<path d="M{start:.1f} 2H{stop:.1f}"/></svg>'
+                )
+            parts += [f"<small>{remark}</small>" for remark in self.remarks(cell, decimals)]
+            parts += [
+                format_html('<small class="flag">{}</small>', flag) for flag in flag_counts(cell.flags, cell.n or 0)
+            ]
+            markup.append(mark_safe("".join(parts) + "</td>"))
+        return markup

@@ -1,0 +1,152 @@
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import regex
+from django.core.paginator import Paginator
+from django.db.models import Q
+
+from evalhub.benchmarks.models import Output
+from evalhub.benchmarks.texts import field_names, field_values
+from evalhub.figures import shown
+from evalhub.reports import options
+from evalhub.reports.columns import Board
+from evalhub.reports.report import BoardReport, Control, Linked
+from evalhub.tables import Table
+from evalhub.wording import counted
+from metrics.arrays import Flags
+from metrics.errors import InputError
+from metrics.stats.floats import or_none
+
+_PER_PAGE = 50
+
+
+class Search(BoardReport[options.Search]):
+    template = "reports/search.html"
+
+    def __init__(self, board: Board, options: options.Search) -> None:
+        super().__init__(board, options)
+        chosen = [board.row(options.system)] if options.system else range(len(board.systems))
+        self.rows = [row for row in chosen if board.access.sees_outputs_of(board.systems[row])]
+        self.systems = [board.systems[row] for row in self.rows]
+        self.columns = [board.column(options.column)] if options.column else []
+        self.fields = field_names(board.access.benchmark) if board.access.sees_references else []
+        if (chosen and not self.rows) or (self.columns and not board.sees_items_of(*self.columns)):
+            raise InputError("These are withheld from all but the benchmark's members.")
+        if options.field and options.field not in self.fields:
+            raise InputError(
+                f"There is no item field {options.field!r}. The fields are: {', '.join(self.fields) or 'none'}."
+            )
+        if not self.columns and (options.least, options.most, options.order) != (None, None, "item"):
+            raise InputError("Choose a column to filter or sort by.")
+        kept = self._matching()
+        self.scores = self.columns[0].load(self.rows).per_item if self.columns else np.full(kept.shape, np.nan)
+        if options.least is not None:
+            kept &= self.scores >= options.least
+        if options.most is not None:
+            kept &= self.scores <= options.most
+        cells = np.argwhere(kept.T)
+        if options.order != "item":
+            cells = cells[np.argsort(self.scores.T[kept.T] * (1 if options.order == "lowest" else -1), kind="stable")]
+        self.page = Paginator(cells, _PER_PAGE).get_page(options.page)
+        self.found = list(self._outputs())
+
+    def _with_text(self) -> Q:
+        """SQLite's LIKE ignores case only in ASCII."""
+        query = self.options.q
+        return (
+            Q() if not query else Q(text__icontains=query) if query.isascii() else Q(text__iregex=regex.escape(query))
+        )
+
+    def _matching(self) -> Flags:
+        """[system, item]"""
+        benchmark, places = self.board.access.benchmark, {system.pk: at for at, system in enumerate(self.systems)}
+        kept = np.zeros((len(places), benchmark.item_count), bool)
+        whole = (
+            []
+            if self.options.q
+            else [system.pk for system in self.systems if system.items_covered == benchmark.item_count]
+        )
+        kept[[places[pk] for pk in whole]] = True
+        for system, position in Output.objects.filter(self._with_text(), system__in=places.keys() - whole).values_list(
+            "system", "position"
+        ):
+            kept[places[system], position] = True
+        if self.options.field:
+            kept &= np.array(
+                [
+                    ("" if value is None else str(value)) == self.options.value
+                    for value in field_values(benchmark, self.options.field)
+                ]
+            )
+        return kept
+
+    def _outputs(self) -> Iterator[dict[str, Any]]:
+        cells = self.page.object_list.tolist()  # type: ignore[attr-defined]
+        positions, systems = {at for at, _ in cells}, {self.systems[row].pk for _, row in cells}
+        ids = dict(self.board.access.benchmark.items.filter(position__in=positions).values_list("position", "key"))
+        outputs = Output.objects.filter(self._with_text(), system__in=systems, position__in=positions).order_by(
+            "-sample"
+        )
+        texts = {(system, at): text for system, at, text in outputs.values_list("system", "position", "text")}
+        for at, row in cells:
+            system = self.systems[row]
+            yield {
+                "number": at + 1,
+                "id": ids[at],
+                "system": system.label,
+                "score": or_none(self.scores[row, at]),
+                "output": texts[system.pk, at],
+            }
+
+    def document(self) -> dict[str, Any]:
+        pages = {"total": self.page.paginator.count, "page": self.page.number, "pages": self.page.paginator.num_pages}
+        return pages | {"signatures": self.signatures(), "outputs": self.found}
+
+    def records(self) -> Iterator[dict[str, Any]]:
+        return (found | {"signature": self.columns[0].signature if self.columns else None} for found in self.found)
+
+    def tables(self) -> list[Table]:
+        rows = [
+            [
+                Linked(found["id"], self.item_url(found["number"] - 1)),
+                found["system"],
+                found["output"],
+                *(shown(found["score"], column.decimals) for column in self.columns),
+            ]
+            for found in self.found
+        ]
+        return [
+            Table(["Item", "System", "Output", *(column.directed_title for column in self.columns)], rows, labels=3)
+        ]
+
+    def findings(self) -> list[str]:
+        pages = self.page.paginator
+        return [
+            f"Found {counted(pages.count, 'output')}."
+            + f" This is page {self.page.number:,} of {pages.num_pages:,}." * (pages.num_pages > 1)
+        ]
+
+    def controls(self) -> list[Control]:
+        given, columns = self.options, [(c.name, c.title) for c in self.board.columns if self.board.sees_items_of(c)]
+        controls = [
+            Control("q", "Output holds", given.q),
+            self.system_control("system", "System", given.system, "All"),
+            Control("column", "Column", given.column, [("", "None"), *columns]),
+        ]
+        if self.columns:
+            orders = [(order, f"{order.capitalize()} first") for order in ("lowest", "highest")]
+            controls += [
+                Control("least", "At least", given.least),
+                Control("most", "At most", given.most),
+                Control("order", "Order", given.order, [("item", "By item"), *orders]),
+            ]
+        if self.fields:
+            controls += [
+                Control("field", "Field", given.field, [("", "Any"), *zip(self.fields, self.fields, strict=True)]),
+                Control("value", "is", given.value),
+            ]
+        return controls
+
+    def context(self) -> dict[str, Any]:
+        return {"page": self.page, "rows": self.tables()[0].rows}

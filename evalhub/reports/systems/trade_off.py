@@ -1,0 +1,110 @@
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from evalhub.reports import options
+from evalhub.reports.columns import Board
+from evalhub.reports.plots import Mark, Plot
+from evalhub.reports.report import BoardReport, Control
+from evalhub.reports.systems.standings import chosen_standing, row_order
+from evalhub.tables import Table
+from evalhub.wording import in_words
+from metrics.stats.ranking import pareto_front
+
+
+class TradeOff(BoardReport[options.TradeOff]):
+    has_plot = True
+
+    def __init__(self, board: Board, options: options.TradeOff) -> None:
+        super().__init__(board, options)
+        self.y = chosen_standing(board, options.y)
+        other = next(
+            (column for column in [*board.metric_columns, *board.columns] if column is not self.y.column), self.y.column
+        )
+        self.x = chosen_standing(board, options.x or other.name)
+        self.columns = [self.x.column, self.y.column]
+        xs, ys = (
+            standing.column.sign * np.array([cell.value for cell in standing.cells], float)
+            for standing in (self.x, self.y)
+        )
+        # With a column in which neither end is better, no system beats another.
+        self.directed = all(column.higher_is_better is not None for column in self.columns)
+        self.front = pareto_front(xs, ys) & self.directed
+        self.rows = [row for row in row_order(board, self.y) if not np.isnan(xs[row] + ys[row])]
+
+    def _points(self) -> Iterator[dict[str, Any]]:
+        for row in self.rows:
+            cells = {"x": self.x.cells[row], "y": self.y.cells[row]}
+            figures = {
+                f"{axis}_{end}".removesuffix("_value"): getattr(cell, end)
+                for axis, cell in cells.items()
+                for end in ("value", "low", "high")
+            }
+            yield {"system": self.board.systems[row].label, **figures, "on_front": bool(self.front[row])}
+
+    def document(self) -> dict[str, Any]:
+        return {
+            "x": self.x.column.name,
+            "y": self.y.column.name,
+            "signatures": self.signatures(),
+            "systems": list(self._points()),
+        }
+
+    def records(self) -> Iterator[dict[str, Any]]:
+        return (
+            point | {"x_signature": self.x.column.signature, "y_signature": self.y.column.signature}
+            for point in self._points()
+        )
+
+    def tables(self) -> list[Table]:
+        rows = [
+            [
+                self.board.systems[row].label,
+                *(side.cells[row].text(side.column.decimals) for side in (self.x, self.y)),
+                "yes" * int(self.front[row]),
+            ]
+            for row in self.rows
+        ]
+        return [Table(["System", *(column.directed_title for column in self.columns), "On the front"], rows)]
+
+    def findings(self) -> list[str]:
+        if not self.directed:
+            return ["Neither end of one of these columns is better, so there is no Pareto front."]
+        front = [self.board.systems[row].label for row in self.rows if self.front[row]]
+        return [
+            f"No other system is better on both columns than {in_words(front)}."
+            if front
+            else "No system has both scores."
+        ]
+
+    def notes(self) -> list[str]:
+        return ["The front goes by the scores as they are. A system whose intervals reach it could belong there."]
+
+    def plot(self) -> Plot | None:
+        marks = [
+            Mark(
+                p["x"],
+                p["y"],
+                f"{p['system']}: {p['x']:.4g}, {p['y']:.4g}",
+                p["system"],
+                "",
+                (p["x_low"], p["x_high"]),
+                (p["y_low"], p["y_high"]),
+                p["on_front"],
+            )
+            for p in self._points()
+        ]
+        line = sorted((mark for mark in marks if mark.stands_out), key=lambda mark: mark.x)
+        titles = [column.directed_title for column in self.columns]
+        return (
+            Plot(titles[0], titles[1], marks, line, caption="Green is the Pareto front. Bars are 95% intervals.")
+            if marks
+            else None
+        )
+
+    def controls(self) -> list[Control]:
+        return [
+            self.column_control("y", "Vertical", self.y.column),
+            self.column_control("x", "Horizontal", self.x.column),
+        ]

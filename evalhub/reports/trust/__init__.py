@@ -1,0 +1,1 @@
+"""Which metric to trust, and what a trusted one can do."""

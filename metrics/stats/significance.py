@@ -1,0 +1,132 @@
+"""Which systems differ: paired tests, a correction for making many, and ranks that show ties as ties."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations_with_replacement
+from typing import NamedTuple
+
+import numpy as np
+
+from metrics.arrays import Flags, Floats, Ints
+from metrics.stats.floats import ROUNDING, present, ratio
+from metrics.stats.jackknife import Jackknife, Sample, t_quantile
+
+LEVEL = 0.05
+_POWER = 0.8
+
+
+class Pairs(NamedTuple):
+    """Each field is [system, system], and is about the row minus the column on the items that both have."""
+
+    differences: Floats
+    errors: Floats
+    freedom: Floats
+    items: Floats
+    # Two-sided, and not corrected.
+    p_values: Floats
+
+    @property
+    def margins(self) -> Floats:
+        """Half the width of each 95% interval."""
+        return self.errors * t_quantile(self.freedom)
+
+
+def t_test(differences: Floats, errors: Floats, freedom: Floats) -> Floats:
+    from scipy.special import stdtr
+
+    t = np.where(differences == 0, 0, np.abs(differences) / np.maximum(errors, 1e-300)).clip(max=1e150)
+    return np.asarray(2 * stdtr(np.where((freedom > 0) & present(errors), freedom, np.nan), -t))
+
+
+def shared_items(sample: Sample) -> Iterator[tuple[list[int], list[int], Ints]]:
+    """Blocks of pairs: two lists of systems, and the items that each of the first has with each of the second."""
+    alike: dict[bytes, list[int]] = {}
+    for row, covered in enumerate(sample.covered):
+        alike.setdefault(covered.tobytes(), []).append(row)
+    for first, second in combinations_with_replacement(alike.values(), 2):
+        if len(items := np.flatnonzero(sample.covered[first[0]] & sample.covered[second[0]])):
+            yield first, second, items
+
+
+def paired_tests(sample: Sample) -> Pairs:
+    """Student's t on the jackknife of each difference."""
+    whole, systems = sample.whole, len(sample.statistics)
+    fields = np.full((4, systems, systems), np.nan)
+
+    def on(rows: list[int], items: Ints | None) -> Jackknife:
+        if items is None or len(items) == whole.items[rows[0]]:
+            return Jackknife._make(field[rows] for field in whole)
+        return sample.jackknife(rows, items)
+
+    everyone = list(range(systems))
+    for first, second, items in [(everyone, everyone, None)] if sample.fit else shared_items(sample):
+        a, b = on(first, items), on(second, items)
+        if items is not None and a.pulls.shape[1] != b.pulls.shape[1]:
+            a, b = sample.jackknife(first, items), sample.jackknife(second, items)
+        block = _differences(a, b)
+        fields[:, np.array(first)[:, None], second] = block
+        fields[:, np.array(second)[:, None], first] = block.transpose(0, 2, 1) * np.array([-1, 1, 1, 1])[:, None, None]
+    differences, errors, freedom, counts = fields
+    # No test can do better than that every item favours one side. Whole documents say more, unless nothing varies.
+    by_signs = (freedom + 1 == counts) | (errors <= 1e-4 * np.abs(differences))
+    p_values = np.maximum(t_test(differences, errors, freedom), np.where(by_signs, 0.5**freedom, 0))
+    np.fill_diagonal(p_values, np.nan)
+    return Pairs(differences, errors, freedom, counts, p_values)
+
+
+def _differences(a: Jackknife, b: Jackknife) -> Floats:
+    differences = np.subtract.outer(a.values, b.values)
+    differences[np.abs(differences) <= ROUNDING * np.abs(b.values)] = 0
+    apart = np.add.outer(a.errors**2, b.errors**2)
+    variances = apart - 2 * a.pulls @ b.pulls.T
+    errors = np.sqrt(np.where(variances <= 1e-13 * apart, 0, variances))
+    return np.stack([differences, errors, np.minimum.outer(a.freedom, b.freedom), np.minimum.outer(a.items, b.items)])
+
+
+def holm(p_values: Floats) -> Floats:
+    """Holm's (1979) correction over all pairs: the chance of calling any equal pair different stays at the level."""
+    rows, columns = np.nonzero(np.triu(present(p_values), 1))
+    order = np.argsort(p_values[rows, columns])
+    rows, columns, corrected = rows[order], columns[order], np.full(p_values.shape, np.nan)
+    steps = np.maximum.accumulate(p_values[rows, columns] * np.arange(len(rows), 0, -1)).clip(max=1)
+    corrected[rows, columns] = corrected[columns, rows] = steps
+    return corrected
+
+
+class Place(NamedTuple):
+    best: int
+    worst: int
+    # Every system of a cluster significantly beats every system of the later ones.
+    cluster: int
+
+
+def places(beats: Flags, ranks: Sequence[int | None]) -> list[Place | None]:
+    """The ranks that each system could have, from [winner, loser] flags of significant wins."""
+    order = sorted((row for row, rank in enumerate(ranks) if rank), key=lambda row: ranks[row] or 0)
+    wins, found, cluster = beats[np.ix_(order, order)], {}, 0
+    for at, row in enumerate(order):
+        cluster += bool(wins[:at, at:].all())
+        rank = ranks[row] or 0
+        # Pairs on different items need not be transitive, and a range must still hold the rank itself.
+        found[row] = Place(min(1 + int(wins[:, at].sum()), rank), max(len(order) - int(wins[at].sum()), rank), cluster)
+    return [found.get(row) for row in range(len(ranks))]
+
+
+def across_tracks(tracks: Sequence[Pairs]) -> Pairs:
+    """For the mean over independent benchmarks, with the degrees of freedom of Welch and Satterthwaite."""
+    differences, errors, freedom, items, _ = (np.stack(field) for field in zip(*tracks, strict=True))
+    variances = (errors**2).sum(axis=0)
+    pooled = np.where(variances > 0, ratio(variances**2, ratio(errors**4, freedom).sum(axis=0)), freedom.sum(axis=0))
+    mean, error = differences.mean(axis=0), np.sqrt(variances) / len(tracks)
+    p_values = np.maximum(t_test(mean, error, pooled), 0.5 ** (items.sum(axis=0) - 1))
+    np.fill_diagonal(p_values, np.nan)
+    return Pairs(mean, error, pooled, items.sum(axis=0), p_values)
+
+
+def groups_needed(difference: float, error: float, groups: int) -> int | None:
+    """How many items or documents in all would show this difference four times in five, if it is the true one."""
+    if not difference or not error > 0 or groups < 2 or groups * (error / difference) ** 2 > 1e8:
+        return None
+    needed = max(int(groups * (2.8 * error / difference) ** 2), groups + 1)
+    while needed < groups * ((t_quantile(needed - 1) + t_quantile(needed - 1, _POWER)) * error / difference) ** 2:
+        needed += 1 + needed // 1000
+    return needed

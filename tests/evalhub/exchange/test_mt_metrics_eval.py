@@ -1,0 +1,84 @@
+import zipfile
+
+import pytest
+
+from annotation.imports.mt_metrics_eval import plan_layout
+from evalhub.benchmarks.add_outputs import plan_outputs
+from evalhub.benchmarks.models import Benchmark
+from evalhub.exchange.mt_metrics_eval import write_layout
+from metrics.errors import InputError
+from tests.fixtures import OUTPUTS, REFERENCES, SOURCES, board_of, leaderboard_of
+
+# As the package's README specifies them.
+FILES = {
+    "sources/de-en.txt": SOURCES,
+    "sources/fr-en.txt": ["autre"],
+    "documents/de-en.docs": ["news\td1", "news d1", "talk  d2", "talk\td3"],
+    "references/de-en.refA.txt": REFERENCES,
+    "system-outputs/de-en/Online-A.1.txt": OUTPUTS["good"],
+    "system-outputs/de-en/poor.txt": OUTPUTS["poor"],
+    "system-outputs/de-en/refA.txt": REFERENCES,
+    "human-scores/de-en.mqm.seg.score": [*(f"poor\t{score}" for score in (-5, "None", -1, -3)), *["refA 0"] * 4],
+    "human-scores/de-en.mqm.domain.score": ["news poor -5"],
+    "metric-scores/de-en/COMET-22-refA.seg.score": [
+        "poor 0.1",
+        "poor 0.2",
+        "poor 0.3",
+        "poor 0.6",
+        *["Online-A.1 0.9"] * 4,
+    ],
+    "metric-scores/de-en/COMET-22-refA.sys.score": ["poor 0.3", "Online-A.1 0.95"],
+}
+
+
+@pytest.fixture
+def load(store, tmp_path):
+    def load_layout(source=None, changes=(), pair="de-en"):
+        for name, lines in (FILES | dict(changes)).items():
+            (path := tmp_path / "wmt" / name).parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes("\r\n".join(lines).encode("utf-8-sig"))
+        return store(plan_layout, "in", source or tmp_path / "wmt", tmp_path, pair=pair, metrics=["bleu"]).benchmark
+
+    return load_layout
+
+
+def test_a_test_set_comes_in_with_its_documents_ratings_and_scores(load):
+    benchmark = load()
+    board = leaderboard_of(benchmark)
+    assert (benchmark.language, board_of(benchmark).documents.tolist()) == ("en", [0, 0, 1, 2])
+    assert [board["poor"]["human:mqm"][key] for key in ("value", "n")] == [-3, 3]
+    assert board["poor"]["COMET-22-refA"]["low"] is not None and board["Online-A.1"]["COMET-22-refA"]["value"] == 0.95
+    assert board["refA"]["bleu"]["value"] is None and board["refA"]["human:mqm"]["value"] == 0
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"pair": ""}, '"de-en", "fr-en"'),
+        ({"changes": {"system-outputs/de-en/poor.txt": ["a"]}}, "poor.txt: it has 1 line"),
+        ({"changes": {"human-scores/de-en.mqm.seg.score": ["poor 1"]}}, "should have 4"),
+        ({"changes": {"metric-scores/de-en/m-src.sys.score": ["poor nan"]}}, "line 1: .* neither"),
+        ({"changes": {"metric-scores/de-en/m-src.sys.score": ["other 1"]}}, "line 1: .* no file"),
+    ],
+)
+def test_a_broken_test_set_stores_nothing(load, options, message):
+    with pytest.raises(InputError, match=message):
+        load(**options)
+    assert not Benchmark.objects.exists()
+
+
+def test_an_export_comes_back_with_the_same_scores_and_says_what_it_changed(rated, load, store, write, tmp_path):
+    store(
+        plan_outputs,
+        rated,
+        [write("o.jsonl", [{"id": at + 1, "system": "../a b", "output": "two\nlines"} for at in range(4)])],
+    )
+    with (tmp_path / "out.zip").open("wb") as file:
+        notes = " ".join(write_layout(board_of(rated), file, "de-en"))
+    assert all(note in notes for note in ("ter is negated", "../a b is written as _._a_b", "within 4 texts"))
+    with zipfile.ZipFile(tmp_path / "out.zip") as archive:
+        assert archive.read("toy/human-scores/de-en.fluency.seg.score").startswith(b"good\t5.0\ngood\t4.0\n")
+    ours, theirs = leaderboard_of(rated)["fair"], leaderboard_of(load(tmp_path / "out.zip"))["fair"]
+    assert [theirs[name]["value"] for name in ("bleu", "bleu-all", "ter-all", "human:fluency")] == pytest.approx(
+        [ours["bleu"]["value"], ours["bleu"]["value"], -ours["ter"]["value"], ours["human:fluency"]["value"]]
+    )
