@@ -111,7 +111,7 @@ def change_campaign(
     budget: int | None = None,
     stop_when_settled: bool | None = None,
 ) -> None:
-    campaign.state = lock(campaign)
+    campaign.state = lock(campaign).state
     schedule = Schedule.objects.get(campaign=campaign)
     if budget is not None or stop_when_settled is not None:
         if campaign.design.goal != "find-best":

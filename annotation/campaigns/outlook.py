@@ -29,7 +29,11 @@ def _race(campaign: Campaign) -> dict[str, Any]:
         advice = (
             f"{leader} leads, with a chance of about {outlook.chances[outlook.leader]:.0%} of being the best. Choosing "
             f"it now gives up an expected {outlook.shortfall:.2g} points of {campaign.design.rubrics[0].name}. "
-        ) + ("More ratings would change little." if outlook.settled else "More ratings could still change the choice.")
+        ) + (
+            "More ratings would change little."
+            if outlook.settled
+            else f"Rating all that is left would win back about {outlook.gain:.2g}."
+        )
     return {
         "advice": advice,
         "leader": outlook and field.systems[outlook.leader].label,

@@ -14,7 +14,7 @@ from pydantic import BaseModel, Field
 
 from annotation.campaigns.find_best import add_round
 from annotation.campaigns.schedule import rewind
-from annotation.models import Assignment, Campaign, Kind, Rater, State, Task, Visit
+from annotation.models import Assignment, Campaign, Kind, State, Task, Visit
 from annotation.rating import checks, queries
 from annotation.rating.protocols import Answer, Verdict
 from annotation.rating.records import record
@@ -63,17 +63,20 @@ class Exchange:
 @transaction.atomic
 def exchange(campaign: Campaign, who: Identity, submissions: Sequence[Submission], hold: int = HELD) -> Exchange:
     """Store the answers, and leave the rater holding `hold` screens, or as many as there are."""
-    state, now, visit = queries.lock(campaign), timezone.now(), queries.find_visit(campaign, who.rater, who.visit)
+    state, leases_lapsed = queries.lock(campaign)
+    now, visit = timezone.now(), queries.find_visit(campaign, who.rater, who.visit)
     if state == State.CLOSED or (state == State.PAUSED and not visit):
         return Exchange(state, visit, [], [])
     if not visit:
-        rater = Rater.objects.get_or_create(pool_id=campaign.pool_id, key=who.rater)[0]
-        visit = Visit.objects.create(rater=rater, key=who.visit, study=who.study)
+        queries.add_visit(campaign, *who)
+        visit = queries.find_visit(campaign, who.rater, who.visit)
+    assert visit
     desk = _Desk(campaign, visit, now, [submission.id for submission in submissions])
-    receipts = list(map(desk.take, submissions))
-    if quota := campaign.design.quota:
-        hold = min(hold, quota - visit.answered)
-    return Exchange(state, visit, receipts, desk.fill(max(hold, 0) if state == State.OPEN else 0))
+    with queries.writes_together():
+        receipts = list(map(desk.take, submissions))
+        if quota := campaign.design.quota:
+            hold = min(hold, quota - visit.answered)
+        return Exchange(state, visit, receipts, desk.fill(max(hold, 0) if state == State.OPEN else 0, leases_lapsed))
 
 
 def release(campaign: Campaign, held: Sequence[Assignment]) -> None:
@@ -92,7 +95,9 @@ class _Desk:
 
     def __init__(self, campaign: Campaign, visit: Visit, now: datetime, answered: Sequence[UUID]) -> None:
         self.campaign, self.visit, self.rater, self.now = campaign, visit, visit.rater, now
-        self.assignments = {assignment.pk: assignment for assignment in queries.unanswered(self.rater)}
+        self.assignments = {assignment.pk: assignment for assignment in queries.unanswered(campaign, self.rater)}
+        # Read now, so that no read need come between the writes. Whatever moves a slot then forgets the task.
+        self.upcoming = queries.open_tasks(campaign, self.rater, HELD)
         if repeated := set(answered) - self.assignments.keys():
             self.assignments |= self.rater.assignments.select_related("task").in_bulk(repeated)
 
@@ -114,6 +119,7 @@ class _Desk:
             # An answer after its lease has lapsed is kept, even if the task then has one rater more than planned.
             if assignment.task_id and not assignment.held_until and not self.rater.excluded:
                 queries.add_slots(assignment.task_id, -1)
+                self.upcoming.clear()
         # The browser knows when the screen was in view; the server knows how long that can have been.
         seconds = min(assignment.seconds + submission.seconds, (self.now - assignment.handed).total_seconds())
         given |= {"revision": submission.revision, "seconds": seconds, "held_until": None}
@@ -133,7 +139,7 @@ class _Desk:
             for rubric in design.rubrics
         }
 
-    def fill(self, hold: int) -> list[Assignment]:
+    def fill(self, hold: int, leases_lapsed: bool) -> list[Assignment]:
         hold *= not self.rater.excluded
         held = sorted((a for a in self.assignments.values() if a.held_until), key=lambda a: a.number)
         release(self.campaign, held[hold:])
@@ -141,7 +147,8 @@ class _Desk:
         if aging := [a.pk for a in held if a.held_until and a.held_until < self.now + LEASE * 0.9]:
             Assignment.objects.filter(pk__in=aging).update(held_until=self.now + LEASE)
         if len(held) < hold:
-            if queries.any_lease_lapsed(self.campaign, self.now):
+            if leases_lapsed:
+                self.upcoming.clear()
                 lapsed = self.campaign.assignments.filter(held_until__lt=self.now)
                 release(self.campaign, list(lapsed.select_related("task")))
                 self.rater.refresh_from_db(fields=["place"])
@@ -151,7 +158,7 @@ class _Desk:
         return held
 
     def _next_task(self) -> Task | None:
-        while not (tasks := queries.open_tasks(self.campaign, self.rater, 1)):
+        while not (tasks := self.upcoming or queries.open_tasks(self.campaign, self.rater, 1)):
             if self.campaign.design.goal != "find-best" or not add_round(self.campaign):
                 return None
             self.rater.refresh_from_db(fields=["place"])
@@ -168,6 +175,7 @@ class _Desk:
             assignment.kind, assignment.check_of = check
         else:
             queries.add_slots(task.pk, -1)
+            del self.upcoming[:1]
             assignment.kind, assignment.task = Kind.WORK, task
             # Its page may still be open with half an answer, so a lapsed screen comes back as it was.
             if lapsed := next((a for a in self.assignments.values() if a.task_id == task.pk), None):

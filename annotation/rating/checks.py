@@ -1,5 +1,6 @@
 """Screens that test a rater: gold items, degraded outputs and repeats."""
 
+import json
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from random import Random
@@ -8,7 +9,7 @@ from typing import Any
 from annotation.campaigns.design import Design, Example
 from annotation.models import Assignment, Kind, Rater
 from annotation.rating.protocols import Verdict
-from annotation.rating.screens import texts_of
+from annotation.rating.queries import originals_for_checks
 from metrics.pieces import pieces
 
 _FEWEST_WORDS = 4
@@ -31,14 +32,7 @@ def make_check(design: Design, rater: Rater, rng: Random) -> tuple[Kind, dict[st
     """The kinds take turns. One that cannot be made now gives way to the next."""
     turn = rater.handed // design.check_every
     kinds = [Kind.GOLD] * bool(design.gold) + [Kind.DEGRADED] * bool(design.lowered_by_damage) + [Kind.REPEAT]
-    recent = list(rater.assignments.filter(number__gte=rater.handed - _LOOK_BACK).select_related("task"))
-    used = {(earlier.check_of or {}).get("original") for earlier in recent}
-    originals = [
-        earlier
-        for earlier in sorted(recent, key=lambda earlier: earlier.number)
-        if earlier.task and earlier.finished and earlier.number < rater.handed - _TOO_RECENT
-        if str(earlier.pk) not in used
-    ]
+    originals = originals_for_checks(rater, rater.handed - _LOOK_BACK, rater.handed - _TOO_RECENT)
     for kind in (kinds * 2)[turn % len(kinds) :][: len(kinds)]:
         if kind == Kind.GOLD:
             if (met := rater.assignments.filter(kind=Kind.GOLD).count()) < len(design.gold):
@@ -48,15 +42,15 @@ def make_check(design: Design, rater: Rater, rng: Random) -> tuple[Kind, dict[st
             original = rng.choice(originals)
             if kind == Kind.DEGRADED and not design.asking.compares:
                 # A text that was rated low has little room to fall.
-                original = max(rng.sample(originals, min(len(originals), 4)), key=lambda a: _height(design, a))
-            assert original.task
-            texts = texts_of(original)
+                candidates = rng.sample(originals, min(len(originals), 4))
+                original = max(candidates, key=lambda candidate: _height(design, json.loads(candidate.verdicts)))
+            texts = original.texts()
             if kind == Kind.DEGRADED:
-                others = [other for other in originals if other.task and other.task.position != original.task.position]
-                if not (damaged := degrade(texts[0], texts_of(rng.choice(others))[0] if others else "", rng)):
+                others = [other for other in originals if other.position != original.position]
+                if not (damaged := degrade(texts[0], rng.choice(others).texts()[0] if others else "", rng)):
                     continue
                 texts = [*texts[:-1], damaged]
-            return kind, {"original": str(original.pk), "position": original.task.position, "texts": texts}
+            return kind, {"original": original.key, "position": original.position, "texts": texts}
     return None
 
 
@@ -73,8 +67,8 @@ def degrade(text: str, other: str, rng: Random) -> str | None:
     return None if "".join(parts) == text else "".join(parts)
 
 
-def _height(design: Design, assignment: Assignment) -> float:
-    return float(sum((assignment.verdicts or {})[name]["score"] for name in design.lowered_by_damage))
+def _height(design: Design, verdicts: Mapping[str, Verdict]) -> float:
+    return float(sum(verdicts[name]["score"] for name in design.lowered_by_damage))
 
 
 def meets(design: Design, example: Example, verdict: Verdict) -> bool:
@@ -102,8 +96,8 @@ def passed(design: Design, check: Assignment, original: Mapping[str, Verdict] | 
             lead = sum(verdicts[name]["ranks"][-1] - verdicts[name]["ranks"][0] for name in design.lowered_by_damage)
             return None if not lead and asking.name == "best-worst" else bool(lead > 0)
         floor = sum(asking.ends(rubric)[0] for rubric in design.rubrics if rubric.name in design.lowered_by_damage)
-        before = sum(original[name]["score"] for name in design.lowered_by_damage)
-        return None if before == floor else bool(_height(design, check) < before)
+        before = _height(design, original)
+        return None if before == floor else bool(_height(design, verdicts) < before)
     if asking.compares:
         # Going from a win to a tie is no contradiction.
         orders = [

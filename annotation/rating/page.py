@@ -19,12 +19,12 @@ from django.views.decorators.http import require_POST
 from pydantic import BaseModel, Field, ValidationError
 
 from annotation.campaigns.design import Design, Example
-from annotation.models import Campaign, State
+from annotation.models import Campaign, Rater, State
 from annotation.rating import crowd
 from annotation.rating.assignment import HELD, LONGEST_COMMENT, Identity, Submission, exchange
 from annotation.rating.checks import meets
 from annotation.rating.protocols import MQM_CATEGORIES, Answer
-from annotation.rating.queries import find_visit, open_tasks
+from annotation.rating.queries import count_open_tasks, find_visit
 from annotation.rating.screens import screen, screen_of
 from annotation.rating.tutorial import tutorial_of
 from evalhub.accounts.models import fingerprint
@@ -33,7 +33,7 @@ from metrics.rubrics import Rubric
 
 _COOKIE = "evalhub_rater"
 _COOKIE_SECONDS = 365 * 24 * 3600
-_MOST_COUNTED = 1000
+_MOST_COUNTED = 500
 _PRACTICE = "practice"
 Body = TypeVar("Body", bound=BaseModel)
 
@@ -70,7 +70,7 @@ def _live_page(request: HttpRequest, campaign: Campaign, who: Identity) -> HttpR
     total = None
     if design.goal == "compare":
         held = visit.rater.assignments.filter(held_until__isnull=False).count() if visit else 0
-        left = len(open_tasks(campaign, visit.rater if visit else None, _MOST_COUNTED))
+        left = count_open_tasks(campaign, visit.rater if visit else Rater(), _MOST_COUNTED)
         checks = left // (design.check_every - 1) if design.check_every else 0
         total = (visit.answered if visit else 0) + held + left + checks if left < _MOST_COUNTED else None
     live = {
@@ -82,23 +82,33 @@ def _live_page(request: HttpRequest, campaign: Campaign, who: Identity) -> HttpR
         "total": min(filter(None, [total, design.quota]), default=None),
         "mturk": crowd.mturk_form(request.GET) if design.platform == "mturk" else None,
     }
-    return _page(request, design, live)
+    return _page(request, design, _fixed_settings(campaign.secret) | live)
 
 
 def preview_page(
     request: HttpRequest, design: Design, samples: Sequence[dict[str, Any]], *, accept_first: bool = False
 ) -> HttpResponse:
-    return _page(request, design, {"samples": samples, "state": State.OPEN, "acceptFirst": accept_first})
+    return _page(
+        request, design, _settings(design) | {"samples": samples, "state": State.OPEN, "acceptFirst": accept_first}
+    )
 
 
-def _page(request: HttpRequest, design: Design, settings: dict[str, Any]) -> HttpResponse:
-    settings |= {
+@lru_cache(64)
+def _fixed_settings(secret: str) -> dict[str, Any]:
+    return _settings(_campaign(secret).design)
+
+
+def _settings(design: Design) -> dict[str, Any]:
+    return {
         "protocol": design.protocol,
         "steps": [list(map(_question, step)) for step in design.steps],
         "categories": MQM_CATEGORIES if design.protocol == "mqm" else [],
         "tutorial": [_lesson(design, example, index) for index, example in enumerate(tutorial_of(design))],
         "practiceUrl": reverse("rate-practice"),
     }
+
+
+def _page(request: HttpRequest, design: Design, settings: dict[str, Any]) -> HttpResponse:
     questions = [question for step in settings["steps"] for question in step]
     context = {"design": design, "settings": settings, "questions": questions, "longest_comment": LONGEST_COMMENT}
     return render(request, "annotation/rate.html", context)

@@ -5,7 +5,7 @@ from itertools import product
 from typing import Any
 
 from annotation.models import Assignment, Campaign, Preference, Rating
-from evalhub.bulk import insert_rows
+from annotation.rating.queries import insert_values
 
 
 def record(campaign: Campaign, assignment: Assignment, outputs: Sequence[Sequence[int]], *, replacing: bool) -> None:
@@ -25,4 +25,4 @@ def record(campaign: Campaign, assignment: Assignment, outputs: Sequence[Sequenc
     model, subject = (Preference, ["first_id", "second_id"]) if asking.compares else (Rating, ["output_id"])
     if replacing:
         model._default_manager.filter(assignment=assignment).delete()
-    insert_rows(model, ["assignment_id", "rater_id", "criterion_id", "shared", "score", *subject], rows)
+    insert_values(model, ["assignment_id", "rater_id", "criterion_id", "shared", "score", *subject], rows)

@@ -5,7 +5,8 @@ from typing import Any
 
 from annotation.campaigns.design import Design
 from annotation.models import Assignment, Campaign
-from evalhub.benchmarks.models import Item, ItemReferences, Output, ReferenceVersion
+from annotation.rating.queries import output_texts
+from evalhub.benchmarks.models import Item, ItemReferences, ReferenceVersion
 from metrics.pieces import pieces
 from metrics.rubrics import context_text
 
@@ -36,9 +37,7 @@ def texts_of(assignment: Assignment) -> list[str]:
     """In the task's order, which is not the screen's."""
     if not assignment.task:
         return list((assignment.check_of or {})["texts"])
-    keys = [group[0] for group in assignment.task.outputs]
-    texts = dict(Output.objects.filter(pk__in=keys).values_list("pk", "text"))
-    return [texts[key] for key in keys]
+    return output_texts([group[0] for group in assignment.task.outputs])
 
 
 def screen_of(campaign: Campaign, assignment: Assignment) -> dict[str, Any]:

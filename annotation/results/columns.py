@@ -21,7 +21,10 @@ _MEANING = {
     Scale.UNBOUNDED: "The percentage of a rater's other ratings that a rating beats, averaged",
     Scale.COMPARISONS: "The Bradley-Terry model's chance, in percent, of beating another of these systems",
     "standardised": "The mean of each output's mean rating, with each rater's ratings standardised first",
-    "find-best": "The mean rating, allowing for which items each system met. The intervals hold whenever rating stops",
+    "find-best": (
+        "The mean rating, allowing for which items each system met, and drawn towards the others' where it rests on "
+        "few. The intervals hold whenever rating stops"
+    ),
 }
 
 

@@ -46,7 +46,7 @@ def _protocol(campaign: Campaign) -> list[str]:
         sentences.append(
             f"Ratings went in rounds to the systems that could still be best{guide}, so that systems were given from "
             f"{min(depths)} to {max(depths)} items. "
-            "Means are adjusted for items, and intervals are 95% confidence sequences."
+            "Means are adjusted for items and shrunk by empirical Bayes, and intervals are 95% confidence sequences."
         )
     return sentences
 

@@ -32,6 +32,9 @@ def held_out_predictions(features: Floats, ratings: Floats, owners: Ints, *, see
     """[combination or best single metric, output], each from a fit that saw nothing of the output's owner.
 
     An owner is an item, a document or a system. The single metric is chosen within each fit too. None with one owner.
+
+    They are for correlating, and leave out the intercept: a fold without a good system has a low one, which would count
+    against any model.
     """
     labels = np.unique(owners, return_inverse=True)[1]
     if not labels.max():
@@ -40,13 +43,13 @@ def held_out_predictions(features: Floats, ratings: Floats, owners: Ints, *, see
         np.random.default_rng(seed).permutation(labels.max() + 1)[labels] % _FOLDS,
         np.empty((2, len(owners))),
     )
+    centred = features - features.mean(axis=0)
     for fold in np.unique(folds):
         test, x, y = folds == fold, features[folds != fold], ratings[folds != fold]
         singles = [fit_combination(x[:, [metric]], y) for metric in range(x.shape[1])]
         best = int(np.argmax([abs(single.slopes[0]) for single in singles] * x.std(axis=0)))
-        whole = fit_combination(x, y)
-        predictions[0, test] = features[test] @ whole.slopes + whole.intercept
-        predictions[1, test] = features[test, best] * singles[best].slopes[0] + singles[best].intercept
+        predictions[0, test] = centred[test] @ fit_combination(x, y).slopes
+        predictions[1, test] = centred[test, best] * singles[best].slopes[0]
     return predictions
 
 

@@ -5,7 +5,7 @@ import sys
 from tabulate import tabulate
 
 from tests.shared_data import DATA
-from tests.speed import agreement, command, find_best, library, memory, models, more_models, product, rating
+from tests.speed import agreement, command, find_best, library, memory, models, more_models, product, rating, reports
 
 SECTIONS = {
     "library": library.rows,
@@ -16,6 +16,9 @@ SECTIONS = {
     "memory": memory.rows,
     "rating-load": rating.load_rows,
     "rating-size": rating.size_rows,
+    "significance": reports.significance_rows,
+    "correlations": reports.correlation_rows,
+    "report-size": reports.size_rows,
     "find-best": find_best.rows,
     "find-best-validity": find_best.validity_rows,
     "agreement": agreement.rows,

@@ -23,7 +23,7 @@ from metrics.stats.resampling_tests import approximate_randomisation, paired_boo
 from metrics.stats.significance import LEVEL, holm
 
 _TESTS = {
-    "jackknife": "Jackknife t, corrected",
+    "jackknife": "Jackknife t",
     "bootstrap": "Paired bootstrap",
     "randomisation": "Approximate randomisation",
 }

@@ -66,15 +66,15 @@ class History(BoardReport[options.History]):
         rows = [
             [
                 f"v{v['version']}",
-                v["created"],
                 v["description"],
+                v["created"],
                 with_interval(v["value"], v["low"], v["high"], decimals),
                 with_interval(v["change"], v["change_low"], v["change_high"], decimals),
                 p_value(v["p"]),
             ]
             for v in self.versions
         ]
-        return [Table(["Version", "Added", "Description", self.column.directed_title, "Change", "p"], rows, labels=3)]
+        return [Table(["Version", "Description", "Added", self.column.directed_title, "Change", "p"], rows, labels=2)]
 
     def findings(self) -> list[str]:
         hint = " Upload other outputs under its name as a new version, and they appear here." * (

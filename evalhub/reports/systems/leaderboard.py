@@ -14,6 +14,7 @@ from evalhub.tables import Table
 from evalhub.wording import counted, flag_counts, in_words
 
 _MOST_NAMED = 5
+_FEW_DOCUMENTS = 20
 
 
 class Leaderboard(BoardReport[options.OneColumn]):
@@ -96,6 +97,11 @@ class Leaderboard(BoardReport[options.OneColumn]):
             f"Intervals are 95%, over {self.sorter.basis}. A rank such as 1–3 gives the places that paired tests on "
             f"{self.sorter.column.title} leave open, at the 5% level for all pairs together."
         ]
+        if self.sorter.documents and self.sorter.documents < _FEW_DOCUMENTS:
+            notes.append(
+                "So few documents can show little about new documents. For claims about these alone, an owner "
+                "can resample by item."
+            )
         if any(standing.adjusted for standing in self.standings):
             notes.append(
                 "Where systems cover different items (n), a pair is tested on those that both have, and "

@@ -73,7 +73,7 @@ class TradeOff(BoardReport[options.TradeOff]):
             return ["Neither end of one of these columns is better, so there is no Pareto front."]
         front = [self.board.systems[row].label for row in self.rows if self.front[row]]
         return [
-            f"No other system is better on both columns than {in_words(front)}."
+            f"On the Pareto front, where no other system is better on both columns: {in_words(front)}."
             if front
             else "No system has both scores."
         ]
