@@ -1,7 +1,8 @@
 """A report as Markdown or LaTeX, in which users' text stays text."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
 
 from evalhub.tables import Table
 
@@ -23,7 +24,9 @@ _LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
     "↓": r"$\downarrow$",
 }
 _MARKDOWN_MARKS = re.compile(r"[\\`*_\[\]<>|&~$#]")
-_LONG_CELL = 50
+# In characters, at \footnotesize.
+_LINE_CHARACTERS, _LONGEST_CELL, _GAP = 78, 34, 2
+_ROWS_A_PAGE = 50
 
 
 def _one_line(text: str) -> str:
@@ -54,24 +57,33 @@ def markdown(
     return "\n\n".join(filter(None, [*blocks, *map(_in_markdown, notes), listed])) + "\n"
 
 
+def _tabulars(table: Table) -> Iterator[str]:
+    """In pieces that fit an article's page. Each repeats the header and the columns of words."""
+    widths = [max(map(len, column)) + _GAP for column in zip(table.header, *table.rows, strict=True)]
+    wrapped = [width > _LONGEST_CELL for width in widths]
+    widths = [min(width, _LONGEST_CELL) for width in widths]
+    labels = list(range(table.labels))
+    pieces = [labels.copy()]
+    for column in range(table.labels, len(widths)):
+        if pieces[-1] != labels and sum(widths[at] for at in [*pieces[-1], column]) > _LINE_CHARACTERS:
+            pieces.append(labels.copy())
+        pieces[-1].append(column)
+    step = _ROWS_A_PAGE // (5 if any(wrapped) else 1)
+    for piece, start in product(pieces, range(0, len(table.rows) or 1, step)):
+        kinds = "".join(r"p{.3\linewidth}" if wrapped[at] else "lr"[at >= table.labels] for at in piece)
+        header, *rows = (
+            " & ".join(_in_latex(row[at]) for at in piece) + r" \\"
+            for row in (table.header, *table.rows[start : start + step])
+        )
+        opening = rf"\noindent{{\footnotesize\setlength{{\tabcolsep}}{{4pt}}\begin{{tabular}}{{{kinds}}}"
+        yield "\n".join([opening, r"\hline", header, r"\hline", *rows, r"\hline", r"\end{tabular}}\medskip"])
+
+
 def latex(findings: Sequence[str], tables: Sequence[Table], notes: Sequence[str], signatures: Mapping[str, str]) -> str:
     """For \\input. It needs no package; scripts that pdfLaTeX lacks need XeLaTeX or LuaLaTeX."""
     blocks = list(map(_in_latex, findings))
     for table in tables:
-        long = [any(len(row[column]) > _LONG_CELL for row in table.rows) for column in range(len(table.header))]
-        columns = "".join(r"p{.3\linewidth}" if wraps else "lr"[at >= table.labels] for at, wraps in enumerate(long))
-        header, *rows = (" & ".join(map(_in_latex, row)) + r" \\" for row in (table.header, *table.rows))
-        blocks += [rf"\noindent\textbf{{{_in_latex(table.title)}}}"] * bool(table.title)
-        lines = [
-            rf"\noindent\begin{{tabular}}{{{columns}}}",
-            r"\hline",
-            header,
-            r"\hline",
-            *rows,
-            r"\hline",
-            r"\end{tabular}",
-        ]
-        blocks.append("\n".join(lines))
+        blocks += [rf"\noindent\textbf{{{_in_latex(table.title)}}}"] * bool(table.title) + list(_tabulars(table))
     small = list(map(_in_latex, notes)) + [
         rf"{_in_latex(name)}: \texttt{{{_in_latex(text)}}}".replace(r"\textbar{}", r"\textbar\allowbreak{}")
         for name, text in signatures.items()

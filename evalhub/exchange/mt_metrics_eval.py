@@ -22,12 +22,13 @@ def check_pair(pair: str) -> None:
 
 def _names(wanted: Iterable[str], allowed: str, reserved: Sequence[str] = ()) -> list[str]:
     """The layout splits file names at dots and dashes, and lines at blanks."""
-    names: list[str] = []
-    for name in wanted:
-        name = re.sub(f"[^{allowed}]|^[.]", "_", name)[:60]
-        while name.casefold() in [*reserved, *map(str.casefold, names)]:
-            name += "_"
-        names.append(name)
+    given = list(wanted)
+    names, taken = [re.sub(f"[^{allowed}]|^[.]", "_", name)[:60] for name in given], set(reserved)
+    # A name that is fine as it stands keeps it.
+    for at in sorted(range(len(names)), key=lambda at: names[at] != given[at]):
+        while names[at].casefold() in taken:
+            names[at] += "_"
+        taken.add(names[at].casefold())
     return names
 
 
@@ -38,6 +39,8 @@ def write_layout(board: Board, file: IO[bytes], pair: str) -> list[str]:
     rows = [
         row for row, s in enumerate(board.systems) if len(s.samples) == 1 and s.items_covered == benchmark.item_count
     ]
+    if not rows:
+        raise InputError("This layout needs a system with exactly one output for every item, and there is none.")
     notes = [
         f"Left out {s.label}, which lacks items or has several samples."
         for row, s in enumerate(board.systems)

@@ -18,6 +18,11 @@ class OneColumn(Options):
     """Such as bleu or human:fluency. Default: the one that orders the leaderboard."""
 
 
+class Leaderboard(OneColumn):
+    columns: Text = ""
+    """Only these, comma-separated."""
+
+
 class HeadToHead(OneColumn):
     test: Literal["jackknife", "bootstrap", "randomisation"] = "jackknife"
     """bootstrap and randomisation are sacrebleu's tests, and are not corrected for their number."""
@@ -110,7 +115,7 @@ REPORTS = {
     "leaderboard": Entry(
         "Leaderboard",
         "Show each system's scores, with 95% intervals and the ranks that it could have.",
-        OneColumn,
+        Leaderboard,
         "systems.leaderboard:Leaderboard",
         "",
         "leaderboard",

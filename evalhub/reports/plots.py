@@ -4,7 +4,9 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from importlib.util import find_spec
+from itertools import product
 from pathlib import Path
+from textwrap import wrap
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,10 @@ from django.template.loader import render_to_string
 _WIDTH, _HEIGHT, _ROW_HEIGHT = 480, 366, 18
 _MOST_LABELS = 25
 _LETTER_WIDTH, _LINE_HEIGHT = 6.2, 12
+# Where a label can stand from its point, nearest first: the side, how far across, and how far down.
+_SPOTS = sorted(
+    product((1, -1), range(7, 300, 12), range(-305, 315, 10)), key=lambda spot: math.hypot(spot[1], spot[2] - 3)
+)
 Bounds = tuple[float | None, float | None]
 
 
@@ -41,7 +47,7 @@ class Plot:
     whole_x: bool = False
     caption: str = ""
 
-    def svg(self) -> str:
+    def svg(self, *, captioned: bool = False) -> str:
         marks, names = self.marks, [_shortened(mark.label) for mark in self.marks]
         left = 14 + _LETTER_WIDTH * max(map(len, names)) if self.in_rows else 62
         height = 58 + _ROW_HEIGHT * len(marks) if self.in_rows else _HEIGHT
@@ -68,9 +74,21 @@ class Plot:
         ]
         if not self.in_rows and len(marks) <= _MOST_LABELS:
             _place_labels(points, names, (left, right + 10), (top, bottom))
+        caption = wrap(self.caption, 80) if captioned else []
         places = {id(point["mark"]): f"{point['x']} {point['y']}" for point in points}
-        frame = {"width": _WIDTH, "height": height, "left": left, "right": right, "top": top, "bottom": bottom}
+        frame: dict[str, Any] = {
+            "width": _WIDTH,
+            "height": height,
+            "left": left,
+            "right": right,
+            "top": top,
+            "bottom": bottom,
+        }
         drawn = {"points": points, "bars": "".join(bars), "line": "L".join(places[id(mark)] for mark in self.line)}
+        frame |= {
+            "caption": [(height + 13 * at, line) for at, line in enumerate(caption, 1)],
+            "whole_height": height + 13 * len(caption) + 8 * bool(caption),
+        }
         middles = {"middle_x": (left + right) / 2, "middle_y": (top + bottom) / 2}
         return render_to_string(
             "reports/plot.svg", {"plot": self, "x_ticks": x_ticks, "y_ticks": y_ticks} | frame | drawn | middles
@@ -83,7 +101,7 @@ class Plot:
         package: Any = find_spec("matplotlib")
         fonts = Path(package.origin).parent / "mpl-data" / "fonts" / "ttf"
         files = [str(fonts / name) for name in ("DejaVuSans.ttf", "DejaVuSans-Bold.ttf")]
-        return bytes(svg_to_bytes(svg_string=self.svg(), zoom=4, font_files=files))
+        return bytes(svg_to_bytes(svg_string=self.svg(captioned=True), zoom=4, font_files=files))
 
 
 def _shortened(name: str) -> str:
@@ -109,16 +127,25 @@ def _axis(
 def _place_labels(
     points: list[dict[str, Any]], labels: list[str], xs: tuple[float, float], ys: tuple[float, float]
 ) -> None:
-    """Put each label at the first spot near its point that is free. One that fits nowhere is left to the tooltip."""
+    """Put each label at the nearest spot that is free, with a line to its point if that is some way off."""
     boxes = [(point["x"] - 4, point["x"] + 4, point["y"] + 4) for point in points]
-    for point, label in zip(points, labels, strict=True):
+    for point, label in sorted(zip(points, labels, strict=True), key=lambda pair: not pair[0]["mark"].stands_out):
         width = _LETTER_WIDTH * len(label)
-        right, left, middle = point["x"] + 7, point["x"] - 7 - width, point["x"] - width / 2
-        spots = [(x, rise) for rise in (-5, 4, 14) for x in (right, left)] + [(middle, -9), (middle, 17)]
-        for x, rise in spots if label else ():
-            y = point["y"] + rise
-            free = all(x > stop or x + width < start or abs(y - line) >= _LINE_HEIGHT for start, stop, line in boxes)
-            if free and xs[0] <= x <= xs[1] - width and ys[0] <= y <= ys[1]:
-                point |= {"label": label, "label_x": round(x, 1), "label_y": round(y, 1)}
+        for side, gap, rise in _SPOTS if label else ():
+            near, y = point["x"] + side * gap, point["y"] + rise
+            x = near - width * (side < 0)
+            if (
+                xs[0] <= x <= xs[1] - width
+                and ys[0] + 6 <= y <= ys[1]
+                and all(x > stop or x + width < start or abs(y - line) >= _LINE_HEIGHT for start, stop, line in boxes)
+            ):
+                point |= {
+                    "label": label,
+                    "label_x": round(near, 1),
+                    "label_y": round(y, 1),
+                    "anchor": "start" if side > 0 else "end",
+                }
+                if math.hypot(gap, rise - 3) > 15:
+                    point["leader"] = f"M{point['x']} {point['y']}L{near - side:.1f} {y - 4:.1f}"
                 boxes.append((x, x + width, y))
                 break

@@ -94,7 +94,7 @@ class Report(ABC):
             raise InputError(f"{format_name!r} is not one of the formats: {', '.join(TABLE_FORMATS + PLOT_FORMATS)}.")
         if not (plot := self.plot()):
             raise InputError("This report has no plot.")
-        return plot.svg().encode() if format_name == "svg" else plot.png()
+        return plot.svg(captioned=True).encode() if format_name == "svg" else plot.png()
 
 
 class BoardReport(Report, Generic[OptionsT]):

@@ -170,6 +170,8 @@ class SuiteReport(Report):
             return [
                 f"{self.first.title} has other options or another scale in some tracks, so there is no overall score."
             ]
+        if not self.overall:
+            return ["No system is in every track under one name, so there is no overall score."]
         return [
             f"The overall score is the mean of {counted(len(self.tracks), 'track')}, for the "
             f"{counted(len(self.overall), 'system')} in all of them."

@@ -130,10 +130,10 @@ def _why_undefined(metric: Floats, human: Floats, unit: str) -> str | None:
 
 
 def _constant_side(metric: Floats, human: Floats) -> str | None:
-    if metric.min() == metric.max():
-        return "the metric does not vary"
     if human.min() == human.max():
         return "the ratings do not vary"
+    if metric.min() == metric.max():
+        return "the metric does not vary"
     return None
 
 
@@ -146,6 +146,7 @@ def _defined(values: Floats, draws: Floats | None, n: int, sizes: Ints | None = 
     freedom = np.inf if sizes is None else float(degrees_of_freedom(sizes))
     if draws is not None and freedom + 1 < _ENOUGH_FOR_PERCENTILES and present(lows).all():
         margins = t_quantile(freedom) * np.nanstd(draws, axis=0) * np.sqrt(1 + 1 / freedom)
+        margins[margins < 1e-12] = np.nan
         lows, highs = (values - margins).clip(-1), (values + margins).clip(max=1)
     return [
         Correlation(statistic, float(value), or_none(low), or_none(high), n, None)

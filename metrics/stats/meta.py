@@ -72,6 +72,7 @@ class _Mean:
         # Dividing by the other units' share makes it the jackknife, which few or unequal documents need.
         pulls, used = ratio(self.pulls, (1 - self.shares).round(12)), int((self.shares > 0).sum())
         margin = float(t_quantile(degrees_of_freedom(self.shares))) * math.sqrt((pulls**2).sum() * (used - 1) / used)
+        margin = margin if margin > 1e-12 else math.nan
         return float(np.maximum(self.value - margin, 0)), float(np.minimum(self.value + margin, 1))
 
 

@@ -12,6 +12,8 @@ from metrics.stats.jackknife import Jackknife, Sample, t_quantile
 
 LEVEL = 0.05
 _POWER = 0.8
+# Five items that all favour one side do so by chance one time in sixteen.
+_FEWEST_TO_TELL = 6
 
 
 class Pairs(NamedTuple):
@@ -68,7 +70,10 @@ def paired_tests(sample: Sample) -> Pairs:
     differences, errors, freedom, counts = fields
     # No test can do better than that every item favours one side. Whole documents say more, unless nothing varies.
     by_signs = (freedom + 1 == counts) | (errors <= 1e-4 * np.abs(differences))
-    p_values = np.maximum(t_test(differences, errors, freedom), np.where(by_signs, 0.5**freedom, 0))
+    by_t = t_test(differences, errors, freedom)
+    p_values = np.maximum(by_t, np.where(by_signs, 0.5**freedom, 0))
+    # There the interval would claim what the test denies.
+    errors[(by_t < LEVEL) & (p_values >= LEVEL)] = np.nan
     np.fill_diagonal(p_values, np.nan)
     return Pairs(differences, errors, freedom, counts, p_values)
 
@@ -126,7 +131,7 @@ def groups_needed(difference: float, error: float, groups: int) -> int | None:
     """How many items or documents in all would show this difference four times in five, if it is the true one."""
     if not difference or not error > 0 or groups < 2 or groups * (error / difference) ** 2 > 1e8:
         return None
-    needed = max(int(groups * (2.8 * error / difference) ** 2), groups + 1)
+    needed = max(int(groups * (2.8 * error / difference) ** 2), groups + 1, _FEWEST_TO_TELL)
     while needed < groups * ((t_quantile(needed - 1) + t_quantile(needed - 1, _POWER)) * error / difference) ** 2:
         needed += 1 + needed // 1000
     return needed

@@ -30,7 +30,7 @@ def test_each_protocol_ranks_the_systems_as_the_rater_does(open_campaign, wide, 
     rater.work()
     cells = [leaderboard_of(wide)[f"s{system}"]["human:fluency"] for system in range(5)]
     assert [cell["rank"] for cell in cells] == [5, 4, 3, 2, 1] and {cell["n"] for cell in cells} == {8}
-    assert all(cell["low"] <= cell["value"] + 1e-3 and cell["value"] - 1e-3 <= cell["high"] for cell in cells)
+    assert all(cell["low"] is None or cell["low"] <= cell["value"] <= cell["high"] for cell in cells)
 
 
 def test_a_text_stands_first_about_as_often_as_second(open_campaign, wide):

@@ -5,7 +5,19 @@ import sys
 from tabulate import tabulate
 
 from tests.shared_data import DATA
-from tests.speed import agreement, command, find_best, library, memory, models, more_models, product, rating, reports
+from tests.speed import (
+    agreement,
+    command,
+    coverage,
+    find_best,
+    library,
+    memory,
+    models,
+    more_models,
+    product,
+    rating,
+    reports,
+)
 
 SECTIONS = {
     "library": library.rows,
@@ -19,6 +31,7 @@ SECTIONS = {
     "significance": reports.significance_rows,
     "correlations": reports.correlation_rows,
     "report-size": reports.size_rows,
+    "coverage": coverage.rows,
     "find-best": find_best.rows,
     "find-best-validity": find_best.validity_rows,
     "agreement": agreement.rows,

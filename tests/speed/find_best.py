@@ -10,13 +10,13 @@ from tests.replay import Replay, covers
 from tests.shared_data import DATA
 
 SETS = {"summeval": "coherence", "mqm-ted-en-de": "mqm", "wmt24-en-zh": "esa", "webnlg2020": "fluency"}
-RACES, UNIFORM_RUNS = 1000, 5000
+RACES, STOPPED_RACES, UNIFORM_RUNS = 1000, 400, 5000
 
 
 class RatedOutputs:
-    """The items on which every system is rated. A text's ratings are pooled over the systems that wrote it."""
+    """The items on which every system is rated. A text's ratings can be pooled over the systems that wrote it."""
 
-    def __init__(self, name):
+    def __init__(self, name, pooled=True):
         folder = DATA / name
         if (folder / "items.jsonl").exists():
             items = read_items(folder / "items.jsonl")
@@ -25,13 +25,14 @@ class RatedOutputs:
             references = [[line] for line in (folder / "refA.txt").read_text().split("\n")[:-1]]
             ids, files = [str(line + 1) for line in range(len(references))], sorted(folder.glob("systems/*.txt"))
         outputs = {system.name: system.samples[""] for system in read_outputs(files, ids).systems}
+        keys = outputs if pooled else {system: [system] * len(ids) for system in outputs}
         ratings = defaultdict(list)
         for row in read_ratings(folder / "ratings.csv", ids).rows:
             if row.criterion == SETS[name]:
-                ratings[row.position, outputs[row.system][row.position]].append(row.score)
-        rated = [at for at in range(len(ids)) if all((at, texts[at]) in ratings for texts in outputs.values())]
+                ratings[row.position, keys[row.system][row.position]].append(row.score)
+        rated = [at for at in range(len(ids)) if all((at, texts[at]) in ratings for texts in keys.values())]
         numbers = {key: number for number, key in enumerate(ratings)}
-        self.texts = np.array([[numbers[at, texts[at]] for at in rated] for texts in outputs.values()])
+        self.texts = np.array([[numbers[at, texts[at]] for at in rated] for texts in keys.values()])
         self.sizes, self.ratings = np.array(list(map(len, ratings.values()))), np.concatenate(list(ratings.values()))
         self.truth = np.array(list(map(np.mean, ratings.values())))[self.texts].mean(axis=1)
         systems = {system: [texts[at] for at in rated] for system, texts in outputs.items()}
@@ -66,14 +67,18 @@ class RatedOutputs:
         return curves.mean(axis=0)
 
 
-def rows():
-    for name in SETS:
-        data = RatedOutputs(name)
+def rows(sets=(*((name, True) for name in SETS), ("mqm-ted-en-de", False))):
+    for name, pooled in sets:
+        data = RatedOutputs(name, pooled)
         uniform = {items: data.uniform(items) for items in (data.texts.shape[1] // 2, data.texts.shape[1] // 4)}
         most = int(0.8 * max(cost for cost, _ in uniform.values()))
         curves = {"Race": data.shortfalls(most, False), "Race with chrF": data.shortfalls(most, True)}
         for items, (cost, shortfall) in uniform.items():
-            row = {"Data": f"{name}, {SETS[name]}", "Items": str(items), "Uniform's ratings": f"{cost:,.0f}"}
+            row = {
+                "Data": f"{name}, {SETS[name] if pooled else 'nothing shared'}",
+                "Items": str(items),
+                "Uniform's ratings": f"{cost:,.0f}",
+            }
             row["Its shortfall"] = f"{shortfall:.2g}"
             for title, curve in curves.items():
                 # From there on it stays as low.
@@ -85,11 +90,11 @@ def rows():
 def validity_rows():
     for name in SETS:
         data, covered, errors, costs, shortfalls, leaders = RatedOutputs(name), [], [], [], [], []
-        for replay, truth in map(data.replay, range(RACES)):
+        for replay, truth in map(data.replay, range(STOPPED_RACES)):
             race = replay.finish()
             inside, error = covers(race, truth)
             covered.append(inside)
-            errors.append(error[truth.argsort()])
+            errors.append(error)
             leaders.append((inside[race.leader], error[race.leader]))
             costs.append(replay.cost(race.depths))
             shortfalls.append(truth.max() - truth[race.leader])
@@ -100,6 +105,6 @@ def validity_rows():
             "Coverage": f"{np.mean(covered):.1%}",
             "Of the leader": f"{np.mean(leaders, axis=0)[0]:.1%}",
             "Leader's bias": f"{np.mean(leaders, axis=0)[1]:+.2f}",
-            "Others' bias": f"{np.mean(errors):+.2f}",
+            "Mean bias": f"{np.mean(errors):+.2f}",
             "SD of a rating": f"{data.ratings.std():.2f}",
         }

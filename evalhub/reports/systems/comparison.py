@@ -196,12 +196,11 @@ class Comparison(PairReport[options.Comparison]):
         side = 1 if overall["difference"] > 0 else -1
         ends = [None, None] if overall["low"] is None else sorted(side * overall[end] for end in ("low", "high"))
         ahead = "is higher than" if self.column.higher_is_better is None else "leads"
-        sentence = (
-            f"{winner} {ahead} {loser} by {with_interval(abs(overall['difference']), ends[0], ends[1], decimals)} on "
-            f"{title}, over {counted(overall['n'], 'item')}. "
-        )
+        lead = with_interval(abs(overall["difference"]), ends[0], ends[1], decimals)
+        basis = f", over {counted(overall['n'], 'item')}" if overall["n"] else ""
+        sentence = f"{winner} {ahead} {loser} by {lead} on {title}{basis}. "
         if overall["p"] is None:
-            sentence += "That is too little to test."
+            sentence += "That is too little to test." if overall["n"] else "Scores of whole systems cannot be tested."
         elif overall["p"] >= LEVEL:
             sentence += f"That could well be chance (p {p_value(overall['p'])})."
         elif overall["p_corrected"] >= LEVEL:
@@ -247,13 +246,21 @@ class Comparison(PairReport[options.Comparison]):
                 [example["id"], *example["outputs"], *(shown(score, decimals) for score in example["scores"])]
                 for example in examples
             ]
-            tables.append(Table(["Item", *self.labels, *self.labels], rows, f"Where {label} wins most", labels=3))
+            tables.append(
+                Table(
+                    ["Item", *(f"{label}'s {what}" for what in ("output", "score") for label in self.labels)],
+                    rows,
+                    f"Where {label} wins most",
+                    labels=3,
+                )
+            )
         return tables
 
     def notes(self) -> list[str]:
         if not self.sees_items:
             return ["The items behind this comparison are withheld from all but the benchmark's members."]
-        counts = self._counts
+        if not any((counts := self._counts).values()):
+            return []
         return [
             (
                 f"{self.labels[0]} wins on {counted(counts['a'], 'item')}, {self.labels[1]} on {counts['b']:,}, and "

@@ -91,7 +91,7 @@ class HeadToHead(BoardReport[options.HeadToHead]):
                 *(
                     p_value(pair["p"]),
                     p_value(pair["p_corrected"]),
-                    "yes" if pair["significant"] else "no",
+                    "not tested" if pair["p"] is None else "yes" if pair["significant"] else "no",
                     f"{pair['n']:,}",
                 ),
             ]
@@ -107,6 +107,10 @@ class HeadToHead(BoardReport[options.HeadToHead]):
 
     def findings(self) -> list[str]:
         tested, different = (int(flags.sum()) // 2 for flags in (present(self.deciding), self.deciding < LEVEL))
+        if not tested:
+            return [
+                f"No pair can be tested on {self.column.title}: that takes scores of two or more items that both have."
+            ]
         return [f"On {self.column.title}, {different:,} of {counted(tested, 'pair')} tested differ significantly."]
 
     def notes(self) -> list[str]:

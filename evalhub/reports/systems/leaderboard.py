@@ -4,6 +4,7 @@ from typing import Any
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
+from evalhub.console import comma_separated
 from evalhub.figures import shown
 from evalhub.reports import options
 from evalhub.reports.columns import Board
@@ -11,20 +12,22 @@ from evalhub.reports.plots import Plot
 from evalhub.reports.report import BoardReport
 from evalhub.reports.systems.standings import Cell, Standing, interval_plot, leading, row_order, standings
 from evalhub.tables import Table
-from evalhub.wording import counted, flag_counts, in_words
+from evalhub.wording import counted, flag_counts, in_words, listed
 
 _MOST_NAMED = 5
 _FEW_DOCUMENTS = 20
 
 
-class Leaderboard(BoardReport[options.OneColumn]):
+class Leaderboard(BoardReport[options.Leaderboard]):
     has_plot = True
 
-    def __init__(self, board: Board, options: options.OneColumn) -> None:
+    def __init__(self, board: Board, options: options.Leaderboard) -> None:
         super().__init__(board, options)
-        self.standings, self.columns = standings(board), board.columns
-        chosen = board.column(options.column) if options.column else None
-        self.sorter = leading([standing for standing in self.standings if chosen in (None, standing.column)])
+        named = [board.column(name) for name in comma_separated(options.columns)]
+        chosen = [board.column(options.column)] if options.column else []
+        self.columns = list(dict.fromkeys([*named, *chosen])) if named else board.columns
+        self.standings = standings(board, self.columns)
+        self.sorter = leading([standing for standing in self.standings if chosen in ([], [standing.column])])
         self.rows = row_order(board, self.sorter)
 
     def document(self) -> dict[str, Any]:
@@ -69,7 +72,16 @@ class Leaderboard(BoardReport[options.OneColumn]):
             + [text(standing, row) for standing in self.standings]
             for row in self.rows
         ]
-        return [Table(["System", "Rank", *(column.directed_title for column in self.columns)], rows)]
+        return [
+            Table(
+                [
+                    "System",
+                    "Rank",
+                    *(standing.column.directed_title + "*" * standing.adjusted for standing in self.standings),
+                ],
+                rows,
+            )
+        ]
 
     def findings(self) -> list[str]:
         if not self.board.systems:
@@ -78,24 +90,30 @@ class Leaderboard(BoardReport[options.OneColumn]):
         first = [self.board.systems[row].label for row in self.rows if cells and (cells[row].rank_range or [0])[0] == 1]
         if not self.sorter or not first:
             return []
-        if len(first) == 1:
-            clear = cells[self.rows[0]].rank_range == [1, 1]
-            verdict = (
-                f"{first[0]} is significantly better than every other system"
-                if clear
-                else f"only {first[0]} is not significantly beaten by another system"
-            )
-        else:
+        apart = [
+            self.board.systems[row].label for row in self.rows if cells[row].value is not None and not cells[row].rank
+        ]
+        if len(first) > 1:
             named = in_words(first) if len(first) <= _MOST_NAMED else counted(len(first), "system")
             verdict = f"any of {named} could be the best: the differences at the top are not significant"
-        return [f"On {self.sorter.column.title}, {verdict}."]
+        elif cells[self.rows[0]].rank_range == [1, 1]:
+            verdict = f"{first[0]} is significantly better than every other {'ranked' if apart else 'scored'} system"
+        else:
+            verdict = f"only {first[0]} is not significantly beaten by another system"
+        unranked = [f"Not ranked, for want of an item in common with the others: {listed(apart)}."] * bool(apart)
+        return [f"On {self.sorter.column.title}, {verdict}.", *unranked]
 
     def notes(self) -> list[str]:
         if not self.sorter:
             return []
+        title = self.sorter.column.title
+        ranks = (
+            f"A rank such as 1–3 gives the places that paired tests on {title} leave open, at the 5% level for all "
+            "pairs together."
+        )
+        tested = any(cell.rank_range for cell in self.sorter.cells)
         notes = [
-            f"Intervals are 95%, over {self.sorter.basis}. A rank such as 1–3 gives the places that paired tests on "
-            f"{self.sorter.column.title} leave open, at the 5% level for all pairs together."
+            f"Intervals are 95%, over {self.sorter.basis}. {ranks if tested else f'No rank by {title} is tested.'}"
         ]
         if self.sorter.documents and self.sorter.documents < _FEW_DOCUMENTS:
             notes.append(
@@ -104,7 +122,8 @@ class Leaderboard(BoardReport[options.OneColumn]):
             )
         if any(standing.adjusted for standing in self.standings):
             notes.append(
-                "Where systems cover different items (n), a pair is tested on those that both have, and "
+                "In a column marked *, systems cover different items (n). There a pair is tested on those that "
+                "both have, and "
                 "ranks allow for "
                 "each item's difficulty. They can then differ from the order of the scores."
             )

@@ -37,6 +37,8 @@ class Search(BoardReport[options.Search]):
             raise InputError(
                 f"There is no item field {options.field!r}. The fields are: {', '.join(self.fields) or 'none'}."
             )
+        if options.value and not options.field:
+            raise InputError("Choose the field that must have this value.")
         if not self.columns and (options.least, options.most, options.order) != (None, None, "item"):
             raise InputError("Choose a column to filter or sort by.")
         kept = self._matching()

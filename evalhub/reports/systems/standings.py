@@ -16,6 +16,8 @@ from metrics.stats.floats import or_none, present
 from metrics.stats.ranking import item_adjusted_means, ranks
 from metrics.stats.significance import LEVEL, Pairs, holm, paired_tests, places
 
+_ENOUGH_TO_BE_CONSTANT = 30
+
 
 @dataclass
 class Cell:
@@ -73,6 +75,11 @@ def pairs_of(board: Board, column: Column) -> Pairs:
 def _tested(board: Board, column: Column) -> Pairs:
     if column not in board.tested:
         pairs, sequential = paired_tests(board.sample(column)), board.data(column).sequential
+        # A score that was given for the whole system cannot be tested, but two of them still differ.
+        stated = np.where(board.sample(column).covered.any(axis=1), np.nan, board.data(column).values)
+        pairs = pairs._replace(
+            differences=np.where(present(pairs.differences), pairs.differences, np.subtract.outer(stated, stated))
+        )
         # After a race, a fixed-sample interval of a difference would promise too much.
         board.tested[column] = (
             pairs._replace(errors=pairs.errors * np.nan, p_values=sequential.p_values) if sequential else pairs
@@ -86,6 +93,10 @@ def _compute(board: Board, column: Column) -> dict[str, Any]:
     ends = data.sequential.bounds if data.sequential else sample.whole.bounds()
     lowest = max(column.ends[0], 0 if not (data.per_item < 0).any() else -np.inf)
     ends = np.where(scored, ends.clip(lowest, column.ends[1]), np.nan)
+    # A few scores can be equal by luck, which would pass for certainty.
+    ends[:, (np.ptp(ends, axis=0) <= 1e-6 * np.abs(data.values)) & (sample.whole.groups < _ENOUGH_TO_BE_CONSTANT)] = (
+        np.nan
+    )
     # Rounding must not put a score that never varies outside its own interval.
     low, high = np.where(np.isclose(ends, data.values, rtol=1e-12, atol=0), data.values, ends)
     covered = sample.covered[scored]
@@ -117,8 +128,12 @@ def _compute(board: Board, column: Column) -> dict[str, Any]:
 
 
 def leading(table: list[Standing]) -> Standing | None:
-    """The first of the columns that rank the most systems."""
-    return max(table, key=lambda standing: sum(cell.rank is not None for cell in standing.cells), default=None)
+    """The first of the columns that rank the most systems: with tests, if any column has them."""
+
+    def ranked(standing: Standing) -> tuple[int, int]:
+        return sum(bool(cell.rank_range) for cell in standing.cells), sum(bool(cell.rank) for cell in standing.cells)
+
+    return max(table, key=ranked, default=None)
 
 
 def chosen_standing(board: Board, name: str, fewest_systems: int = 1) -> Standing:
@@ -160,5 +175,8 @@ def interval_plot(board: Board, standing: Standing) -> Plot | None:
         for cell, label in [(standing.cells[row], board.systems[row].label)]
         if cell.value is not None
     ]
-    caption = "Bars are 95% intervals. Two systems can differ though theirs overlap, because they met the same items."
+    caption = (
+        "Bars are 95% intervals. Two systems can differ though theirs overlap, because they met the same items. "
+        "Green: no other is significantly better."
+    )
     return Plot(standing.column.directed_title, "", marks, in_rows=True, caption=caption) if marks else None

@@ -121,9 +121,9 @@ def _fit(board: Board, human: Column, *metrics: Column) -> dict[str, Any]:
     features = np.array(list(scores.values())).reshape(len(scores), len(items)).T
     whole = present(features).all(axis=1)
     if not scores or whole.sum() < _OUTPUTS_PER_METRIC * len(scores):
+        needed = f"{_OUTPUTS_PER_METRIC} rated outputs for each of its {counted(len(scores), 'metric')}"
         raise InputError(
-            f"A fit needs a metric, and {_OUTPUTS_PER_METRIC} rated outputs for each metric. There are "
-            f"{whole.sum():,}, and {counted(len(scores), 'metric')}."
+            f"A fit needs {needed}, and there are {whole.sum():,}." if scores else "No metric scores the rated outputs."
         )
     systems, items, features = systems[whole], items[whole], features[whole]
     ratings, validation = ratings[systems, items], []

@@ -13,7 +13,7 @@ from evalhub.reports.cache import cached
 from evalhub.reports.columns import Board, Column, ColumnData, Rows
 from metrics.arrays import Floats
 from metrics.stats.coefficients import row_coefficients
-from metrics.stats.floats import or_none, present
+from metrics.stats.floats import or_none
 from metrics.stats.meta import COEFFICIENTS, STATISTICS, Side, evaluate
 
 LEVELS = {
@@ -73,13 +73,15 @@ def side_of(board: Board, column: Column) -> Side:
     return board.sides[column]
 
 
-def sign_of(board: Board, metric: Column, human: Column) -> int:
-    """-1 where the metric must be negated to rise with the ratings. Length gets whichever way suits it."""
+def sign_of(board: Board, metric: Column, human: Column, level: str) -> int:
+    """-1 where the metric must be negated to rise with the ratings. Length gets whichever way suits it at the level."""
     if metric.higher_is_better is not None:
         return metric.sign * human.sign
-    own, theirs = side_of(board, metric), side_of(board, human)
-    x, y = (own.per_item, theirs.per_item) if present(own.per_item).any() else (own.values, theirs.values)
-    return -1 if row_coefficients(x.reshape(1, -1), y.reshape(1, -1))[0, 0] < 0 else 1
+    rows = (
+        {"system": side.values[None], "pooled": side.per_item.reshape(1, -1), "item": side.per_item.T}[level]
+        for side in (side_of(board, metric), side_of(board, human))
+    )
+    return -1 if np.nansum(row_coefficients(*rows)[:, COEFFICIENTS.index("kendall")]) < 0 else 1
 
 
 def correlations(
@@ -95,8 +97,9 @@ def correlations(
 
 
 def _compute(board: Board, metric: Column, human: Column) -> list[dict[str, Any]]:
-    sign, rows = sign_of(board, metric, human), []
+    rows = []
     for level in LEVELS:
+        sign = sign_of(board, metric, human, level)
         for result in evaluate(level, side_of(board, metric).times(sign), side_of(board, human), board.documents):
             row = {"level": level, **asdict(result), "negated": sign < 0}
             rows.append(row | (_negated(row) if sign < 0 else {}))

@@ -79,7 +79,9 @@ class MetricChoice(BoardReport[options.Correlation]):
 
     def _tests(self, anchor: Column, human: Column) -> dict[str, dict[str, float | None]]:
         def compute(board: Board, first: Column, second: Column, human: Column) -> dict[str, float | None]:
-            a, b = (side_of(board, metric).times(sign_of(board, metric, human)) for metric in (first, second))
+            a, b = (
+                side_of(board, metric).times(sign_of(board, metric, human, self.level)) for metric in (first, second)
+            )
             verdict = compare_metrics(self.level, self.statistic, a, b, side_of(board, human), board.documents)
             return dict(zip(("difference", "p_permutation", "p_williams"), map(or_none, verdict), strict=True))
 
@@ -96,35 +98,42 @@ class MetricChoice(BoardReport[options.Correlation]):
     def _verdict(self, human: Column) -> dict[str, Any]:
         about = {"criterion": human.criterion, "level": self.level, "statistic": self.statistic}
         ranked = [metric for metric in self._ranked(human) if metric is not self.length]
-        if not ranked or (result := self._result(human, ranked[0].name))["value"] is None:
-            reason = result["reason"] if ranked else "no metric besides length can be shown at this level"
-            return about | {
-                "best": None,
-                "significant": False,
-                "tests": {},
-                "sentence": f"For {human.title}, no metric can be named: {reason}.",
+        result: dict[str, Any] = (
+            self._result(human, ranked[0].name) if ranked else {"reason": "only length can be shown at this level"}
+        )
+        nobody: dict[str, Any] = about | {"best": None, "significant": False, "tests": {}}
+        if result["reason"]:
+            return nobody | {"sentence": f"For {human.title}, no metric can be named: {result['reason']}."}
+        best, figure = ranked[0], f"{TITLES[self.statistic]} {result['value']:z.2f}"
+        # An accuracy has no fixed level of chance, so the direction is read from Kendall's tau.
+        trend = result if self.statistic in COEFFICIENTS else self._result(human, best.name, "kendall")
+        if trend["value"] <= 0:
+            hint = " Check whether lower ratings are the better ones." * ((trend["high"] or 0) < 0)
+            return nobody | {
+                "sentence": (
+                    f"For {human.title}, no metric agrees with people: {best.title} comes closest ({figure}).{hint}"
+                )
             }
-        best, tests = ranked[0], self._tests(ranked[0], human)
+        tests = self._tests(best, human)
         unbeaten = [
             name
             for name, test in tests.items()
             if not ((test["p_permutation"] or 1) < LEVEL and (test["difference"] or 0) > 0)
         ]
         rivals = [self.metrics[name].title for name in unbeaten if name != self.length.name]
-        sentence = (
-            f"For {human.title}, {best.title} agrees best with people ({TITLES[self.statistic]} {result['value']:z.2f})"
-        )
+        significant = not rivals and bool(tests.keys() - {self.length.name})
+        sentence = f"For {human.title}, {best.title} agrees best with people ({figure})"
         if rivals:
             named = rivals if len(rivals) <= _MOST_NAMED else [*rivals[:2], f"{len(rivals) - 2} others"]
             sentence += f", but its lead over {in_words(named)} is not significant"
-        elif tests.keys() - {self.length.name}:
-            sentence += ", significantly ahead of every other metric"
+        sentence += ", significantly ahead of every other metric." if significant else "."
+        sentence += " Its agreement could itself be chance." * (trend["low"] is None or trend["low"] <= 0)
         if self.length.name in unbeaten:
+            length = self._result(human, self.length.name)["value"]
             sentence += (
-                f", and it is not shown to beat mere length ({self._result(human, self.length.name)['value']:z.2f})"
+                f" Mere length does {'better' if length > result['value'] else 'about as well'} ({length:z.2f})."
             )
-        significant = not rivals and bool(tests.keys() - {self.length.name})
-        return about | {"best": best.name, "significant": significant, "tests": tests, "sentence": sentence + "."}
+        return about | {"best": best.name, "significant": significant, "tests": tests, "sentence": sentence}
 
     @cached_property
     def _focus(self) -> tuple[Column, Column] | None:

@@ -65,7 +65,7 @@ def _disagreements(board: Board, metric: Column, human: Column) -> list[Any]:
     xs, ys = board.data(metric).per_item, without_references(board, board.data(human).per_item)
     cells = np.argwhere(present(xs + ys))
     x, y, together = xs[*cells.T], ys[*cells.T], np.zeros(len(cells), int)
-    by_metric = percentile_ranks(x * sign_of(board, metric, human) * human.sign, together)
+    by_metric = percentile_ranks(x * sign_of(board, metric, human, "pooled") * human.sign, together)
     by_people = percentile_ranks(y * human.sign, together)
     chosen = [
         at

@@ -43,7 +43,9 @@ class Powered(BoardReport[options.Powered]):
             if (row["level"], row["statistic"]) == ("pooled", "pearson")
         ]
         if not (defined := [row for row in rows if row["value"] is not None]):
-            raise InputError("No metric that you may see has scores for the rated outputs.")
+            raise InputError(
+                f"No metric can help here: {rows[0]['reason'] if rows else 'you may see the item scores of none'}."
+            )
         return self.board.column(max(defined, key=lambda row: abs(row["value"]))["metric"])
 
     def document(self) -> dict[str, Any]:

@@ -41,12 +41,13 @@ def test_every_report_compiles_as_latex(study, tmp_path):
         for name in REPORTS
         if name not in ("search", "comparison", "ngrams")
     )
-    start = r"\documentclass{article}\pdfpagewidth=60cm\begin{document}"
+    start = r"\documentclass{article}\begin{document}"
     (tmp_path / "all.tex").write_text(f"{start}\n{body}\\end{{document}}")
     done = subprocess.run(
         [program("pdflatex"), "-halt-on-error", "all.tex"], cwd=tmp_path, capture_output=True, stdin=subprocess.DEVNULL
     )
     assert done.returncode == 0, done.stdout[-1500:].decode(errors="replace")
+    assert b"Overfull" not in done.stdout
     text = subprocess.run([program("pdftotext"), "all.pdf", "-"], cwd=tmp_path, capture_output=True, text=True).stdout
     assert all(part in text for part in ("=1+1", "<b>", "b & 5%", "input{y}$#", "--", "nrefs:1"))
 
@@ -57,8 +58,8 @@ def test_a_plot_is_valid_svg_and_a_png_with_something_on_it(study, name):
     texts = "".join(etree.fromstring(report.file("svg")).itertext())
     assert "<b>" in texts and (name == "history" or "a_b & 5%" in texts)
     image = Image.open(io.BytesIO(report.file("png"))).convert("L")
-    # The horizontal axis has its title there.
-    assert image.width == 1920 and image.crop((0, image.height - 70, 1920, image.height)).getextrema()[0] < 80
+    # Only text stands there: the caption, or the axis's title.
+    assert image.width == 1920 and image.crop((0, image.height - 70, 1920, image.height)).getextrema()[0] < 120
 
 
 @pytest.mark.parametrize("name", REPORTS)

@@ -133,3 +133,32 @@ def test_a_suite_ranks_in_each_track_and_overall_for_those_who_see_every_track(t
     change_settings(second, public=True)
     assert member.get("/s/both/").status_code == 200 and member.delete("/api/suites/both").status_code == 403
     assert "is taken" in member.put("/api/suites/both", body, content_type="application/json").text
+
+
+def test_no_win_is_claimed_over_a_system_that_shares_no_item(study, store, write):
+    scores = {"twin": {at: 5 + at % 3 for at in range(50)}, "<b>": dict.fromkeys(range(50), 1), "=1+1": {55: 9, 59: 8}}
+    rows = [f"i{at},{system},m,{score}" for system, own in scores.items() for at, score in own.items()]
+    store(plan_scores, study, write("m.csv", ["id,system,metric,score", *rows]))
+    claim, caveat = report_of(study, "leaderboard", columns="m").findings()
+    assert claim.endswith("every other ranked system.") and caveat.endswith("with the others: =1+1.")
+
+
+def test_whole_systems_scores_differ_untested_and_do_not_order_the_leaderboard(toy, store, write):
+    store(plan_outputs, toy, [write("half.jsonl", [{"id": 1, "output": "x"}])], partial=True)
+    store(plan_scores, toy, write("time.csv", ["system,metric,score", "good,seconds,9", "poor,seconds,5"]))
+    assert report_of(toy, "leaderboard", columns="seconds,bleu").sorter.column.name == "bleu"
+    (sentence,) = report_of(toy, "comparison", column="seconds").findings()
+    assert sentence == "good leads poor by 4.000 on seconds. Scores of whole systems cannot be tested."
+    assert report_of(toy, "head-to-head", column="seconds").tables()[0].rows[0][5] == "not tested"
+
+
+def test_on_four_items_no_interval_claims_what_the_test_denies(toy):
+    for pair in report_of(toy, "head-to-head", column="bleu").document()["pairs"]:
+        assert pair["p"] >= 1 / 8 and (pair["low"] is None or pair["low"] <= 0 <= pair["high"])
+
+
+def test_every_point_of_a_crowded_plot_gets_its_name():
+    from evalhub.reports.plots import Mark, Plot
+
+    marks = [Mark(at % 5, at // 5, "", f"a rather long name {at}.") for at in range(20)] + [Mark(-30, -30, "")]
+    assert Plot("x", "y", marks).svg().count("a rather long name") == 20

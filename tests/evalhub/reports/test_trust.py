@@ -87,3 +87,18 @@ def test_few_ratings_and_a_metric_give_the_regression_estimate(study):
         pytest.approx(line.intercept + line.slope * metric.mean()),
     )
     assert row["plain"] == pytest.approx(leaderboard_of(study)["<b>"]["human:fluency"]["value"])
+
+
+def test_no_metric_is_recommended_where_all_run_against_the_ratings(study):
+    study.pools.get().criteria.update(higher_is_better=False)
+    (verdict,) = report_of(study, "correlations", level="pooled").verdicts
+    assert (
+        verdict["best"] is None and "no metric agrees" in verdict["sentence"] and "lower ratings" in verdict["sentence"]
+    )
+
+
+def test_length_is_turned_to_its_advantage_at_each_level(study):
+    from evalhub.reports.trust.correlation import oriented
+
+    rows = [row for row in report_of(study, "correlations").baselines if row["statistic"] == "kendall"]
+    assert len(rows) == 6 and all(oriented(row)["value"] >= 0 for row in rows)
