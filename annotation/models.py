@@ -194,6 +194,8 @@ class Task(models.Model):
     outputs = models.JSONField()
     # Slots that no rater has filled or holds. Below zero after a late answer.
     free = models.IntegerField()
+    # Not handed out, since its systems are withdrawn.
+    shelved = models.BooleanField(db_default=False)
 
     class Meta:
         indexes = [

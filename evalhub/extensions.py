@@ -23,6 +23,8 @@ class Link:
 column_sources: list[Callable[["Benchmark", list["System"]], list["Column"]]] = []
 # Each says whether outsiders must not learn, for now, which system wrote which output.
 blinding_checks: list[Callable[["Benchmark"], bool]] = []
+# Each is called when one of a benchmark's systems has been withdrawn or restored.
+after_withdrawal: list[Callable[["Benchmark"], None]] = []
 # Each adds its part to the demo benchmark.
 demo_steps: list[Callable[["Benchmark"], None]] = []
 archive_parts: list["Part"] = []

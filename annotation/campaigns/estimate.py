@@ -52,6 +52,8 @@ def estimate(benchmark: Benchmark, design: Design) -> Estimate:
         f"{counted(checks, 'check')}, on {counted(len(cast.positions), 'item')} and "
         f"{counted(len(cast.systems), 'system')}: roughly {duration} of work, at {seconds:.0f} seconds a screen."
     )
+    if design.items and design.items > len(cast.positions):
+        summary += f" The systems have only {counted(len(cast.positions), 'item')} in common."
     if design.quota:
         raters = max(-(-(ratings + checks) // design.quota), design.raters_per_output)
         summary += f" That takes {counted(raters, 'rater')}, for up to {design.quota * seconds / 60:.0f} minutes each."

@@ -5,6 +5,7 @@ from django import forms
 from annotation.campaigns.design import CONTEXT_NAMES, Design, parse_design, parse_settings
 from annotation.rating.protocols import PROTOCOLS
 from evalhub.benchmarks.models import Benchmark
+from metrics.errors import InputError
 from metrics.rubrics import RUBRICS
 
 _SUGGESTED_ITEMS = 50
@@ -107,6 +108,10 @@ class CampaignForm(forms.Form):
         own = {name[4:]: values.pop(name) for name in _SECTIONS["Your own criterion"].split()}
         if any(own.values()):
             anchors = [line.strip() for line in own["anchors"].splitlines() if line.strip()]
+            if not (own["name"] and own["question"] and 2 <= len(anchors) <= 9):
+                raise InputError("Your own criterion needs a name, a question, and from 2 to 9 anchors.")
+            if own["name"].casefold() in values["criteria"]:
+                raise InputError(f"Your own criterion has the name of the preset {own['name']}, which is ticked too.")
             values["criteria"] = [*values["criteria"], own | {"anchors": anchors}]
         more = parse_settings(values.pop("more"), "The further settings")
         given = {name: value for name, value in values.items() if name == "consent" or value not in (None, "")}

@@ -8,7 +8,7 @@ from django.db.models import Count, QuerySet
 
 from annotation.campaigns.design import Design
 from annotation.campaigns.find_best import add_round
-from annotation.campaigns.schedule import depths_of, draft_tasks, draw_positions, store_tasks
+from annotation.campaigns.schedule import depths_of, draft_tasks, draw_positions, shelve_tasks, store_tasks
 from annotation.models import Assignment, Campaign, Criterion, Pool, Scale, Schedule, State
 from annotation.rating.queries import lock
 from annotation.rating.screens import contexts_of
@@ -55,8 +55,10 @@ def cast_of(benchmark: Benchmark, design: Design) -> Cast:
     for part in design.contexts:
         if not any(context[part] for context in contexts):
             fields = listed(list(benchmark.items.get(position=positions[0]).fields)) or "none"
-            fix = f" Set {part}_field to the field that has it. The fields are: {fields}." * (part in ("left", "right"))
-            raise InputError(f"A criterion shows the context {part!r}, but the items have no such text.{fix}")
+            fix = "Choose criteria that do without it."
+            if part in ("left", "right"):
+                fix = f"Set {part}_field to the field that has it. The fields are: {fields}."
+            raise InputError(f"A criterion shows the context {part!r}, but the items have no such text. {fix}")
     return Cast(sorted(systems, key=lambda system: system.pk), positions)
 
 
@@ -116,6 +118,10 @@ def change_campaign(
     if budget is not None or stop_when_settled is not None:
         if campaign.design.goal != "find-best":
             raise InputError("Only a find-best campaign has a budget and stops early.")
+        if budget and budget < (given := campaign.tasks.count() * campaign.design.raters_per_output):
+            raise InputError(
+                f"The budget must cover the {given:,} ratings already planned. To stop now, close the campaign."
+            )
         schedule.budget = budget or schedule.budget
         schedule.stop_when_settled = schedule.stop_when_settled if stop_when_settled is None else stop_when_settled
         schedule.save(update_fields=["budget", "stop_when_settled"])
@@ -129,6 +135,12 @@ def change_campaign(
                 raise InputError(f"{system.label} lacks {counted(len(lacking), 'item')} that the others are rated on.")
             _enter(campaign, schedule, [system])
             schedule.refresh_from_db()
+
+
+def follow_withdrawals(benchmark: Benchmark) -> None:
+    for campaign in campaigns_of(benchmark):
+        lock(campaign)
+        shelve_tasks(campaign)
 
 
 def campaigns_of(benchmark: Benchmark) -> QuerySet[Campaign]:
@@ -157,9 +169,16 @@ class Progress:
 def progress_of(campaign: Campaign) -> Progress:
     slots = campaign.design.raters_per_output
     answered = Assignment.objects.filter(rater__pool=campaign.pool_id, rater__excluded=False, finished__isnull=False)
-    counts = answered.exclude(task=None).values("task").annotate(raters=Count("pk")).values_list("raters", flat=True)
+    counts = (
+        answered.filter(task__shelved=False)
+        .values("task")
+        .annotate(raters=Count("pk"))
+        .values_list("raters", flat=True)
+    )
     raters = campaign.pool.raters.filter(excluded=False, visits__answered__gt=0).distinct().count()
-    return Progress(sum(min(count, slots) for count in counts), campaign.tasks.count() * slots, raters)
+    return Progress(
+        sum(min(count, slots) for count in counts), campaign.tasks.filter(shelved=False).count() * slots, raters
+    )
 
 
 def open_demo_campaign(benchmark: Benchmark) -> None:

@@ -13,7 +13,7 @@ from metrics.stats.floats import or_none
 def describe(campaign: Campaign, site: str) -> dict[str, Any]:
     link = site.rstrip("/") + campaign.rater_path + entry_query(campaign.design)
     fields = {"id": campaign.pk, "name": campaign.pool.name, "state": campaign.state, "link": link}
-    systems = [system.label for system in campaign.systems.all()]
+    systems = [system.label for system in campaign.systems.filter(withdrawn=False)]
     race = _race(campaign) if campaign.design.goal == "find-best" else None
     return fields | asdict(progress_of(campaign)) | {"systems": systems, "race": race}
 
@@ -34,6 +34,8 @@ def _race(campaign: Campaign) -> dict[str, Any]:
             if outlook.settled
             else f"Rating all that is left would win back about {outlook.gain:.2g}."
         )
+    if schedule.budget and schedule.budget - progress_of(campaign).finished < campaign.design.raters_per_output:
+        advice += " The budget is spent: raise it to go on."
     return {
         "advice": advice,
         "leader": outlook and field.systems[outlook.leader].label,

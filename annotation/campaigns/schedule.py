@@ -113,6 +113,21 @@ def store_tasks(campaign: Campaign, schedule: Schedule, depths: Mapping[int, int
         rewind(campaign.pool_id, min(place for _, place, _ in draft.screens))
     schedule.depths = {str(system): depth for system, depth in depths.items()}
     schedule.save(update_fields=["depths"])
+    if campaign.systems.filter(withdrawn=True).exists():
+        shelve_tasks(campaign)
+
+
+def shelve_tasks(campaign: Campaign) -> None:
+    """Put aside the screens that say nothing of systems still standing, and bring the others back."""
+    gone = set(Output.objects.filter(system__in=campaign.systems.filter(withdrawn=True)).values_list("pk", flat=True))
+    needed, changed = 2 if campaign.design.asking.compares else 1, []
+    for task in campaign.tasks.only("outputs", "shelved"):
+        if task.shelved != (shelved := sum(not gone.issuperset(group) for group in task.outputs) < needed):
+            task.shelved = shelved
+            changed.append(task)
+    Task.objects.bulk_update(changed, ["shelved"], _ITEMS_AT_ONCE)
+    if not all(task.shelved for task in changed):
+        rewind(campaign.pool_id, 0)
 
 
 def rewind(pool: int, place: int) -> None:

@@ -22,15 +22,14 @@ _Choices = dict[_Key, list[float]]
 
 def plan_preferences(benchmark: Benchmark, file: Path, *, pool: str = "", replace: bool = False) -> Plan:
     (rows, notes), matcher = read_preferences(file, item_ids(benchmark)), Matcher(benchmark, file.name)
-    given: _Choices = defaultdict(list)
-    firsts: dict[_Key, PreferenceRow] = {}
+    repeats: dict[_Key, list[tuple[PreferenceRow, float]]] = defaultdict(list)
     for row in rows:
         a, b = (matcher.output(row.line, row.systems[side], row.position, row.samples[side]) for side in (0, 1))
         if a == b:
             raise InputError(f"{file.name}, line {row.line}: an output is compared with itself.")
         key = matcher.criterion(row.line, row.criterion), row.rater, min(a, b), max(a, b)
-        given[key] = sorted([*given[key], row.score if a < b else 1 - row.score])
-        firsts.setdefault(key, row)
+        repeats[key].append((row, row.score if a < b else 1 - row.score))
+    given: _Choices = {key: sorted(score for _, score in met) for key, met in repeats.items()}
 
     # With no name given, the same file under another name finds the pool that it went into.
     holders = (known for known in benchmark.pools.filter(campaign=None) if given.items() <= _stored(known).items())
@@ -40,9 +39,9 @@ def plan_preferences(benchmark: Benchmark, file: Path, *, pool: str = "", replac
     added = {key: scores for key, scores in given.items() if stored.get(key) != scores}
     if (changed := added.keys() & stored.keys()) and not replace:
         raise InputError(
-            f"{file.name}, line {min(firsts[key].line for key in changed)}: this rater's choice between "
-            "these outputs is "
-            "stored with another winner. Import into another pool (--pool), or choose to replace it (--replace)."
+            f"{file.name}, line {min(repeats[key][0][0].line for key in changed)}: this rater's choice between "
+            "these outputs is stored with another winner. "
+            "Import into another pool (--pool), or choose to replace it (--replace)."
         )
 
     def store() -> Benchmark:
@@ -55,9 +54,9 @@ def plan_preferences(benchmark: Benchmark, file: Path, *, pool: str = "", replac
         for name, rater, first, second in changed:
             criteria[name].preferences.filter(rater=raters[rater], first=first, second=second).delete()
         new = (
-            (criteria[key[0]].pk, raters[key[1]], *key[2:], score, firsts[key].shared)
+            (criteria[key[0]].pk, raters[key[1]], *key[2:], score, row.shared)
             for key in added
-            for score in added[key]
+            for row, score in repeats[key]
         )
         insert_rows(Preference, ["criterion_id", "rater_id", "first_id", "second_id", "score", "shared"], new)
         return benchmark
@@ -65,7 +64,7 @@ def plan_preferences(benchmark: Benchmark, file: Path, *, pool: str = "", replac
     preview = []
     for name in names:
         own = {key: scores for key, scores in given.items() if key[0] == name}
-        scores = [score for repeats in own.values() for score in repeats]
+        scores = [score for met in own.values() for score in met]
         preview.append([name, *(f"{n:,}" for n in (len(scores), scores.count(0.5), len({key[1] for key in own})))])
     header = ["Criterion", "Preferences", "Ties", "Raters"]
     if not added:

@@ -274,6 +274,7 @@ class Migration(migrations.Migration):
                 ("place", models.BigIntegerField()),
                 ("outputs", models.JSONField()),
                 ("free", models.IntegerField()),
+                ("shelved", models.BooleanField(db_default=False)),
                 (
                     "campaign",
                     models.ForeignKey(

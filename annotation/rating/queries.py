@@ -157,9 +157,9 @@ def _task(pk: int, position: int, place: int, outputs: str) -> Task:
 
 # Tasks that have a free slot, and that a rater neither holds nor has answered.
 _OPEN_TASKS = (
-    "FROM annotation_task t WHERE campaign_id = %s AND free > 0 AND place >= %s AND NOT EXISTS (SELECT 1 FROM "
-    "annotation_assignment a WHERE a.task_id = t.id AND a.rater_id = %s AND COALESCE(a.finished, "
-    "a.held_until) IS NOT NULL "
+    "FROM annotation_task t WHERE campaign_id = %s AND free > 0 AND NOT shelved AND place >= %s "
+    "AND NOT EXISTS (SELECT 1 FROM annotation_assignment a WHERE a.task_id = t.id AND a.rater_id = %s "
+    "AND COALESCE(a.finished, a.held_until) IS NOT NULL "
     # It keeps PostgreSQL from joining, which would read all the rater's assignments.
     "LIMIT 1 OFFSET 0) ORDER BY place LIMIT %s"
 )

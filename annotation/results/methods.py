@@ -4,11 +4,14 @@ from collections.abc import Sequence
 from statistics import median
 
 from annotation.campaigns.design import CONTEXT_NAMES, Design
+from annotation.campaigns.lifecycle import progress_of
 from annotation.campaigns.schedule import depths_of
 from annotation.models import Assignment, Campaign, State
 from annotation.rating.tutorial import tutorial_of
 from annotation.results.agreement import agreements
+from annotation.results.judgments import load_preferences, load_ratings
 from annotation.results.raters import RaterRecord
+from evalhub.benchmarks.models import System
 from evalhub.wording import counted, in_words
 from metrics.rubrics import Rubric
 
@@ -24,7 +27,7 @@ def methods_paragraph(campaign: Campaign, raters: Sequence[RaterRecord]) -> str:
 
 
 def _protocol(campaign: Campaign) -> list[str]:
-    design, systems = campaign.design, list(campaign.systems.all())
+    design, systems, progress = campaign.design, _rated_systems(campaign), progress_of(campaign)
     answered = Assignment.objects.filter(rater__pool=campaign.pool_id, rater__excluded=False, finished__isnull=False)
     work = answered.exclude(task=None)
     items, screens = (work.values(field).distinct().count() for field in ("task__position", "task"))
@@ -34,10 +37,20 @@ def _protocol(campaign: Campaign) -> list[str]:
     sentences = [
         f"We evaluated {evaluated} on {counted(items, 'item')} drawn at random from {campaign.pool.benchmark.name}.",
         f"Raters {design.asking.method}, for {criteria}{', one criterion after another' * design.one_at_a_time}.",
-        "Systems were not named, order and position were random, and identical outputs were rated once.",
+        "Systems were not named, order and position were random, and identical outputs "
+        + ("on a screen were shown once, and tied." if design.asking.compares else "were rated once."),
         f"We collected {counted(work.count(), 'answer')} to {counted(screens, 'screen')}, "
         f"and planned {counted(design.raters_per_output, 'rater')} for each.",
     ]
+    if checks := answered.filter(task=None).count():
+        sentences.append(f"Raters also answered {counted(checks, 'check')}, apart from the scores.")
+    if progress.finished < progress.wanted and design.goal == "compare":
+        sentences.append(
+            f"Of the {progress.wanted:,} answers planned, {progress.wanted - progress.finished:,} were not given."
+        )
+    if any(len(system.samples) > 1 for system in systems):
+        drawn = design.asking.compares or design.goal == "find-best"
+        sentences.append(f"Of a system's samples, {'one was drawn for each item' if drawn else 'each was rated'}.")
     if design.asking.compares:
         sentences.append("Scores are win rates from a Bradley-Terry model, with a tie as half a win.")
     if design.goal == "find-best":
@@ -49,6 +62,16 @@ def _protocol(campaign: Campaign) -> list[str]:
             "Means are adjusted for items and shrunk by empirical Bayes, and intervals are 95% confidence sequences."
         )
     return sentences
+
+
+def _rated_systems(campaign: Campaign) -> list[System]:
+    criteria = list(campaign.pool.criteria.all())
+    if campaign.design.asking.compares:
+        found = load_preferences(criteria)
+        rated = {*found.first_system[found.rater > 0].tolist(), *found.second_system[found.rater > 0].tolist()}
+    else:
+        rated = set(load_ratings(criteria).system.tolist())
+    return list(campaign.systems.filter(pk__in=rated))
 
 
 def _criterion(design: Design, rubric: Rubric) -> str:
@@ -70,7 +93,8 @@ def _raters(campaign: Campaign, raters: Sequence[RaterRecord]) -> list[str]:
     if excluded:
         reasons = sorted({rater.reason for rater in excluded} - {""})
         why = f" ({'; '.join(reasons)})" if reasons else ""
-        lost = counted(sum(rater.answers for rater in excluded), "answer")
+        work = Assignment.objects.filter(rater__pool=campaign.pool_id, rater__excluded=True, task__isnull=False)
+        lost = counted(work.filter(finished__isnull=False).count(), "answer")
         sentences.append(f"We excluded {counted(len(excluded), 'rater')}{why}, with {lost}.")
     else:
         sentences.append("No rater was excluded.")

@@ -1,5 +1,6 @@
 from django.db import transaction
 
+from evalhub import extensions
 from evalhub.benchmarks.models import Benchmark
 from evalhub.benchmarks.texts import field_names
 from evalhub.jobs.control import wake_worker
@@ -32,3 +33,5 @@ def change_settings(benchmark: Benchmark, **fields: str | bool) -> None:
 def set_withdrawn(benchmark: Benchmark, system_id: int, withdrawn: bool) -> None:
     if benchmark.systems.filter(pk=system_id).update(withdrawn=withdrawn) and not withdrawn:
         wake_worker(queue_scoring(benchmark))
+    for follow in extensions.after_withdrawal:
+        follow(benchmark)

@@ -9,7 +9,10 @@ from annotation.campaigns.design import parse_design, read_design
 from annotation.campaigns.estimate import estimate
 from annotation.campaigns.lifecycle import change_campaign, progress_of
 from annotation.models import Assignment, Campaign, Rater, Rating
+from annotation.results.methods import methods_paragraph
+from annotation.results.raters import rater_records
 from evalhub.benchmarks.add_outputs import plan_outputs
+from evalhub.benchmarks.changes import set_withdrawn
 from metrics.errors import InputError
 from metrics.rubrics import RUBRICS
 from tests.fixtures import OUTPUTS, REFERENCES, SOURCES, leaderboard_of
@@ -165,3 +168,16 @@ def test_the_form_previews_without_storing(toy, client_of):
     assert not Campaign.objects.exists() and not Assignment.objects.exists()
     client_of("member").post("/b/toy/campaigns/new/", form | {"more": "raters_per_output = 3"})
     assert Campaign.objects.get().design.raters_per_output == 3
+
+
+@pytest.mark.parametrize(("protocol", "screens", "all_screens"), [("likert", 4, 6), ("pairwise", 2, 6)])
+def test_a_withdrawn_system_is_not_rated_until_it_is_restored(open_campaign, wide, protocol, screens, all_screens):
+    campaign = open_campaign(wide, protocol=protocol, systems=["s0", "s1", "s2"], items=2)
+    set_withdrawn(wide, gone := wide.systems.get(name="s1").pk, True)
+    seen = (rater := ScriptedRater(campaign)).work()
+    assert len(seen) == screens and "five 1" not in str(seen)
+    assert progress_of(campaign).finished == progress_of(campaign).wanted == screens
+    set_withdrawn(wide, gone, False)
+    methods = methods_paragraph(campaign, rater_records(campaign.pool, identified=False))
+    assert "2 systems" in methods and f"Of the 6 answers planned, {6 - screens} were not given" in methods
+    assert len(rater.work()) == all_screens - screens

@@ -45,6 +45,9 @@ def test_the_budget_is_kept_and_can_be_raised_and_a_system_can_join(open_campaig
     campaign = open_campaign(wide, goal="find-best", systems=["s0", "s1", "s2", "s3"], **settings)
     raters = [ScriptedRater(campaign, merit) for _ in range(2)]
     assert [len(rater.work()) for rater in raters] == [25, 25]
+    assert "budget is spent" in describe(campaign, "")["race"]["advice"]
+    with pytest.raises(InputError, match="50 ratings already planned"):
+        change_campaign(campaign, budget=10)
     change_campaign(campaign, budget=120, add_systems=["s5"])
     assert [len(rater.work()) for rater in raters] == [35, 35]
     assert "s5 leads" in client_of("owner").get(campaign.get_absolute_url()).text

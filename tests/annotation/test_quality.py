@@ -23,7 +23,7 @@ from annotation.results.raters import rater_records, set_excluded
 from evalhub.benchmarks.add_outputs import plan_outputs
 from evalhub.tables import table_bytes
 from tests.fixtures import OUTPUTS, leaderboard_of
-from tests.raters import ScriptedRater
+from tests.raters import ScriptedRater, wide_text
 
 
 def attentive(text):
@@ -148,3 +148,17 @@ def test_an_export_has_pseudonyms_unless_an_owner_asks_and_its_text_stays_text(o
         assert (
             "5f3worker" in client_of("owner").get(path).text and "5f3worker" not in client_of("member").get(path).text
         )
+
+
+@pytest.mark.parametrize("protocol", ["ranking", "best-worst"])
+def test_pairs_that_a_rater_met_twice_import_to_the_same_agreement(
+    open_campaign, wide, store, write, tmp_path, protocol
+):
+    store(plan_outputs, wide, [write("twin.txt", [wide_text(at % 6, at) for at in range(40)])])
+    campaign = open_campaign(wide, protocol=protocol, raters_per_output=2, items=12, texts_per_screen=5)
+    for seed in range(2):
+        ScriptedRater(campaign, guessing(seed)).work()
+    (path := tmp_path / "again.csv").write_bytes(table_bytes(answers_table(campaign.pool), "csv"))
+    store(plan_preferences, wide, path)
+    first, again = agreement_document(wide)["criteria"].values()
+    assert (again["n"], again["alpha_interval"]) == (first["n"], pytest.approx(first["alpha_interval"]))

@@ -87,7 +87,7 @@ def answer_by_keys(page, protocol):
         onwards = "ArrowLeft" if merits == [1] else "ArrowRight"
         for key in (onwards, "Space", onwards, "Space"):
             page.keyboard.press(key)
-        page.keyboard.type("2\n" if protocol == "esa" else "Style\n2")
+        page.keyboard.type("2\n" if protocol == "esa" else "2Style\n")
     page.keyboard.type(str(20 * merits[0]) if protocol in ("slider", "esa") else "")
 
 
@@ -302,3 +302,29 @@ def test_in_a_frame_on_a_stand_in_for_mturk_the_page_submits_the_assignment(site
         {"assignmentId": ["A1"], "answered": ["1"]},
     )
     assert site.scores() == [5]
+
+
+def test_whoever_comes_during_a_pause_is_asked_for_consent_afterwards(site):
+    link, page = site.open(), site.rater().page
+    site.instance.run("campaign", "b", site.name, "--state", "paused")
+    page.goto(link)
+    expect(page.locator("#end-text")).to_have_text("Please come back later.")
+    site.instance.run("campaign", "b", site.name, "--state", "open")
+    page.click("#again")
+    expect(page.locator("#welcome")).to_be_visible()
+
+
+def test_a_correction_that_was_not_submitted_does_not_look_stored(site):
+    page = site.rater(site.open()).page
+    page.keyboard.type("1\n2\nb5b\n")
+    expect(page.locator(".choices input").nth(1)).to_be_checked()
+    expect(page.locator("#saving")).to_have_text("Saved")
+    assert site.scores() == [1, 2]
+
+
+def test_an_answer_after_closing_is_not_counted_as_done(site):
+    page = site.rater(site.open()).page
+    site.instance.run("campaign", "b", site.name, "--state", "closed")
+    page.keyboard.type("1\n")
+    expect(page.locator("#end-text")).to_contain_text("not stored. If a site for paid tasks")
+    expect(page.locator("#count")).to_have_text("0 done")

@@ -97,7 +97,7 @@ export function markingRow(slot, legend, pieces, categories) {
       else return false;
       byKeys = true;
       draw();
-      if (marks.length > count && categories.length) list.lastChild.querySelectorAll("select")[1].focus();
+      if ((marks.length > count || severity) && categories.length && !marks.at(-1).category) list.lastChild.querySelectorAll("select")[1].focus();
       return true;
     },
   };

@@ -17,7 +17,7 @@ let unfinished = tab.get("unfinished");
 let lessons = [];
 let queue = settings.samples ?? [];
 let server = { state: settings.state, answered: 0 };
-let [sheet, view, since, leaving, waiting] = [null, null, null, false, false];
+let [sheet, view, since, leaving, waiting, started] = [null, null, null, false, false, settings.started];
 
 const outbox = prefix && new Outbox(settings.syncUrl, prefix, {
   request: () => ({ token: settings.token, have: queue.map((screen) => screen.id), leaving }),
@@ -50,7 +50,7 @@ function only(shown) {
 }
 
 function showStatus(trouble) {
-  const pending = outbox ? outbox.pending().map(([, submission]) => submission) : [];
+  const pending = outbox && server.state !== "closed" ? outbox.pending().map(([, submission]) => submission) : [];
   const done = outbox ? server.answered + pending.filter(({ revision }) => revision === 1).length : history.length;
   const total = settings.total && Math.max(settings.total, done + queue.length);
   $("saving").textContent = pending.length ? (trouble ?? "Saving…") : trouble ? "No connection. Trying again…" : done && outbox ? "Saved" : "";
@@ -72,8 +72,14 @@ function stepsOf({ screen }) {
   return screen.key ? [settings.steps.flat().filter(({ name }) => name === screen.criterion)] : settings.steps;
 }
 
+// A correction that was not submitted must not look like the stored answer.
+function dropCorrection() {
+  if (sheet?.submitted) Object.assign(sheet, structuredClone(sheet.submitted));
+}
+
 function show(chosen) {
   clock();
+  if (chosen !== sheet) dropCorrection();
   sheet = chosen;
   const [steps, practising] = [stepsOf(sheet), Boolean(sheet.screen.key)];
   view = new View(settings, sheet.screen, steps[sheet.step], sheet.values, () => (remember(), practising || tell($("feedback"), null)));
@@ -98,20 +104,24 @@ function next() {
   const blank = { screen, values: {}, step: 0, comment: "", flagged: false, seconds: 0, revision: 0, tries: 0 };
   if (screen) return show(unfinished?.screen.id === screen.id ? unfinished : blank);
   clock();
+  dropCorrection();
   sheet = null;
   showEnd();
 }
 
 function showEnd() {
   const unsaved = outbox && outbox.pending().length;
+  const handBack = server.answered ? "Thank you." : "If a site for paid tasks sent you here, please return the task.";
+  const pause = !server.answered ? "Please come back later."
+    : server.completion?.code || $("mturk") ? "Your answers are saved, and you can hand in your work now." : "Your answers are saved. Please come back later.";
   const [title, text] = !outbox ? ["That is the end of the preview", "Nothing was stored."]
-    : server.state === "closed" ? ["This campaign has closed", unsaved ? "Your last answers came too late, and are not stored." : "Thank you."]
+    : server.state === "closed" ? ["This campaign has closed", (unsaved ? "Your last answers came too late, and are not stored. " : "") + handBack]
     : waiting || unsaved ? ["One moment…", "Keep this page open."]
     : leaving ? ["See you later", "Your answers are saved. Open this page again to go on."]
-    : server.state === "paused" ? ["This campaign is paused", "Your answers are saved. Please come back later."]
+    : server.state === "paused" ? ["This campaign is paused", pause]
     : server.answered ? ["Thank you", "Your answers are saved, and nothing more is left for you."]
-    : ["Nothing is left to rate", "If a site for paid tasks sent you here, please return the task."];
-  const completion = !waiting && !unsaved && server.completion;
+    : ["Nothing is left to rate", handBack];
+  const completion = (server.state === "closed" || !(waiting || unsaved)) && server.completion;
   [$("end-title").textContent, $("end-text").textContent] = [title, text];
   $("code").hidden = !completion?.code;
   $("code").lastElementChild.textContent = completion?.code ?? "";
@@ -169,6 +179,7 @@ function submit() {
   tell($("problem"), null);
   const { screen: { id }, comment, flagged, seconds } = sheet;
   const content = JSON.stringify([answers, comment, flagged]);
+  sheet.submitted = structuredClone({ values: sheet.values, comment, flagged });
   const following = history.includes(sheet) ? history[history.indexOf(sheet) + 1] : null;
   if (!history.includes(sheet)) history.splice(0, history.push(sheet) - REMEMBERED);
   queue = queue.filter((screen) => screen.id !== id);
@@ -189,12 +200,13 @@ function onSubmit(form, action) {
 }
 
 onSubmit($("work"), submit);
-onSubmit($("welcome"), () => ((lessons = [...settings.tutorial]).length ? next() : fetchMore()));
+onSubmit($("welcome"), () => ((started = true), (lessons = [...settings.tutorial]).length ? next() : fetchMore()));
 // The second click of a double click would land on the next screen.
 $("submit").addEventListener("click", (event) => event.detail > 1 && event.preventDefault());
 $("comment").addEventListener("input", () => ((sheet.comment = $("comment").value.toWellFormed?.() ?? $("comment").value), remember()));
 $("flagged").addEventListener("change", () => ((sheet.flagged = $("flagged").checked), remember()));
-$("again").addEventListener("click", fetchMore);
+// Whoever came during a pause has not yet given consent.
+$("again").addEventListener("click", () => (started ? fetchMore() : location.reload()));
 $("leave").addEventListener("click", () => ((leaving = waiting = true), outbox.sync(), next()));
 for (const id of ["back", "end-back"]) $(id).addEventListener("click", back);
 
@@ -209,7 +221,8 @@ document.addEventListener("keydown", (event) => {
   const { target, key } = event;
   // A held key would go on to answer the next question, or the next text, unread.
   if (event.repeat && !key.startsWith("Arrow") && target !== $("comment")) return event.preventDefault();
-  if (target.matches("textarea, select")) {
+  // No category starts with a digit, so digits still set the severity.
+  if (target.matches("textarea, select") && !(target.matches("select") && /^[12]$/.test(key))) {
     if (key === "Escape" || (key === "Enter" && target.matches("select"))) (event.preventDefault(), view.moveTo(view.current));
     return;
   }
@@ -226,7 +239,7 @@ document.addEventListener("keydown", (event) => {
 });
 
 $("keys").textContent = protocol.keys;
-if (settings.started) {
+if (started) {
   // The server may have handed that screen to someone else by now, and will still take this rater's answer.
   if (unfinished && !history.some(({ screen }) => screen.id === unfinished.screen.id)) queue = [unfinished.screen];
   fetchMore();

@@ -29,6 +29,7 @@ PairOptions = TypeVar("PairOptions", bound=options.TwoSystems)
 _EXAMPLES = 5
 _BINS = 5
 _MOST_SLICES = 20
+_HOPELESS = 100
 
 
 class PairReport(BoardReport[PairOptions]):
@@ -216,6 +217,8 @@ class Comparison(PairReport[options.Comparison]):
         overall = self.overall
         if not overall["more_items"]:
             return []
+        if overall["more_items"] > _HOPELESS * overall["n"]:
+            return [f"Showing a lead this small would take over {_HOPELESS} times as many items: in practice, a tie."]
         more = counted(overall["more_items"], "more item")
         more += f" in {counted(overall['more_documents'], 'more document')}" if overall["more_documents"] else ""
         more = f"{counted(overall['more_ratings'], 'more rating')}, on {more}," if overall["more_ratings"] else more
