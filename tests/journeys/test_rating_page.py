@@ -164,7 +164,8 @@ def test_consent_the_tutorial_and_criteria_with_other_contexts(site):
 def test_a_drag_snaps_to_words(site):
     page = site.rater(site.open(protocol="esa", systems=["best"])).page
     first, last = (page.locator(f"[data-word='{word}']").bounding_box() for word in (2, 6))
-    page.mouse.move(first["x"] + first["width"] / 2, first["y"] + 10)
+    # Chromium selects nothing when a synthetic drag starts on a glyph's exact middle.
+    page.mouse.move(first["x"] + first["width"] * 0.3, first["y"] + 10)
     page.mouse.down()
     page.mouse.move(last["x"] + last["width"] / 2, last["y"] + 10, steps=4)
     page.mouse.up()
@@ -248,9 +249,9 @@ def test_with_no_connection_the_next_screen_shows_and_the_answers_outlive_the_ta
     assert rater.screen() not in (first, None)
     rater.page.keyboard.type("2\n")
     expect(rater.page.locator("#saving")).to_contain_text("Not saved yet")
+    assert not site.stored()
     rater.page.close()
     context.set_offline(False)
-    assert not site.stored()
     again = site.rater(context=context)
     again.page.goto(link)
     expect(again.page.locator("#count")).to_contain_text("2 of about 3")

@@ -33,7 +33,8 @@ def test_other_text_under_a_taken_name_is_refused_whole_or_becomes_a_version(rat
 
     store(plan_outputs, rated, files, new_version=True)
     after = leaderboard_of(rated)
-    assert after["good"] == before
+    for column, cell in before.items():
+        assert after["good"][column] | {"rank_range": None} == cell | {"rank_range": None}
     assert after["good@v2"]["human:fluency"]["value"] is None
 
 

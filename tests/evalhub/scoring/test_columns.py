@@ -31,10 +31,12 @@ def test_each_metrics_form_submits_its_defaults_and_its_score_lies_in_its_interv
     form = client.get(url).context["form"]
     client.post(url, {field.name: field.initial for field in form if field.initial})
     run_jobs()
-    cell = leaderboard_of(toy)["fair"][metric]
-    assert cell["low"] <= cell["value"] <= cell["high"]
-    (column,) = board_of(toy).columns
-    assert column.at(2).tolist() == pytest.approx(column.load().per_item[:, 2].tolist(), nan_ok=True)
+    cell, (column,) = leaderboard_of(toy)["fair"][metric], board_of(toy).columns
+    if len(set(column.load(None).per_item[1].round(6))) == 1:
+        assert cell["value"] is not None and cell["low"] is None, "Four equal scores prove no certainty."
+    else:
+        assert cell["low"] <= cell["value"] <= cell["high"]
+    assert column.at(2).tolist() == pytest.approx(column.load(None).per_item[:, 2].tolist(), nan_ok=True)
 
 
 def test_a_new_implementation_never_shares_a_column_with_the_old(toy, store, write, run_jobs, monkeypatch):
