@@ -72,9 +72,8 @@ def test_the_stored_path_agrees_with_score_and_needs_no_server(any_instance, fil
         corpus_chrf(OUTPUTS["good"], [REFERENCES, OUTPUTS["fair"]], beta=1).score
     )
     rows = evalhub.json("correlate", "toy")["correlations"]
-    assert [row["value"] for row in rows if (row["metric"], row["level"]) == ("mine", "system")] == pytest.approx(
-        [1] * 3
-    )
+    mine = {row["statistic"]: row["value"] for row in rows if (row["metric"], row["level"]) == ("mine", "system")}
+    assert [mine[name] for name in ("pearson", "spearman", "kendall")] == pytest.approx([1] * 3)
     assert "human:fluency" in evalhub.run("leaderboard", "toy").stdout
     assert "kendall" in evalhub.run("correlate", "toy").stdout
     assert "The benchmarks are toy" in evalhub.run("leaderboard", "other", fails=True).stderr
