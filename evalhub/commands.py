@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument, BadParameter, Option
 
-from evalhub.console import AsJson, comma_separated, commands, print_json, progress_display, train_commands
+from evalhub.console import AsJson, assignments, comma_separated, commands, print_json, progress_display, train_commands
 from evalhub.figures import shown
 from evalhub.jobs.queues import JOBS_AT_ONCE
 
@@ -38,30 +38,40 @@ def worker(queues: Annotated[str, Option(help="Comma-separated.")] = ",".join(JO
         run_worker(names[0])
 
 
-@train_commands.command("classifier")
-def train_classifier(
-    file: Annotated[Path, Argument(help="A table with text, and a label or score.")],
-    out: Annotated[Path, Option(help="A new folder for the model.")],
-    settings: Annotated[list[str] | None, Option("--set", help="An option, such as epochs=2.")] = None,
-    as_json: AsJson = False,
-) -> None:
-    """Fine-tune a classifier, or a regressor if the labels are numbers, and score it on held-out texts."""
-    from evalhub.benchmarks.readers.labelled import read_labelled
-    from generators.training.classifier import train
-    from generators.training.options import ClassifierOptions
-    from metrics.base import parse_options
+def _add_training(kind: str, summary: str, file_help: str, use: str) -> None:
+    def train_model(
+        file: Path = Argument(help=file_help),  # noqa: B008
+        out: Path = Option(help="A new folder for the model."),  # noqa: B008
+        settings: Annotated[list[str] | None, Option("--set", help="An option, such as epochs=2.")] = None,
+        as_json: AsJson = False,
+    ) -> None:
+        from evalhub.training import train
 
-    values = {key.strip(): value.strip() for key, _, value in (setting.partition("=") for setting in settings or ())}
-    options = parse_options(ClassifierOptions, values, "classifier")
-    texts, labels = read_labelled(file, options.text_column, options.label_column, as_classes=options.classes)
-    with progress_display() as show:
-        report = train(texts, labels, out, options, show)
-    if as_json:
-        print_json(report)
-    else:
-        held_out = ", ".join(f"{name} {shown(value, 3)}" for name, value in report["held_out"].items())
-        print(f"On {report['examples']['held_out']:,} held-out texts: {held_out}.")
-        print(f"Use it with --metrics classifier --set classifier.model={out}")
+        with progress_display() as show:
+            report = train(kind, file, out, assignments(settings or ()), show)
+        if as_json:
+            print_json(report)
+        else:
+            held_out = ", ".join(f"{name} {shown(value, 3)}" for name, value in report["held_out"].items())
+            print(f"On {report['examples']['held_out']:,} held-out texts: {held_out}.")
+            print(f"Use it with {use}={out}")
+
+    train_commands.command(kind, help=summary)(train_model)
+
+
+_LABELLED, _TEXTS = "A table with text, and a label or score.", "One text a line, or a table with text."
+_add_training(
+    "classifier",
+    "Fine-tune a classifier, or a regressor if the labels are numbers.",
+    _LABELLED,
+    "--metrics classifier --set classifier.model",
+)
+_add_training("discriminator", "Train FUDGE's prefix discriminator.", _LABELLED, "--set discriminator_model")
+_add_training("reverse-lm", "Fine-tune a right-to-left language model.", _TEXTS, "--set reverse_model")
+_add_training(
+    "paraphraser", "Fine-tune STRAP's paraphraser.", "A table with source and reference.", "--set paraphrase_model"
+)
+_add_training("inverse-paraphraser", "Fine-tune STRAP's model of one style.", _TEXTS, "--set model")
 
 
 @commands.command("compile")

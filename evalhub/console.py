@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option, Typer
+from typer import Argument, BadParameter, Option, Typer
 
 _QUIET_SECONDS = 15
 
@@ -22,7 +22,9 @@ commands = Typer(
 )
 add_commands = Typer(help="Store a benchmark, or add to one.", no_args_is_help=True, rich_markup_mode=None)
 commands.add_typer(add_commands, name="add")
-train_commands = Typer(help="Train a model that a metric can use.", no_args_is_help=True, rich_markup_mode=None)
+train_commands = Typer(
+    help="Train a model that a metric or a generator can use.", no_args_is_help=True, rich_markup_mode=None
+)
 commands.add_typer(train_commands, name="train")
 
 Name = Annotated[str, Argument(metavar="NAME", help="The benchmark.")]
@@ -44,6 +46,16 @@ Partial = Annotated[bool, Option("--partial", help="Allow a system to leave out 
 
 def comma_separated(names: str) -> list[str]:
     return [name.strip() for name in names.split(",") if name.strip()]
+
+
+def assignments(settings: Iterable[str]) -> dict[str, str]:
+    values = {}
+    for setting in settings:
+        key, equals, value = setting.partition("=")
+        if not equals:
+            raise BadParameter(f"{setting!r} should look like option=value.")
+        values[key.strip()] = value.strip()
+    return values
 
 
 def say(*lines: str) -> None:

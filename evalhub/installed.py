@@ -5,6 +5,7 @@ APPS = [
     "evalhub.benchmarks",
     "evalhub.jobs",
     "evalhub.scoring",
+    "evalhub.generation",
     "evalhub.reports",
     "evalhub.exchange",
     "annotation",

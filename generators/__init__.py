@@ -1,1 +1,6 @@
-"""Text and graph generators: a plain library, with no Django."""
+"""Text generators. A plain library: it takes plain data and needs no Django."""
+
+from generators.recipe import Result, generate
+from generators.tasks import Item
+
+__all__ = ["Item", "Result", "generate"]

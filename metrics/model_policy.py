@@ -1,11 +1,12 @@
 """What the operator has allowed, in `models.toml` in the home folder. Nothing else names an address or a key."""
 
 import tomllib
+from collections.abc import Iterable
 from typing import Any
 
 from pydantic import Field
 
-from metrics.base import Metric, Options, parse_options
+from metrics.base import Options, parse_options
 from metrics.errors import InputError
 from metrics.home import home_folder
 
@@ -49,11 +50,23 @@ def load_policy() -> Policy:
         ) from None
 
 
-def check_allowed(metric: Metric[Any]) -> None:
-    """For metrics that a web user configured. Whoever runs a command or the library is the operator."""
+def find_endpoint(name: str, model: str) -> tuple[Endpoint, str]:
+    """The endpoint, and that model of it or else its first."""
+    endpoints = load_policy().endpoints
+    if name not in endpoints:
+        known = ", ".join(endpoints) or "none"
+        raise InputError(f"There is no endpoint {name!r}. The operator names them in models.toml: {known}.")
+    endpoint = endpoints[name]
+    if model and model not in endpoint.models:
+        raise InputError(f"The models of {name!r} are {', '.join(endpoint.models)}.")
+    return endpoint, model or endpoint.models[0]
+
+
+def check_allowed(models: Iterable[str]) -> None:
+    """For models that a web user chose. Whoever runs a command or the library is the operator."""
     policy = load_policy()
     allowed = [*policy.allowed, *policy.folders]
-    for name in metric.named_models():
+    for name in models:
         if name not in allowed:
             raise InputError(
                 f"The model {name!r} is not allowed here. Leave it empty for the default"

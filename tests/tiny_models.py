@@ -14,6 +14,7 @@ DEMO = [json.loads(line) for line in ITEMS.read_text().splitlines()]
 TEXTS = [text for item in DEMO for text in (item["source"], *item["references"])]
 # Wider than the usual 0.02, so that scores differ between texts by far more than the tests' tolerance.
 _SIZES = {"hidden_size": 32, "num_hidden_layers": 3, "num_attention_heads": 4, "initializer_range": 0.15}
+_CHAT_TOKENS = ["<|start|>", "<|end|>"]
 _CHAT = "{% for m in messages %}<|start|>{{ m.content }}<|end|>{% endfor %}<|start|>"
 
 
@@ -36,8 +37,8 @@ def _byte_pairs(folder, family):
     trainer.train_from_iterator(without_digits, vocab_size=700, special_tokens=specials, show_progress=False)
     files = trainer.save_model(str(folder))
     if family == "roberta":
-        return RobertaTokenizerFast(*files, model_max_length=512)
-    return GPT2TokenizerFast(*files, additional_special_tokens=["<|start|>", "<|end|>"], chat_template=_CHAT)
+        return RobertaTokenizerFast(*files, additional_special_tokens=_CHAT_TOKENS, model_max_length=512)
+    return GPT2TokenizerFast(*files, additional_special_tokens=_CHAT_TOKENS, chat_template=_CHAT)
 
 
 @cache
@@ -61,7 +62,7 @@ def tiny_model(family, head="AutoModel", labels=(), name=None, seed=0):
     if family == "roberta":
         sizes["max_position_embeddings"] = 514
     if labels:
-        sizes["id2label"] = dict(enumerate(labels))
+        sizes |= {"id2label": dict(enumerate(labels)), "label2id": {label: at for at, label in enumerate(labels)}}
     torch.manual_seed(seed)
     if family == "bleurt":
         model = bleurt_pytorch.BleurtForSequenceClassification(bleurt_pytorch.BleurtConfig(**sizes, embedding_size=16))
@@ -78,6 +79,53 @@ def tiny_classifier(family, *labels):
 
 def tiny_language_model(family="llama"):
     return tiny_model(family, "AutoModelForCausalLM")
+
+
+@cache
+def tiny_translator(family):
+    """An encoder-decoder. Marian scales its embeddings outside their layer, and adds a bias to its logits."""
+    import torch
+    import transformers
+
+    folder = Path(os.environ["EVALHUB_HOME"]) / "models" / family
+    tokenizer = transformers.AutoTokenizer.from_pretrained(tiny_language_model("gpt2"), pad_token="<pad>")
+    sizes = {"vocab_size": len(tokenizer), "d_model": 32, "decoder_start_token_id": 1, "pad_token_id": 1}
+    sizes |= {"eos_token_id": tokenizer.eos_token_id, "forced_eos_token_id": None}
+    if family == "t5":
+        sizes |= {"d_kv": 8, "d_ff": 64, "num_layers": 2, "num_heads": 4, "tie_word_embeddings": False}
+    else:
+        each = {"layers": 2, "attention_heads": 4, "ffn_dim": 64}
+        sizes |= {f"{side}_{name}": size for side in ("encoder", "decoder") for name, size in each.items()}
+        sizes |= {"scale_embedding": True, "init_std": 0.15}
+    torch.manual_seed(0)
+    model = transformers.AutoModelForSeq2SeqLM.from_config(transformers.AutoConfig.for_model(family, **sizes))
+    getattr(model, "final_logits_bias", torch.zeros(1)).normal_(std=0.3)
+    model.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return str(folder)
+
+
+@cache
+def tiny_helper(name):
+    """A helper of the tiny GPT-2, trained for a moment on the demo's texts."""
+    from evalhub.training import train
+
+    base, folder = tiny_language_model("gpt2"), Path(os.environ["EVALHUB_HOME"]) / "models" / f"helper-{name}"
+    kind = name.removeprefix("other-").removeprefix("word-")
+    rows = [{"text": text, "label": "formal" if at % 3 else "informal"} for at, text in enumerate(TEXTS)]
+    settings = {"vocabulary" if kind in ("classifier", "discriminator") else "model": base, "epochs": 1}
+    settings |= {"seed": len(name), "longest": 100}
+    if kind == "classifier":
+        settings["model"] = tiny_model("bert")
+    elif kind == "discriminator":
+        settings |= {"width": 32, "epochs": 20, "learning_rate": 0.01, "words": name != kind}
+    elif kind == "paraphraser":
+        rows, settings["most_length_gap"] = DEMO, 20
+    elif kind == "inverse-paraphraser":
+        settings["paraphraser"] = tiny_helper("paraphraser")
+    (file := folder.with_suffix(".jsonl")).write_text("".join(json.dumps(row) + "\n" for row in rows))
+    train(kind, file, folder, settings, lambda *_: None)
+    return str(folder)
 
 
 @cache

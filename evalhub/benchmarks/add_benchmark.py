@@ -47,7 +47,7 @@ def plan_benchmark(
     defaults = default_metrics(facts, task)
     chosen = create_metrics(metrics or defaults, parse_settings(settings), facts)
     for metric in () if by_operator else chosen:
-        check_allowed(metric)
+        check_allowed(metric.named_models())
     gaps = reference_gaps(read.ids, corpus)
     fields = dict.fromkeys(key for row in read.fields for key in row)
     document_field = next((key for usual in _DOCUMENT_FIELDS for key in fields if plain_name(key) == usual), "")

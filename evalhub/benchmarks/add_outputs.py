@@ -16,6 +16,17 @@ from evalhub.wording import counted, listed
 from metrics.errors import InputError
 
 
+def _refuse_version_mark(name: str, where: str = "") -> None:
+    if re.search(r"@v\d+$", name):
+        raise InputError(f"{where}{name!r} cannot be a system's name, because @v marks a version.")
+
+
+def check_system_name(name: str) -> None:
+    if len(name) > 200 or not name.isprintable():
+        raise InputError("A system's name may have up to 200 printable characters.")
+    _refuse_version_mark(name)
+
+
 def plan_outputs(
     benchmark: Benchmark,
     files: Sequence[Path],
@@ -29,8 +40,7 @@ def plan_outputs(
     if system := system.strip():
         if len(read.systems) > 1:
             raise InputError(f"One name was given, but the upload holds {len(read.systems)} systems.")
-        if len(system) > 200 or not system.isprintable():
-            raise InputError("A system's name may have up to 200 printable characters.")
+        check_system_name(system)
         read.systems[0].name = system
     plan = plan_systems(benchmark, read.systems, description=description, new_version=new_version)
     return replace(plan, notes=read.notes)
@@ -62,8 +72,7 @@ def plan_systems(
     rows: list[list[str]] = []
     warnings: list[str] = []
     for upload in uploads:
-        if re.search(r"@v\d+$", upload.name):
-            raise InputError(f"{upload.file}: {upload.name!r} cannot be a system's name, because @v marks a version.")
+        _refuse_version_mark(upload.name, f"{upload.file}: ")
         versions = [system for system in stored if system.name == upload.name]
         system = _describe(upload, benchmark, len(versions) + 1)
         if same := next((version for version in versions if version.digest == system.digest), None):
@@ -106,15 +115,20 @@ def plan_systems(
     )
 
 
-def _describe(upload: SystemOutputs, benchmark: Benchmark, version: int) -> System:
+def digest_of(upload: SystemOutputs) -> str:
     # Sorted, so that the order of a file's rows does not matter.
+    samples = sorted(upload.samples)
+    return hashlib.sha256(json.dumps([samples, [upload.samples[sample] for sample in samples]]).encode()).hexdigest()
+
+
+def _describe(upload: SystemOutputs, benchmark: Benchmark, version: int) -> System:
     samples = sorted(upload.samples)
     runs = [upload.samples[sample] for sample in samples]
     return System(
         benchmark=benchmark,
         name=upload.name,
         version=version,
-        digest=hashlib.sha256(json.dumps([samples, runs]).encode()).hexdigest(),
+        digest=digest_of(upload),
         samples=samples,
         items_covered=sum(texts.count(None) < len(texts) for texts in zip(*runs, strict=True)),
         empty_outputs=sum(text is not None and not text.strip() for run in runs for text in run),

@@ -178,7 +178,7 @@ def _converter(field: Any, model: type[models.Model], keys: Keys) -> Callable[[A
     if isinstance(field.target_field if field.is_relation else field, models.UUIDField):
         return lambda old: field.get_db_prep_save(new_uuid(keys, field.related_model or model, old), connection)
     if field.is_relation:
-        return (lambda old: None) if field.related_model is model else keys[field.related_model].__getitem__
+        return (lambda old: None) if field.related_model is model else lambda old: keys[field.related_model][old]
     if isinstance(field, models.JSONField):
         return json.dumps
     if isinstance(field, models.BinaryField | models.DateTimeField):

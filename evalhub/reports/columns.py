@@ -64,7 +64,7 @@ class ColumnData:
 class Column:
     name: str
     title: str
-    kind: Literal["metric", "imported", "human", "fitted"]
+    kind: Literal["metric", "imported", "human", "fitted", "run"]
     signature: str
     description: str
     higher_is_better: bool | None
@@ -118,7 +118,7 @@ class Board:
         self.systems = list(access.benchmark.systems.filter(withdrawn=False))
         columns = [column for source in extensions.column_sources for column in source(access.benchmark, self.systems)]
         self.human_columns = [column for column in columns if column.kind == "human"]
-        self.metric_columns = [column for column in columns if column.kind != "human"]
+        self.metric_columns = [column for column in columns if column.kind not in ("human", "run")]
         # A combination has seen the ratings, so it is not among the metrics that they judge.
         self.columns = (
             self.human_columns + combined_columns(access.benchmark, self.systems, columns) + self.metric_columns

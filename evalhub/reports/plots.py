@@ -42,6 +42,8 @@ class Plot:
     marks: list[Mark]
     # Marks to join, in this order.
     line: list[Mark] = field(default_factory=list)
+    # Marks that are drawn as one curve. No mark then gets a dot.
+    curve: list[Mark] = field(default_factory=list)
     # In place of a vertical scale: each mark gets a row, under its label.
     in_rows: bool = False
     whole_x: bool = False
@@ -84,7 +86,8 @@ class Plot:
             "top": top,
             "bottom": bottom,
         }
-        drawn = {"points": points, "bars": "".join(bars), "line": "L".join(places[id(mark)] for mark in self.line)}
+        line, curve = ("L".join(places[id(mark)] for mark in each) for each in (self.line, self.curve))
+        drawn = {"points": [] if len(self.curve) > 1 else points, "bars": "".join(bars), "line": line, "curve": curve}
         frame |= {
             "caption": [(height + 13 * at, line) for at, line in enumerate(caption, 1)],
             "whole_height": height + 13 * len(caption) + 8 * bool(caption),

@@ -32,14 +32,15 @@ def reference_text() -> str:
         direction = {True: " Higher is better.", False: " Lower is better.", None: ""}[metric["higher_is_better"]]
         lines += ["", f"## {name}", "", metric["description"] + direction]
         if options := metric["options"]["properties"]:
-            lines += ["", *(_option_line(option, schema) for option, schema in options.items())]
+            lines += ["", *(option_line(option, schema) for option, schema in options.items())]
     lines += ["", "## Default metrics by task", ""]
     lines += [f"- `{task}`: {', '.join(names)}" for task, names in TASK_METRICS.items()]
     return "\n".join([*lines, "", "Items with no references get the `open-ended` ones; `coverage` needs keywords."])
 
 
-def _option_line(name: str, schema: dict[str, Any]) -> str:
-    default = "unset" if schema.get("default") in (None, "") else str(schema["default"]).lower()
+def option_line(name: str, schema: dict[str, Any]) -> str:
+    default = "unset" if schema.get("default") in (None, "") else schema["default"]
+    default = str(default).lower() if isinstance(default, bool) else default
     limits = f"{schema['minimum']} to {schema['maximum']}" if {"minimum", "maximum"} <= schema.keys() else ""
     choices = ", ".join(schema.get("enum", [])) or limits
     return f"- `{name}` ({choices + '; ' if choices else ''}default {default}): {schema.get('description', '')}"

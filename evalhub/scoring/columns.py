@@ -48,7 +48,7 @@ def add_column(
     Benchmark.objects.select_for_update().get(pk=benchmark.pk)
     metric = create_metric(metric_name, options, benchmark.facts())
     if not by_operator:
-        check_allowed(metric)
+        check_allowed(metric.named_models())
     name = name.strip() or metric.name
     if not re.fullmatch(r"[\w.+ -]{1,60}", name):
         raise InputError("A column's name may have up to 60 letters, digits, spaces and . + - _")
@@ -100,6 +100,6 @@ def unfinished_jobs(benchmark: Benchmark) -> list[Job]:
     """For each queue, the jobs under way; or the last one, if it left scores missing."""
     jobs = []
     for queue in _TITLES:
-        latest = list(benchmark.jobs.filter(queue=queue)[:5])
+        latest = list(benchmark.jobs.filter(kind="score", queue=queue)[:5])
         jobs += [job for job in latest if job.is_active] or [job for job in latest[:1] if job.can_retry]
     return jobs

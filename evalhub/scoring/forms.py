@@ -24,29 +24,31 @@ class ColumnForm(forms.Form):
     def __init__(self, options_type: type[Options], data: Any) -> None:
         super().__init__(data)
         for name, schema in options_type.model_json_schema()["properties"].items():
-            self.fields[name] = _field(schema)
-        self._offer_only_allowed_models()
-
-    def _offer_only_allowed_models(self) -> None:
-        policy = load_policy()
-        local = [*policy.allowed, *policy.folders]
-        remote = [model for endpoint in policy.endpoints.values() for model in endpoint.models]
-        for name in self.fields:
-            if name == "endpoint":
-                choices = [("", "none: a local model"), *((key, key) for key in policy.endpoints)]
-            elif name.endswith("model"):
-                choices = [("", "default"), *((key, key) for key in local + remote * ("endpoint" in self.fields))]
-            else:
-                continue
-            self.fields[name] = forms.ChoiceField(
-                choices=choices, required=False, help_text="The server's operator lists these."
-            )
+            self.fields[name] = option_field(schema)
+        offer_only_allowed_models(self.fields)
 
     def options(self) -> dict[str, Any]:
         return {name: value for name, value in self.cleaned_data.items() if name != "column_name" and value != ""}
 
 
-def _field(schema: dict[str, Any]) -> forms.Field:
+def offer_only_allowed_models(fields: dict[str, forms.Field]) -> None:
+    policy = load_policy()
+    local = [*policy.allowed, *policy.folders]
+    remote = [model for endpoint in policy.endpoints.values() for model in endpoint.models]
+    for name, field in fields.items():
+        if name == "endpoint":
+            choices = [("", "none: a local model"), *((key, key) for key in policy.endpoints)]
+        elif name.endswith("model"):
+            default = f"default: {field.initial}" if field.initial else "default"
+            choices = [("", default), *((key, key) for key in local + remote * ("endpoint" in fields))]
+        else:
+            continue
+        fields[name] = forms.ChoiceField(
+            choices=choices, required=False, help_text="The server's operator lists these."
+        )
+
+
+def option_field(schema: dict[str, Any]) -> forms.Field:
     common = {
         "initial": schema.get("default"),
         "help_text": schema.get("description", "").replace("`", ""),

@@ -1,27 +1,36 @@
 """Fine-tunes an encoder into an attribute classifier or regressor."""
 
-import copy
-import random
-import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from transformers import AutoModelForSequenceClassification, AutoTokenizer, get_linear_schedule_with_warmup
+from tokenizers import Tokenizer
+from tokenizers.processors import TemplateProcessing
+from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer, PreTrainedTokenizerFast
 
+from generators.decoding.runtime.guides import transplanted
+from generators.decoding.runtime.writer import Spelling, surroundings
+from generators.training.fitting import Fitting, Progress, Quality, mixed_precision, silent
+from generators.training.folders import claim, save
 from generators.training.options import ClassifierOptions
 from metrics.errors import InputError
-from metrics.neural.attributes import TRAINING_FORMAT, TRAINING_KEY
 from metrics.neural.checkpoints import resolve
 from metrics.neural.runtime.loading import device, longest_input, pretrained
 from metrics.neural.spacing import normal_spacing
 from metrics.stats.coefficients import row_coefficients
 
-_FEWEST_TEXTS, _MOST_CLASSES = 30, 100
-# Texts are sorted by length within this many batches: little padding, and still a new mixture in each epoch.
-_SORTED_BATCHES = 30
+_MOST_CLASSES = 100
+_OWN_TOKENS = {"cls_token": "<|classify|>", "sep_token": "<|classified|>", "pad_token": "<|padding|>"}
+
+
+def classes_of(labels: Sequence[str] | Sequence[float]) -> list[str]:
+    """None, for numbers."""
+    classes = sorted({label for label in labels if isinstance(label, str)})
+    if len(set(labels)) < 2 or len(classes) > _MOST_CLASSES:
+        raise InputError(f"There are {len(set(labels))} different labels. A classifier needs 2 to {_MOST_CLASSES}.")
+    return classes
 
 
 def train(
@@ -29,20 +38,15 @@ def train(
     labels: Sequence[str] | Sequence[float],
     out: Path,
     options: ClassifierOptions,
-    progress: Callable[[float, str], None] = lambda fraction, step: None,
+    progress: Progress = silent,
 ) -> dict[str, Any]:
-    """Labels that are strings are classes. Saves the model in `out`, whole or not at all, and returns its report."""
-    _claim(out)
-    texts = [normal_spacing(text) for text in texts]
-    classes = sorted({label for label in labels if isinstance(label, str)})
-    if len(set(labels)) < 2 or len(classes) > _MOST_CLASSES:
-        raise InputError(f"There are {len(set(labels))} different labels. A classifier needs 2 to {_MOST_CLASSES}.")
-    rng = random.Random(options.seed)
-    torch.manual_seed(options.seed)
-    parts = _split(texts, options.held_out, rng)
+    """Labels that are strings are classes. Saves the model in `out`, and returns its report."""
+    claim(out)
+    texts, classes = [normal_spacing(text) for text in texts], classes_of(labels)
+    fitting = Fitting(texts, options, progress)
     targets = torch.tensor([classes.index(label) if isinstance(label, str) else label for label in labels])
     # A regressor learns standardised labels, so that one learning rate fits any scale.
-    mean, deviation = (0.0, 1.0) if classes else (float(targets[parts["train"]].mean()), float(targets.std()))
+    mean, deviation = (0.0, 1.0) if classes else (float(targets[fitting.parts["train"]].mean()), float(targets.std()))
 
     checkpoint = resolve(options.model)
     names = dict(enumerate(classes or ["score"]))
@@ -54,94 +58,61 @@ def train(
         label2id={name: index for index, name in names.items()},
         problem_type="single_label_classification" if classes else "regression",
         ignore_mismatched_sizes=True,
-    ).to(device())
-    ids = tokenizer(texts, truncation=True, max_length=min(options.longest, longest_input(tokenizer, model)))[
-        "input_ids"
-    ]
+    )
+    if options.vocabulary:
+        tokenizer = _change_vocabulary(model, tokenizer, options.vocabulary)
+    longest = min(options.longest, longest_input(tokenizer, model))
+    ids = tokenizer(texts, truncation=True, max_length=longest)["input_ids"]
 
-    def batches(rows: list[int]) -> Iterator[tuple[list[int], Any]]:
-        size, groups = options.batch_size, []
-        for start in range(0, len(rows), size * _SORTED_BATCHES):
-            similar = sorted(rows[start : start + size * _SORTED_BATCHES], key=lambda row: len(ids[row]))
-            groups += [similar[at : at + size] for at in range(0, len(similar), size)]
-        for group in rng.sample(groups, len(groups)):
-            yield group, tokenizer.pad({"input_ids": [ids[row] for row in group]}, return_tensors="pt").to(device())
+    def inputs(batch: list[int]) -> Any:
+        return tokenizer.pad({"input_ids": [ids[row] for row in batch]}, return_tensors="pt").to(device())
 
-    @torch.no_grad()
-    def evaluate(rows: list[int]) -> dict[str, float | None]:
-        model.eval()
-        order, logits = zip(*((group, model(**inputs).logits.cpu()) for group, inputs in batches(rows)), strict=True)
-        return _quality(torch.cat(logits), targets[[row for group in order for row in group]])
+    def loss(batch: list[int]) -> Any:
+        wanted = targets[batch] if classes else (targets[batch] - mean) / deviation
+        with mixed_precision():
+            return model(**inputs(batch), labels=wanted.to(device())).loss
+
+    def quality(rows: list[int]) -> Quality:
+        batches = list(fitting.batches(rows))
+        logits = torch.cat([model(**inputs(batch)).logits.cpu() for batch in batches])
+        return label_quality(logits, targets[[row for batch in batches for row in batch]])
 
     # Updating the vocabulary's table would cost as much as the rest of a step, and few of its rows are ever seen.
-    model.get_input_embeddings().requires_grad_(False)
-    learned = [parameter for parameter in model.parameters() if parameter.requires_grad]
-    optimiser = torch.optim.AdamW(learned, options.learning_rate, fused=True)
-    steps = options.epochs * -(-len(parts["train"]) // options.batch_size)
-    schedule = get_linear_schedule_with_warmup(optimiser, steps // 10, steps)
-    history: list[dict[str, float | None]] = []
-    best: tuple[float, dict[str, Any]] = -np.inf, {}
-    for epoch in range(1, options.epochs + 1):
-        model.train()
-        for group, inputs in batches(rng.sample(parts["train"], len(parts["train"]))):
-            wanted = targets[group] if classes else (targets[group] - mean) / deviation
-            model(**inputs, labels=wanted.to(device())).loss.backward()
-            torch.nn.utils.clip_grad_norm_(learned, 1.0)
-            optimiser.step()
-            schedule.step()
-            optimiser.zero_grad()
-            progress(schedule.last_epoch / steps, f"Epoch {epoch} of {options.epochs}")
-        history.append(evaluate(parts["validation"]))
-        if (merit := next(iter(history[-1].values())) or 0) >= best[0]:
-            best = merit, copy.deepcopy(model.state_dict())
-    model.load_state_dict(best[1])
+    model.to(device()).get_input_embeddings().requires_grad_(False)
+    report = {"kind": "classifier" if classes else "regressor", "base": f"{checkpoint.name}@{checkpoint.revision}"}
+    report |= fitting.fit(model, loss, quality)
     if not classes:
         _unstandardise(model, mean, deviation)
-
-    report = {
-        "kind": "classifier" if classes else "regressor",
-        "held_out": evaluate(parts["held_out"]),
-        "validation": history,
-        "examples": {name: len(rows) for name, rows in parts.items()},
-        "base": f"{checkpoint.name}@{checkpoint.revision}",
-        "options": options.model_dump(exclude={"model"}),
-    }
-    span = [float(targets.min()), float(targets.max())]
-    setattr(model.config, TRAINING_KEY, {"format": TRAINING_FORMAT, "range": span, "report": report})
-    with tempfile.TemporaryDirectory(dir=out.resolve().parent) as scratch:
-        for part in (model, tokenizer):
-            part.save_pretrained(Path(scratch) / "model")
-        (Path(scratch) / "model").replace(out.resolve())
+    save(out, model, tokenizer, report, range=[float(targets.min()), float(targets.max())])
     return report
 
 
-def _claim(out: Path) -> None:
-    """Find out before training, and not after, whether the model can be saved."""
-    try:
-        if out.exists() and (out.is_file() or any(out.iterdir())):
-            raise InputError(f"{out} is not empty. Give a new folder.")
-        out.resolve().parent.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryDirectory(dir=out.resolve().parent).cleanup()
-    except OSError as error:
-        raise InputError(f"{out} cannot be written: {error.strerror}.") from None
+@torch.no_grad()
+def _change_vocabulary(model: Any, tokenizer: Any, generator: str) -> Any:
+    """Give the model a row for each of the generator's tokens, and return the tokenizer that goes with them."""
+    checkpoint = resolve(generator)
+    spelling = Spelling(pretrained(AutoTokenizer, checkpoint), pretrained(AutoConfig, checkpoint), chats=False)
+    own = model.get_input_embeddings().weight
+    rows = transplanted(own, tokenizer, spelling)
+    # An uncased encoder would not see capitals, which say much about style.
+    capitals = torch.tensor([[piece != piece.lower(), piece.isupper()] for piece in spelling.pieces])
+    rows = rows + capitals.float() @ (0.5 * own.std() * torch.randn(2, own.shape[1]))
+    if not spelling.tokenizer.is_fast or not all(frame := surroundings(tokenizer)):
+        raise InputError("This takes an encoder such as BERT, and a generator with a tokenizer.json.")
+    backend = Tokenizer.from_str(spelling.tokenizer.backend_tokenizer.to_str())
+    backend.add_special_tokens(list(_OWN_TOKENS.values()))
+    first, last, _ = specials = [(token, backend.token_to_id(token)) for token in _OWN_TOKENS.values()]
+    backend.post_processor = TemplateProcessing(single=f"{first[0]} $A {last[0]}", special_tokens=specials)
+    table = torch.cat([rows, own[[frame[0][0], frame[1][0], tokenizer.pad_token_id]]])
+    if hasattr(model.base_model.embeddings, "padding_idx"):
+        raise InputError("This encoder's positions depend on its own padding token. Choose one such as BERT or MiniLM.")
+    model.set_input_embeddings(torch.nn.Embedding.from_pretrained(table))
+    model.config.update({"vocab_size": len(table), "pad_token_id": len(table) - 1})
+    names = ["input_ids", "attention_mask"]
+    return PreTrainedTokenizerFast(tokenizer_object=backend, model_input_names=names, **_OWN_TOKENS)
 
 
-def _split(texts: Sequence[str], share: float, rng: random.Random) -> dict[str, list[int]]:
-    """By distinct text, so that no repeat of a training text is held out."""
-    distinct = sorted({text.lower() for text in texts})
-    if len(distinct) < _FEWEST_TEXTS:
-        raise InputError(f"There are {len(distinct)} different texts. Training needs at least {_FEWEST_TEXTS}.")
-    size = max(round(share * len(distinct)), 3)
-    chosen = rng.sample(distinct, 2 * size)
-    part_of = dict.fromkeys(chosen[:size], "held_out") | dict.fromkeys(chosen[size:], "validation")
-    parts: dict[str, list[int]] = {"train": [], "validation": [], "held_out": []}
-    for row, text in enumerate(texts):
-        parts[part_of.get(text.lower(), "train")].append(row)
-    return parts
-
-
-def _quality(logits: torch.Tensor, targets: torch.Tensor) -> dict[str, float | None]:
-    """The first entry chooses the best epoch."""
+def label_quality(logits: torch.Tensor, targets: torch.Tensor) -> Quality:
     if logits.shape[1] > 1:
         commonest = float(targets.bincount().max()) / len(targets)
         return {"accuracy": float((logits.argmax(1) == targets).double().mean()), "commonest_class": commonest}

@@ -13,7 +13,7 @@ from metrics.corpus import Corpus, CorpusFacts
 from metrics.errors import InputError
 from metrics.judge.prompts import Prompt
 from metrics.judge.replies import Reply, Verdict
-from metrics.model_policy import load_policy
+from metrics.model_policy import find_endpoint
 from metrics.neural.base import ModelMetric, ModelName, ModelOptions
 from metrics.neural.coherence import require_field
 from metrics.rubrics import RUBRICS, Rubric, context_text
@@ -78,16 +78,7 @@ class JudgeMetric(ModelMetric[JudgeOptionsT]):
         if "source" in self._fields.values():
             self.needs = "sources"
         if options.endpoint:
-            endpoints = load_policy().endpoints
-            if options.endpoint not in endpoints:
-                known = ", ".join(endpoints) or "none"
-                raise InputError(
-                    f"There is no endpoint {options.endpoint!r}. The operator names them in models.toml: {known}."
-                )
-            self._endpoint = endpoints[options.endpoint]
-            self._model = options.model or self._endpoint.models[0]
-            if self._model not in self._endpoint.models:
-                raise InputError(f"The models of {options.endpoint!r} are {', '.join(self._endpoint.models)}.")
+            self._endpoint, self._model = find_endpoint(options.endpoint, options.model)
 
     def named_models(self) -> list[str]:
         return [] if self.options.endpoint else super().named_models()

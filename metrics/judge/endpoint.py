@@ -1,4 +1,4 @@
-"""A judge behind an OpenAI-compatible endpoint that the operator has named."""
+"""Chat models behind an OpenAI-compatible endpoint that the operator has named."""
 
 import json
 import math
@@ -23,10 +23,12 @@ _REPLIES = DiskCache("judge-replies")
 _VERDICT_TOKENS, _TEMPLATE_TOKENS = 24, 100
 
 
-class EndpointJudge:
-    def __init__(self, name: str, endpoint: Endpoint, model: str, reasoning_tokens: int) -> None:
+class EndpointClient:
+    """Keeps every reply, and stays within the endpoint's spending caps."""
+
+    def __init__(self, name: str, endpoint: Endpoint, model: str, most_tokens: int) -> None:
         if endpoint.key_variable and not os.environ.get(endpoint.key_variable):
-            raise InputError(f"The key of the endpoint {name!r} is not set where the scoring runs.")
+            raise InputError(f"The key of the endpoint {name!r} is not set where the work runs.")
         # Always given, or the client would send OPENAI_API_KEY to whichever server this is.
         self._key = os.environ[endpoint.key_variable] if endpoint.key_variable else "no-key"
         # The client waits as Retry-After says, and else backs off.
@@ -34,19 +36,20 @@ class EndpointJudge:
             base_url=endpoint.url, api_key=self._key, timeout=endpoint.timeout, max_retries=endpoint.retries
         )
         self._name, self._endpoint, self._model = name, endpoint, model
-        self._most_tokens = reasoning_tokens + _VERDICT_TOKENS
+        self._most_tokens = most_tokens
         self._used: Counter[str] = Counter()
         self._lock = threading.Lock()
 
-    def ask(self, prompts: Sequence[Prompt]) -> list[tuple[Reply, bool]]:
-        keys = [cache_key(self._endpoint.url, self._request(prompt)) for prompt in prompts]
+    def replies(self, prompts: Sequence[str], **parameters: Any) -> list[Reply]:
+        requests = [self._request(prompt, parameters) for prompt in prompts]
+        keys = [cache_key(self._endpoint.url, request) for request in requests]
         stored = dict(zip(keys, _REPLIES.get(keys), strict=True))
-        missing = {key: prompt for key, prompt in zip(keys, prompts, strict=True) if not stored[key]}
+        missing = {key: request for key, request in zip(keys, requests, strict=True) if not stored[key]}
         self._used["cached"] += len(keys) - len(missing)
         # After a failure, requests that are under way still finish and are stored.
         with ThreadPoolExecutor(self._endpoint.concurrency) as pool:
             stored |= zip(missing, pool.map(self._fetch, missing, missing.values()), strict=True)
-        return [(Reply(*json.loads(stored[key] or b"")), False) for key in keys]
+        return [Reply(*json.loads(stored[key] or b"")) for key in keys]
 
     def usage(self) -> str:
         used = self._used
@@ -56,17 +59,16 @@ class EndpointJudge:
             f"completion tokens{f', costing {price:.4f}' if price else ''}; {used['cached']:,} replies from the cache."
         )
 
-    def _request(self, prompt: Prompt) -> dict[str, Any]:
-        ours = {"temperature": 0, "max_tokens": self._most_tokens, "logprobs": True, "top_logprobs": 20}
+    def _request(self, prompt: str, wanted: dict[str, Any]) -> dict[str, Any]:
+        ours = wanted | {"max_tokens": self._most_tokens}
         parameters = {key: value for key, value in ours.items() if key not in self._endpoint.omit}
-        messages = [{"role": "user", "content": prompt.text}]
+        messages = [{"role": "user", "content": prompt}]
         return {"model": self._model, "messages": messages, "extra_body": parameters | self._endpoint.parameters}
 
-    def _fetch(self, key: bytes, prompt: Prompt) -> bytes:
-        request = self._request(prompt)
+    def _fetch(self, key: bytes, request: dict[str, Any]) -> bytes:
         limits = (request["extra_body"].get(name, 0) for name in ("max_tokens", "max_completion_tokens"))
         # No token is shorter than a byte.
-        booked = len(prompt.text.encode()) + _TEMPLATE_TOKENS, max(self._most_tokens, *limits)
+        booked = len(request["messages"][0]["content"].encode()) + _TEMPLATE_TOKENS, max(self._most_tokens, *limits)
         spending.book(self._name, self._endpoint, *booked, capped=True)
         try:
             response = self._client.chat.completions.create(**request)
@@ -92,6 +94,15 @@ class EndpointJudge:
         if error.status_code in (401, 403):
             return "refused its key."
         return f"answered {error.status_code}: {error.response.text.replace(self._key, '***')[:300].strip()}"
+
+
+class EndpointJudge(EndpointClient):
+    def __init__(self, name: str, endpoint: Endpoint, model: str, reasoning_tokens: int) -> None:
+        super().__init__(name, endpoint, model, reasoning_tokens + _VERDICT_TOKENS)
+
+    def ask(self, prompts: Sequence[Prompt]) -> list[tuple[Reply, bool]]:
+        replies = self.replies([prompt.text for prompt in prompts], temperature=0, logprobs=True, top_logprobs=20)
+        return [(reply, False) for reply in replies]
 
 
 def _as_reply(choice: Any) -> Reply:

@@ -36,6 +36,10 @@ def _sentence_settings(checkpoint: Checkpoint) -> tuple[bool, int | None]:
     return "pooling_mode_cls_token" in modes, general.get("max_seq_length")
 
 
+def pools_by_first_token(checkpoint: Checkpoint) -> bool:
+    return _sentence_settings(checkpoint)[0]
+
+
 def _cosines(vectors: dict[str, Any], outputs: Sequence[str], targets: Sequence[str]) -> Any:
     """An empty text keeps nothing, whatever vector the model gives it."""
     from torch import cosine_similarity, stack

@@ -4,7 +4,8 @@ import pytest
 from transformers import pipeline
 
 from evalhub.benchmarks.readers.labelled import read_labelled
-from generators.training.classifier import _split, train
+from generators.training.classifier import train
+from generators.training.fitting import split
 from generators.training.options import ClassifierOptions
 from metrics import InputError, score
 from metrics.neural.spacing import normal_spacing
@@ -53,7 +54,7 @@ def test_a_classifier_learns_and_a_seed_gives_the_same_model(tmp_path):
 
 def test_no_held_out_text_is_also_trained_on():
     texts = examples(60)[0] * 3
-    parts = {name: {texts[row] for row in rows} for name, rows in _split(texts, 0.1, random.Random(0)).items()}
+    parts = {name: {texts[row] for row in rows} for name, rows in split(texts, 0.1, random.Random(0)).items()}
     assert sum(map(len, parts.values())) == len(set(texts))
 
 

@@ -67,6 +67,15 @@ def text_list(table: Table, row: int, column: str, cell: Any) -> list[str]:
     return [text(table, row, column, part, optional=True) for part in (cell if isinstance(cell, list) else [cell])]
 
 
+def word_list(table: Table, row: int, column: str) -> list[str]:
+    """A list, or a text with commas between the words."""
+    cell = table.rows[row].get(column)
+    words = text_list(table, row, column, cell)
+    if not isinstance(cell, list) and not looks_like_list(cell):
+        words = words[0].split(",")
+    return [word.strip() for word in words if word.strip()]
+
+
 def json_value(table: Table, row: int, column: str, cell: Any, depth: int = 0) -> Any:
     if depth > limits.MAX_NESTING:
         raise table.refusal(row, f"{table.label(column)} is nested over {limits.MAX_NESTING} levels deep. Flatten it.")

@@ -83,20 +83,11 @@ def _fill_in(items: Items, table: Table, rows: Sequence[int | None]) -> None:
         if sources:
             items.sources[position] = sources[row]
         if "keywords" in table.roles:
-            items.keywords[position] = _keywords(table, row)
+            items.keywords[position] = cells.word_list(table, row, table.column("keywords"))
         if others:
             items.fields[position] = _fields(table, row, others)
     if sources and (empty := items.sources.count("")):
         table.remarks.append(f"No source for {counted(empty, 'item')}.")
-
-
-def _keywords(table: Table, row: int) -> list[str]:
-    column = table.column("keywords")
-    cell = table.rows[row].get(column)
-    words = cells.text_list(table, row, column, cell)
-    if not isinstance(cell, list) and not cells.looks_like_list(cell):
-        words = words[0].split(",")
-    return [word.strip() for word in words if word.strip()]
 
 
 def _fields(table: Table, row: int, columns: set[str]) -> dict[str, Any]:

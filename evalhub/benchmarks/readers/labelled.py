@@ -1,4 +1,4 @@
-"""Texts with labels, to train a classifier on."""
+"""Texts to train on, with labels or without."""
 
 from pathlib import Path
 
@@ -6,8 +6,13 @@ from . import cells
 from .formats import read_table
 from .names import names
 from .numbers import holds_numbers, numbers
-from .schemas import SUMMARY_WORDS, labelled_schema
+from .schemas import SUMMARY_WORDS, labelled_schema, texts_schema
 from .uploads import Budget, open_one_file
+
+
+def read_texts(file: Path, text_column: str = "") -> list[str]:
+    table = read_table(open_one_file(file, Budget()), texts_schema(text_column))
+    return [text for text in cells.texts(table, table.column("text"), optional=True) if text.strip()]
 
 
 def read_labelled(

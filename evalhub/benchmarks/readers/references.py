@@ -89,6 +89,12 @@ def _listed_sets(table: Table, column: str) -> list[list[str]]:
         if all(map(cells.looks_like_list, values)):
             table.remarks.append(Caution('Each reference is one text. To read lists, name the column "references".'))
         return [cells.texts(table, column, optional=True)]
+    if plain_name(column) == "editedendings":
+        # TimeTravel gives each ending as a list of sentences.
+        values = [
+            [" ".join(cells.text_list(table, row, column, each)) for each in cell] if isinstance(cell, list) else cell
+            for row, cell in enumerate(values)
+        ]
     lists = [
         cells.text_list(table, row, column, cell if plural or isinstance(cell, list) else [cell])
         for row, cell in enumerate(values)

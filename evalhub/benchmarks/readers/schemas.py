@@ -86,7 +86,7 @@ ITEMS = Schema(
     {
         "id": _ID,
         "source": _names("source sources source_text src input inputs input_text", "prompt", "text"),
-        "reference": _names(_REFERENCE),
+        "reference": _names(_REFERENCE, "edited_endings"),
         "keywords": _names("keywords concepts"),
     },
     text_role="source",
@@ -140,12 +140,19 @@ SCORES = Schema(
     text_role=None,
     example_header="id, system, metric, score",
 )
+TOPICS = Schema(
+    {"topic": _names("topic", "name"), "words": _names("words", "keywords")},
+    text_role=None,
+    example_header="topic, words",
+)
+
+
+def texts_schema(text_column: str) -> Schema:
+    """A column that the user names takes the place of the usual names."""
+    names = [{plain_name(text_column)}] if text_column else _names("text sentence")
+    return Schema({"text": names}, text_role="text", example_header="text")
 
 
 def labelled_schema(text_column: str, label_column: str) -> Schema:
-    """A column that the user names takes the place of the usual names."""
-    roles = {
-        "text": [{plain_name(text_column)}] if text_column else _names("text sentence"),
-        "label": [{plain_name(label_column)}] if label_column else _names("label class", "score rating"),
-    }
-    return Schema(roles, text_role=None, example_header="text, label")
+    names = [{plain_name(label_column)}] if label_column else _names("label class", "score rating")
+    return Schema(texts_schema(text_column).roles | {"label": names}, text_role=None, example_header="text, label")

@@ -32,15 +32,23 @@ class _Piece(NamedTuple):
     shared: int
 
 
+def shares_prefixes(config: Any) -> bool:
+    return config.model_type in _SHARING_FAMILIES and not getattr(config, "sliding_window", None)
+
+
+def refuse_masked(checkpoint: Checkpoint, config: Any) -> None:
+    """transformers would load BERT as a "causal" model that sees the words it is to predict."""
+    if any("MaskedLM" in name for name in config.architectures or ()):
+        raise InputError(f"The model {checkpoint.name!r} is not a left-to-right language model.")
+
+
 class LanguageModel:
     def __init__(self, checkpoint: Checkpoint) -> None:
         self.model, self.tokenizer = load_model(AutoModelForCausalLM, checkpoint), pretrained(AutoTokenizer, checkpoint)
         config = self.model.config
-        # transformers would load BERT as a "causal" model that sees the words it is to predict.
-        if any("MaskedLM" in name for name in config.architectures or ()):
-            raise InputError(f"The model {checkpoint.name!r} is not a left-to-right language model.")
+        refuse_masked(checkpoint, config)
         self.size, self.longest = size_of(self.model), min(longest_input(self.tokenizer, self.model), _LONGEST)
-        self._shares = config.model_type in _SHARING_FAMILIES and not getattr(config, "sliding_window", None)
+        self._shares = shares_prefixes(config)
         speed_up(self.model.base_model)
 
     def ids(self, text: str) -> list[int]:

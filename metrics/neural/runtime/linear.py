@@ -1,25 +1,30 @@
-"""Linear layers by the faster of torch's two float32 matrix products."""
+"""Linear layers by the faster of torch's two matrix products."""
 
+from functools import cached_property
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from transformers.activations import NewGELUActivation
 from transformers.pytorch_utils import Conv1D
 
 # The default product leaves AVX-512 unused on AMD processors, where oneDNN's is faster. With only AVX2, the
 # default is the faster. A rule, unlike a timing, gives the same digits on every run.
 USE_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+_ONEDNN_TYPES = (torch.float32, *[torch.bfloat16] * torch.cpu._is_avx512_bf16_supported())
 _USUAL_ROWS = 1024
 
 
 class FastLinear(nn.Module):
-    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
+    """Its weights are fixed, but gradients pass through it."""
+
+    def __init__(self, weight: Tensor, bias: Tensor | None = None) -> None:
         super().__init__()
-        self.onednn = USE_ONEDNN and weight.is_cpu and weight.dtype == torch.float32
-        self.weight = weight.contiguous()
+        self.onednn = USE_ONEDNN and weight.is_cpu and weight.dtype in _ONEDNN_TYPES
+        self.weight = weight
         if self.onednn:
-            self.weight = torch.ops.mkldnn._reorder_linear_weight(self.weight, _USUAL_ROWS)
+            self.weight = torch.ops.mkldnn._reorder_linear_weight(weight.contiguous(), _USUAL_ROWS)
         self.bias = None if bias is None else bias.data
 
     @classmethod
@@ -27,20 +32,39 @@ class FastLinear(nn.Module):
         """Several layers with one input, as one product."""
         return cls(torch.cat([layer.weight for layer in layers]), torch.cat([layer.bias for layer in layers]))
 
+    @cached_property
+    def transposed(self) -> "FastLinear":
+        return FastLinear(self.weight.to_dense().T)
+
     def forward(self, inputs: Tensor, gelu: bool = False) -> Any:
-        if self.onednn:
+        if self.onednn and not inputs.requires_grad:
             activation: Any = ("gelu", [], "none") if gelu else ("none", [], "")
             return torch.ops.mkldnn._linear_pointwise(inputs, self.weight, self.bias, *activation)
-        outputs = functional.linear(inputs, self.weight, self.bias)
+        outputs = _Product.apply(inputs, self) if self.onednn else functional.linear(inputs, self.weight, self.bias)
         return torch.ops.aten.gelu_(outputs) if gelu else outputs
 
 
+class _Product(torch.autograd.Function):
+    """oneDNN's product has no gradient of its own."""
+
+    @staticmethod
+    def forward(context: Any, inputs: Tensor, layer: FastLinear) -> Any:
+        context.layer = layer
+        return layer(inputs.detach())
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> Any:
+        return context.layer.transposed(gradient.contiguous()), None
+
+
 def speed_up(model: nn.Module) -> None:
-    """Swap the linear layers in place. The model can then no longer be trained or saved."""
-    for parent in list(model.modules()) if USE_ONEDNN else ():
+    """Swap layers for faster equals, in place. The model can then no longer be trained or saved."""
+    for parent in list(model.modules()):
         children: dict[str, Any] = dict(parent.named_children())
         for name, child in children.items():
-            if type(child) is nn.Linear:
+            if type(child) is NewGELUActivation:
+                setattr(parent, name, nn.GELU("tanh"))
+            elif USE_ONEDNN and type(child) is nn.Linear:
                 setattr(parent, name, FastLinear(child.weight.data, child.bias))
-            elif type(child) is Conv1D:
+            elif USE_ONEDNN and type(child) is Conv1D:
                 setattr(parent, name, FastLinear(child.weight.data.T, child.bias))

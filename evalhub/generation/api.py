@@ -1,0 +1,111 @@
+from datetime import datetime
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+from ninja import Field, Router, Schema
+from ninja.pagination import paginate
+
+from evalhub.accounts.access import access_to
+from evalhub.benchmarks.upload_endpoints import Text
+from evalhub.generation.catalogue import describe_generators
+from evalhub.generation.models import Generated, Run
+from evalhub.generation.runs import start_runs, start_trial, swept, waiting_jobs
+from evalhub.jobs.api import JobOut
+from evalhub.jobs.control import wake_worker
+from generators.tasks import Item
+
+router = Router(tags=["generation"])
+Value = Text | bool | int | float | None
+
+
+class RecipeIn(Schema):
+    generator: Text
+    settings: dict[Text, Value] = Field(
+        {}, description="task, preset, constraints, and options as /api/generators has them."
+    )
+    seed: int = 0
+
+
+class RunsIn(RecipeIn):
+    system: Text = Field("", description="Default: the generator's name.")
+    sweep: dict[Text, list[Value]] = Field({}, description="A system is made for each combination of these values.")
+    limit: int | None = Field(None, description="Only the first so many items.")
+    new_version: bool = False
+
+
+class TrialIn(RecipeIn):
+    source: Text = ""
+    left: Text = ""
+    right: Text = ""
+    keywords: list[Text] = []
+
+
+class RunOut(Schema):
+    id: int
+    name: str
+    generator: str
+    settings: dict[str, Any] = Field(alias="shown_settings")
+    models: dict[str, str] = Field(alias="pins", description="Each model's name and revision.")
+    seed: int
+    item_count: int
+    trial: dict[str, Any] | None
+    libraries: dict[str, str]
+    system: str | None = Field(None, alias="system.label", description="Set once all the outputs are written.")
+    job: JobOut | None
+    created: datetime
+
+
+class GeneratedOut(Schema):
+    number: int
+    text: str
+    seconds: float
+    constraints: dict[str, Any]
+    met: bool | None
+    curves: dict[str, list[float | None]]
+
+    @staticmethod
+    def resolve_number(output: Generated) -> int:
+        return output.position + 1
+
+
+@router.get("/generators", response=dict[str, Any])
+def list_generators(request: HttpRequest) -> dict[str, Any]:
+    """Each generator and constraint, with the JSON Schema of its options, and each task."""
+    return describe_generators()
+
+
+@router.post("/benchmarks/{name}/runs", response=list[RunOut])
+def create_runs(request: HttpRequest, name: str, body: RunsIn) -> list[Run]:
+    """Follow, cancel and resume a run through its job."""
+    benchmark, options = access_to(request.user, name, "member").benchmark, body.model_dump(exclude={"sweep"})
+    runs = start_runs(benchmark, **options, variants=swept(body.sweep))
+    wake_worker(waiting_jobs(runs))
+    return runs
+
+
+@router.post("/benchmarks/{name}/trials", response=RunOut)
+def create_trial(request: HttpRequest, name: str, body: TrialIn) -> Run:
+    """A run on one input, which keeps its curves and makes no system."""
+    item = Item(body.source, body.keywords, {"left": body.left, "right": body.right})
+    run = start_trial(access_to(request.user, name, "member").benchmark, body.generator, body.settings, item, body.seed)
+    wake_worker(waiting_jobs([run]))
+    return run
+
+
+@router.get("/benchmarks/{name}/runs", response=list[RunOut])
+@paginate
+def list_runs(request: HttpRequest, name: str) -> QuerySet[Run]:
+    return access_to(request.user, name, "member").benchmark.runs.select_related("job", "system")
+
+
+@router.get("/benchmarks/{name}/runs/{run}", response=RunOut)
+def get_run(request: HttpRequest, name: str, run: int) -> Run:
+    return get_object_or_404(access_to(request.user, name, "member").benchmark.runs, pk=run)
+
+
+@router.get("/benchmarks/{name}/runs/{run}/outputs", response=list[GeneratedOut])
+@paginate
+def list_generated(request: HttpRequest, name: str, run: int) -> QuerySet[Generated]:
+    return get_run(request, name, run).outputs.all()

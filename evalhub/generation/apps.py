@@ -1,0 +1,17 @@
+from django.apps import AppConfig
+
+
+class GenerationConfig(AppConfig):
+    name = "evalhub.generation"
+
+    def ready(self) -> None:
+        from evalhub import extensions
+        from evalhub.generation.archive_parts import PARTS
+        from evalhub.generation.report_columns import run_columns
+        from evalhub.generation.work import generate
+        from evalhub.jobs.runner import handlers
+
+        handlers["generate"] = generate
+        extensions.column_sources.append(run_columns)
+        extensions.archive_parts.extend(PARTS)
+        extensions.tabs.append(extensions.Link("Generate", "runs"))

@@ -1,0 +1,60 @@
+from typing import Any
+
+from django.db import models
+
+from evalhub.benchmarks.models import Benchmark, System
+from evalhub.jobs.models import Job
+
+
+class Run(models.Model):
+    """One generator with one set of options. Its outputs become a system when all are written."""
+
+    benchmark = models.ForeignKey(Benchmark, models.CASCADE, related_name="runs")
+    name = models.CharField(max_length=200)
+    generator = models.CharField(max_length=100)
+    version = models.PositiveIntegerField()
+    # Every option, with the task and the constraints.
+    settings = models.JSONField()
+    # Each model's name and revision, by option.
+    pins = models.JSONField()
+    seed = models.PositiveIntegerField()
+    # It covers the benchmark's first so many.
+    item_count = models.PositiveIntegerField()
+    # In the playground, the one item that was typed in. Such a run makes no system.
+    trial = models.JSONField(null=True)
+    libraries = models.JSONField(default=dict)
+    job = models.OneToOneField(Job, models.SET_NULL, null=True, related_name="run")
+    system = models.ForeignKey(System, models.CASCADE, null=True, related_name="runs")
+    created = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    @property
+    def shown_settings(self) -> dict[str, Any]:
+        """With no paths of the server."""
+        return dict(
+            self.settings | {key: pin.rpartition("@")[0] for key, pin in self.pins.items() if key in self.settings}
+        )
+
+    @property
+    def identity(self) -> tuple[Any, ...]:
+        """All that decides an item's output."""
+        return self.generator, self.version, self.shown_settings, self.pins, self.seed
+
+
+class Generated(models.Model):
+    run = models.ForeignKey(Run, models.CASCADE, related_name="outputs", db_index=False)
+    position = models.PositiveIntegerField()
+    text = models.TextField()
+    seconds = models.FloatField()
+    # For each constraint, its loss and whether it was met.
+    constraints = models.JSONField()
+    # Whether all that have a threshold were. Null where none has.
+    met = models.BooleanField(null=True)
+    # By step. Only the playground keeps them.
+    curves = models.JSONField(default=dict)
+
+    class Meta:
+        ordering = ["position"]
+        constraints = [models.UniqueConstraint(fields=["run", "position"], name="one_generated_per_item")]

@@ -1,0 +1,14 @@
+from evalhub.generation.models import Run
+from evalhub.generation.runs import waiting_jobs
+from evalhub.jobs.models import State
+from evalhub.jobs.waiting import finish_here
+
+
+def finish_runs(runs: list[Run]) -> list[Run]:
+    """Run them in this process, and then the scoring that they leave."""
+    finish_here(waiting_jobs(runs))
+    for run in runs:
+        run.refresh_from_db()
+    scoring = runs[0].benchmark.jobs.filter(kind="score", state__in=[State.QUEUED, State.RUNNING])
+    finish_here(list(scoring.order_by("pk")))
+    return runs

@@ -1,0 +1,95 @@
+"""The generation job. Each output is stored as soon as it is written, and a later attempt skips it."""
+
+from concurrent.futures import ThreadPoolExecutor
+from importlib.metadata import version
+
+from django.db import transaction
+
+from evalhub.benchmarks.add_outputs import digest_of, plan_systems
+from evalhub.benchmarks.plans import carry_out
+from evalhub.benchmarks.readers import SystemOutputs
+from evalhub.generation.models import Generated, Run
+from evalhub.generation.runs import items_of
+from evalhub.jobs.control import wake_worker
+from evalhub.jobs.runner import Attempt, Stopped
+from generators.recipe import Recipe, Result, seed_for
+from generators.tasks import Item
+from metrics.errors import InputError
+from metrics.stats.floats import or_none
+
+
+def generate(attempt: Attempt) -> None:
+    run = Run.objects.select_related("benchmark").get(job=attempt.job)
+    if run.system_id:
+        return
+    attempt.report(0, "Loading the models")
+    recipe = Recipe(run.generator, run.settings)
+    if recipe.generator.version != run.version:
+        raise InputError(f"{run.generator} has changed since this run began. Start anew.")
+    recipe.settle(run.pins)
+    items = [("1", Item(**run.trial))] if run.trial else list(items_of(run.benchmark, run.item_count))
+    if not run.trial:
+        _adopt_outputs(run)
+    done = set(run.outputs.values_list("position", flat=True))
+    pending = [position for position in range(len(items)) if position not in done]
+
+    def report() -> None:
+        attempt.report(len(done) / len(items), f"Item {min(len(done) + 1, len(items)):,} of {len(items):,}")
+
+    def write(position: int) -> Result:
+        key, item = items[position]
+        try:
+            # Only the job's own thread speaks to the database.
+            return recipe.write(recipe.pose(item, key), seed_for(run.seed, key), report if at_once == 1 else list)
+        except InputError as error:
+            raise InputError(f"Item {key}: {error}") from None
+
+    if pending:
+        recipe.load()
+    with ThreadPoolExecutor(at_once := recipe.generator.concurrency) as pool:
+        for start in range(0, len(pending), at_once):
+            report()
+            group = pending[start : start + at_once]
+            for position, result in zip(group, (pool.map if at_once > 1 else map)(write, group), strict=True):
+                Generated.objects.bulk_create([_row(run, position, result)], ignore_conflicts=True)
+                done.add(position)
+    if not run.trial:
+        _store_system(run, attempt)
+
+
+def _row(run: Run, position: int, result: Result) -> Generated:
+    return Generated(
+        run=run,
+        position=position,
+        text=result.text.replace("\0", ""),
+        seconds=result.seconds,
+        constraints={name: each | {"loss": or_none(each["loss"])} for name, each in result.constraints.items()},
+        met=result.met,
+        curves={name: list(map(or_none, values)) for name, values in result.curves.items() if run.trial},
+    )
+
+
+def _adopt_outputs(run: Run) -> None:
+    """A run that differs only in its name or its limit has written some of the same."""
+    for other in run.benchmark.runs.filter(generator=run.generator, trial__isnull=True).exclude(pk=run.pk):
+        if other.identity == run.identity:
+            rows = other.outputs.filter(position__lt=run.item_count).values(
+                "position", "text", "seconds", "constraints", "met"
+            )
+            Generated.objects.bulk_create([Generated(run=run, **row) for row in rows], 500, ignore_conflicts=True)
+
+
+@transaction.atomic
+def _store_system(run: Run, attempt: Attempt) -> None:
+    if not attempt.update(step="Storing the outputs"):
+        raise Stopped
+    benchmark, written = run.benchmark, list(run.outputs.values_list("text", flat=True))
+    outputs = SystemOutputs(run.name, "the run", {"": [*written, *[None] * (benchmark.item_count - len(written))]})
+    description = f"Written by the generator {run.generator}, with the seed {run.seed}."
+    outcome = carry_out(
+        benchmark, lambda: plan_systems(benchmark, [outputs], description=description, new_version=True)
+    )
+    run.system = benchmark.systems.get(name=run.name, digest=digest_of(outputs))
+    run.libraries = {name: version(name) for name in ("torch", "transformers")} if run.pins else {}
+    run.save(update_fields=["system", "libraries"])
+    wake_worker(outcome.jobs)

@@ -1,0 +1,113 @@
+from typing import Any, Literal
+
+from pydantic import Field
+
+from generators.base import Trace
+from generators.decoding.local import LocalGenerator, LocalOptions
+from generators.tasks import Problem
+from metrics.errors import InputError
+from metrics.neural.base import ModelName
+
+_NUMBER = r"\d+(\.\d+)?"
+
+
+class ColdOptions(LocalOptions):
+    length: int = Field(10, ge=2, le=256)
+    """How many tokens are optimised. The model completes the sentence. A rewrite takes its source's length if less."""
+    chains: int = Field(8, ge=1, le=256)
+    rounds: int = Field(1, ge=1, le=64)
+    """How often that many chains are run."""
+    steps: int = Field(20, ge=0, le=100_000)
+    learning_rate: float = Field(0.5, gt=0)
+    """Of Adam."""
+    noise: str = Field("0.3 <10 0.1", pattern=rf"^({_NUMBER} <\d+ )*{_NUMBER}$")
+    """Its standard deviation by step: "1 <50 0.1" is 1 before step 50, then 0.1."""
+    top_k: int = Field(5, ge=0)
+    """A token must be among the model's k likeliest, or one that a constraint asks for. 0: no filter."""
+    left_to_right: float = Field(0.3, ge=0)
+    """The weight of the model's fluency."""
+    right_to_left: float = Field(0, ge=0)
+    """The weight of the reverse model's fluency."""
+    reverse_model: ModelName = ""
+    """From `evalhub train reverse-lm`."""
+    reverse_penalty: float = Field(1e4, ge=0)
+    """Against the reverse model's repeating a token."""
+    start: Literal["samples", "soft"] = "samples"
+    """Each chain starts from a sample's logits, or all from a run that feeds the model its own distributions."""
+    vocabulary: int = Field(2000, ge=0)
+    """Search only among so many tokens that the start makes likely, none of which ends a sentence. 0: all."""
+    refresh: int = Field(4, ge=1)
+    """Gradients that pass through a network are computed every so many steps, and reused in between."""
+    complete_in_context: bool = True
+    """Whether the completion sees the prompt."""
+
+    def noise_at(self, step: int) -> float:
+        *early, last = self.noise.replace("<", "").split()
+        return float(next((level for level, end in zip(early[::2], early[1::2], strict=True) if step < int(end)), last))
+
+
+_PAPER: dict[str, Any] = {
+    "steps": 2000,
+    "learning_rate": 0.1,
+    "noise": "1 <50 0.5 <500 0.1 <1000 0.05 <1500 0.01",
+    "right_to_left": 0.2,
+    "start": "soft",
+    "vocabulary": 0,
+    "refresh": 1,
+    "complete_in_context": False,
+    "max_tokens": 40,
+    "future.weight": 0.5,
+    "future.whole_context": False,
+    "keywords.inflections": False,
+    "keywords.whole_words": False,
+}
+
+
+class Cold(LocalGenerator[ColdOptions]):
+    """Noisy gradient descent on the logits of a soft sequence, then top-k discretisation (Qin et al. 2022)."""
+
+    title = "COLD"
+    options_type = ColdOptions
+    differentiates = needs_causal = True
+    presets = {
+        "fast": {
+            "": {"future.weight": 0.5, "keywords.weight": 0.1, "overlap.weight": 0.4},
+            "abductive": {"length": 8, "chains": 6, "steps": 12, "keywords.weight": 0.025},
+            "counterfactual": {"length": 20, "chains": 4, "steps": 12},
+        },
+        "paper": {
+            "": _PAPER,
+            "abductive": {"top_k": 2, "chains": 16, "keywords.weight": 0.025},
+            "keywords": {
+                "prompt": "",
+                "constraints": "future,keywords",
+                "future.threshold": None,
+                "future.rank": 0,
+                "chains": 32,
+                "rounds": 8,
+                "keywords.weight": 0.05,
+            },
+            "counterfactual": {
+                "length": 20,
+                "chains": 32,
+                "left_to_right": 0.72,
+                "right_to_left": 0.08,
+                "reverse_penalty": 0,
+                "overlap.weight": 0.2,
+                "noise": "0.5 <50 0.1 <200 0.05 <500 0.01",
+                "max_tokens": 50,
+            },
+        },
+    }
+
+    def check(self) -> None:
+        super().check()
+        if self.options.right_to_left:
+            self.check_reverse("reverse_model")
+        elif self.options.reverse_model:
+            raise InputError("The reverse model would go unused. Give right_to_left a weight, such as 0.2.")
+
+    def decode(self, problem: Problem, seed: int, trace: Trace) -> str:
+        from generators.decoding.loops.cold import decode
+
+        return decode(self, problem, seed, trace)

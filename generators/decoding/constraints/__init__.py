@@ -1,0 +1,1 @@
+"""What an output should satisfy. Each constraint scores texts, and most also score soft sequences."""

@@ -1,0 +1,93 @@
+"""Keep the source's meaning. For gradients, the encoder's embeddings are carried over to the generator's tokens."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from pydantic import Field
+
+from generators.base import Constraint, ConstraintOptions, SoftLoss
+from generators.decoding.constraints.metric import MetricScorer
+from generators.tasks import Problem
+from metrics.arrays import Floats
+from metrics.neural.base import ModelName
+from metrics.neural.similarity import pools_by_first_token, sentence_similarity
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from generators.decoding.runtime.drafts import Draft
+    from generators.decoding.runtime.writer import Writer
+
+
+class UsimOptions(ConstraintOptions):
+    model: ModelName = Field("sentence-transformers/all-MiniLM-L6-v2", min_length=1)
+    """A sentence encoder."""
+    threshold: float | None = 0.25
+    """The constraint is met at or below this distance."""
+
+
+class WmdOptions(UsimOptions):
+    threshold: float | None = 0.4
+    """The constraint is met at or below this distance."""
+
+
+class Usim(Constraint[UsimOptions]):
+    """1 less the cosine of the output's and the source's sentence embeddings."""
+
+    options_type = UsimOptions
+    needs = "source"
+    costly = True
+
+    def losses(self, problem: Problem, texts: Sequence[str]) -> Floats:
+        return 1 - sentence_similarity(self.checkpoints["model"], list(texts), [problem.source] * len(texts)).values
+
+    def tokens(self, problem: Problem, writer: "Writer") -> list[int]:
+        return writer.continuation(problem.source)
+
+    def soft(self, problem: Problem, writer: "Writer") -> SoftLoss:
+        from torch import cosine_similarity
+
+        from generators.decoding.runtime.guides import guide_for
+
+        guide = guide_for(writer, self.checkpoints["model"], classifies=False)
+        by_first = pools_by_first_token(self.checkpoints["model"])
+
+        def pooled(sequences: list["Tensor"]) -> "Tensor":
+            output, present = guide.read(sequences)
+            states: Tensor = output.last_hidden_state.float()
+            return states[:, 0] if by_first else (states * present[..., None]).sum(1)
+
+        source = pooled([guide.table.rows[self.tokens(problem, writer)]])
+        return lambda draft: 1 - cosine_similarity(pooled(draft.sequences(guide.table)), source)
+
+
+class Wmd(Usim):
+    """Word mover's distance from the source, between the encoder's static embeddings."""
+
+    options_type = WmdOptions
+    costly = False
+
+    def losses(self, problem: Problem, texts: Sequence[str]) -> Floats:
+        scorer = MetricScorer("wmd", {"model": self.options.model})
+        return scorer.losses([[text] for text in texts], [problem], self.checkpoints)[:, 0]
+
+    def soft(self, problem: Problem, writer: "Writer") -> SoftLoss:
+        import torch
+        from ot import emd
+        from torch.nn.functional import normalize
+
+        from generators.decoding.runtime.guides import guide_for
+
+        table = guide_for(writer, self.checkpoints["model"], classifies=False).table
+        source = normalize(table.rows[self.tokens(problem, writer)].float())
+
+        def distance(rows: "Tensor") -> "Tensor":
+            # A token that is only a space has no embedding, and no direction to divide by.
+            costs = 1 - normalize(rows.float(), eps=0.01) @ source.T
+            # At the optimum, the cost changes only through the matrix and not through the plan.
+            return (costs * torch.as_tensor(emd([], [], costs.detach().double().cpu().numpy())).to(costs)).sum()
+
+        def loss(draft: "Draft") -> "Tensor":
+            return torch.stack([distance(rows) for rows in draft.sequences(table)])
+
+        return loss

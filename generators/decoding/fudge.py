@@ -1,0 +1,57 @@
+from typing import Any
+
+from pydantic import Field
+
+from generators import helpers
+from generators.base import Trace
+from generators.decoding.local import LocalGenerator, LocalOptions
+from generators.tasks import Problem
+from metrics.errors import InputError
+from metrics.neural.base import ModelName
+
+
+class FudgeOptions(LocalOptions):
+    discriminator_model: ModelName = ""
+    """From `evalhub train discriminator`."""
+    label: str = ""
+    """The class to steer to. A discriminator of words has none, and steers to the topic's words or the keywords."""
+    strength: float = Field(1, ge=0)
+    """The weight of the discriminator's log-probability."""
+    candidates: int = Field(200, ge=1, le=5000)
+    """How many of the model's likeliest tokens it weighs."""
+    top_k: int = Field(1, ge=1)
+    """Sample among so many of the best. 1 is greedy."""
+
+
+_BY_TASK: dict[str, dict[str, Any]] = {
+    "formality": {"label": "formal"},
+    "sentiment": {"label": "positive", "top_k": 10},
+    "topic": {"constraints": "topic", "strength": 4, "top_k": 10},
+    "keywords": {"constraints": "keywords", "strength": 4},
+}
+
+
+class Fudge(LocalGenerator[FudgeOptions]):
+    """Reweights each next token by a discriminator's view of how the text will end up (Yang and Klein 2021)."""
+
+    title = "FUDGE"
+    options_type = FudgeOptions
+    guided = False
+    presets = {"fast": _BY_TASK, "paper": _BY_TASK | {"topic": _BY_TASK["topic"] | {"max_tokens": 80, "stop": "end"}}}
+
+    def check(self) -> None:
+        super().check()
+        option, by_words = "discriminator_model", any(each.asks_for_words for each in self.constraints)
+        mode = {"words": "true"} if by_words and not self.options.label else {}
+        command = helpers.train_command("discriminator", vocabulary=self.options.model, **mode)
+        found = helpers.require_helper(self.checkpoints.get(option), "discriminator", option, command)
+        helpers.require_tokens(found, self.checkpoint, option, command)
+        if helpers.config_of(found)["id2label"]:
+            helpers.label_index(found, self.options.label, "label")
+        elif self.options.label or not by_words:
+            raise InputError(f"{found.name!r} predicts words. It takes no label, and the constraint topic or keywords.")
+
+    def decode(self, problem: Problem, seed: int, trace: Trace) -> str:
+        from generators.decoding.loops.fudge import decode
+
+        return decode(self, problem, seed, trace)

@@ -1,0 +1,73 @@
+from typing import Literal
+
+from pydantic import Field
+
+from generators.base import Trace
+from generators.decoding.local import LocalGenerator, LocalOptions
+from generators.tasks import Problem
+
+
+class MucocoOptions(LocalOptions):
+    steps: int = Field(10, ge=0, le=10_000)
+    learning_rate: float = Field(10, gt=0)
+    """Of the exponentiated gradient step."""
+    clip: float = Field(0, ge=0)
+    """The largest norm of a sequence's gradient. 0: no limit."""
+    multiplier_rate: float = Field(0.5, ge=0)
+    damping: float = Field(1, ge=0)
+    fixed_weights: bool = False
+    """The form that MuCoCO improves on: minimise the weighted sum, with no multipliers or thresholds."""
+    fluency: float = Field(0.8, ge=0)
+    """The weight of the negative log-likelihood per token, beside the constraints' weights."""
+    schedule: Literal["jump", "linear", "exponential", "root"] = "jump"
+    """How thresholds move from loose to final."""
+    warm_up: int = Field(0, ge=0)
+    """The step until which thresholds stay loose."""
+    final_step: int = Field(80, ge=1)
+    """The step at which they are final, unless they jump."""
+    start: Literal["decodes", "uniform"] = "decodes"
+    """From the greedy text and samples, which differ in length; or from uniform rows, at lengths around the greedy."""
+    samples: int = Field(16, ge=0, le=256)
+    """How many texts are drawn to start from."""
+    temperature: float = Field(1, gt=0)
+    """Of those samples."""
+    chains: int = Field(4, ge=1, le=64)
+    """How many of the best starts are optimised."""
+    length_spread: int = Field(1, ge=0, le=16)
+    """With uniform rows, lengths up to this far from the greedy text's are tried."""
+    vocabulary: int = Field(500, ge=0)
+    """Search only among so many tokens that the starts make likely. 0: all."""
+    fallback: Literal["nearest", "greedy"] = "nearest"
+    """What is returned if no candidate is feasible."""
+
+
+_PAPER = {
+    "steps": 100,
+    "learning_rate": 50,
+    "clip": 0.05,
+    "multiplier_rate": 2.5,
+    "warm_up": 40,
+    "start": "uniform",
+    "length_spread": 0,
+    "vocabulary": 0,
+    "fallback": "greedy",
+    "max_tokens": 50,
+    "classifier.loose": 10,
+    "usim.loose": 1,
+    "usim.threshold": 0.25,
+    "wmd.loose": 1,
+}
+
+
+class Mucoco(LocalGenerator[MucocoOptions]):
+    """Minimises the negative log-likelihood under constraints, by damped Lagrange multipliers (Kumar et al. 2021)."""
+
+    title = "MuCoCO"
+    options_type = MucocoOptions
+    differentiates = True
+    presets = {"fast": {}, "paper": {"": _PAPER}}
+
+    def decode(self, problem: Problem, seed: int, trace: Trace) -> str:
+        from generators.decoding.loops.mucoco import decode
+
+        return decode(self, problem, seed, trace)

@@ -1,0 +1,1 @@
+"""The models that decoders run, and the soft sequences that they pass to them."""

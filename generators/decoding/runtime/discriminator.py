@@ -1,0 +1,41 @@
+"""FUDGE's discriminator: from a prefix, what the finished text will be like (Yang and Klein 2021)."""
+
+from typing import Any
+
+from safetensors.torch import load_file
+from torch import Tensor, nn
+
+from generators.helpers import config_of
+from metrics.neural.checkpoints import Checkpoint
+from metrics.neural.runtime.loading import device, size_of
+
+WEIGHTS = "model.safetensors"
+
+
+class Discriminator(nn.Module):
+    """An LSTM over the generator's own embeddings. With no classes, it predicts which words the text will have."""
+
+    def __init__(self, tokens: int, embedding: int, width: int, layers: int, classes: int) -> None:
+        super().__init__()
+        self.embeddings = nn.Embedding(tokens, embedding).requires_grad_(False)
+        self.narrow = nn.Sequential(nn.Dropout(0.2), nn.Linear(embedding, width))
+        self.lstm = nn.LSTM(width, width, layers, batch_first=True)
+        self.head = nn.Sequential(nn.Dropout(0.3), nn.Linear(width, classes or embedding))
+        self.prior = nn.Linear(embedding, 1)
+        self.size = size_of(self)
+
+    def forward(self, tokens: Tensor, state: Any = None) -> tuple[Tensor, Any]:
+        """[sequence, position, class] logits, or the vectors that `word_logits` takes; and the LSTM's state."""
+        states, state = self.lstm(self.narrow(self.embeddings(tokens)), state)
+        return self.head(states), state
+
+    def word_logits(self, vectors: Tensor, words: Tensor) -> Tensor:
+        """[sequence, position, word]: whether each [sequence, word] token is this position's or still to come."""
+        queries = self.embeddings(words)
+        return (vectors @ queries.mT) / queries.shape[-1] ** 0.5 + self.prior(queries).mT  # type: ignore[no-any-return]
+
+
+def load_discriminator(checkpoint: Checkpoint) -> Discriminator:
+    model = Discriminator(**config_of(checkpoint)["sizes"])
+    model.load_state_dict(load_file(str(checkpoint.file(WEIGHTS))))
+    return model.eval().requires_grad_(False).to(device())

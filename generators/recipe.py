@@ -1,0 +1,164 @@
+"""From a generator's name and a few settings to something that writes outputs."""
+
+import hashlib
+import re
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from generators.base import Part, Trace
+from generators.registry import constraint_class, generator_class
+from generators.tasks import Item, Problem, find_task, task_for
+from generators.texts import sentences
+from metrics.base import parse_options
+from metrics.errors import InputError
+from metrics.neural.checkpoints import resolve
+
+Settings = dict[str, Any]
+# These choose the defaults of all the others.
+CHOICES = ("task", "preset", "constraints")
+_MOST_CONSTRAINTS = 8
+
+
+@dataclass(frozen=True)
+class Result:
+    text: str
+    # For each constraint, its `loss`, and whether it was `met`: None for one with no threshold.
+    constraints: dict[str, dict[str, Any]]
+    seconds: float
+    curves: dict[str, list[float]]
+
+    @property
+    def met(self) -> bool | None:
+        """Whether every constraint that has a threshold was met. None where none has."""
+        verdicts = [each["met"] for each in self.constraints.values() if each["met"] is not None]
+        return all(verdicts) if verdicts else None
+
+
+def constraints_in(names: str) -> list[str]:
+    found = list(dict.fromkeys(re.findall(r"chrf\+\+|[^\s,+]+", names)))
+    if len(found) > _MOST_CONSTRAINTS:
+        raise InputError(f"There can be {_MOST_CONSTRAINTS} constraints at most.")
+    return [] if found == ["none"] else found
+
+
+def default_settings(generator: str, chosen: Mapping[str, Any]) -> Settings:
+    """The value of every option under the chosen task, preset and constraints."""
+    kind, task, preset = generator_class(generator), str(chosen.get("task", "plain")), str(chosen.get("preset", "fast"))
+    if preset not in kind.presets:
+        raise InputError(f"{generator} has no preset {preset!r}. Its presets: {', '.join(kind.presets)}.")
+    layered = find_task(task).settings | ({} if kind.guided else {"constraints": ""})
+    layered |= kind.presets[preset].get("", {}) | kind.presets[preset].get(task, {})
+    names = constraints_in(str(chosen.get("constraints", layered.get("constraints", ""))))
+    owners = {"": kind.options_type} | {f"{name}.": constraint_class(name).options_type for name in names}
+    settings = {"task": task, "preset": preset, "constraints": ",".join(names)}
+    for prefix, options in owners.items():
+        for key, option in options.model_fields.items():
+            settings[prefix + key] = layered.get(prefix + key, "" if option.is_required() else option.default)
+    return settings
+
+
+class Recipe:
+    """A generator with its task, options and constraints. Making one loads no model and imports no torch."""
+
+    def __init__(self, generator: str, settings: Mapping[str, Any]) -> None:
+        self.defaults = default_settings(generator, settings)
+        self.task = find_task(self.defaults["task"])
+        names = constraints_in(self.defaults["constraints"])
+        values: dict[str, Settings] = {name: {} for name in ("", *names)}
+        for key, value in (self.defaults | dict(settings)).items():
+            owner, _, option = key.rpartition(".")
+            if owner not in values:
+                raise InputError(f"{key} was set, but the constraints are: {', '.join(names) or 'none'}.")
+            if key not in CHOICES:
+                values[owner][option] = value
+
+        def options(kind: type[Part[Any]], owner: str, name: str) -> Any:
+            fields = kind.options_type.model_fields
+            # A command or a form has no other way to say None.
+            unset = [key for key, value in values[owner].items() if value == "" and key in fields]
+            nothing = {key: None for key in unset if "None" in str(fields[key].annotation)}
+            return parse_options(kind.options_type, values[owner] | nothing, name)
+
+        constraints = [kind(name, options(kind, name, name)) for name in names for kind in [constraint_class(name)]]
+        kind = generator_class(generator)
+        self.generator = kind(generator, options(kind, "", generator), constraints)
+        self._parts: dict[str, Part[Any]] = {"": self.generator} | {f"{each.name}.": each for each in constraints}
+        self._check_inputs()
+
+    @property
+    def settings(self) -> Settings:
+        """Complete, so that they give the same recipe whatever later becomes of the defaults."""
+        options = {prefix + key: value for prefix, part in self._parts.items() for key, value in part.options}
+        return {key: self.defaults[key] for key in CHOICES} | options
+
+    def models(self) -> dict[str, str]:
+        return {prefix + key: name for prefix, part in self._parts.items() for key, name in part.models().items()}
+
+    def settle(self, pins: Mapping[str, str] | None = None) -> dict[str, str]:
+        """Find the models and check that they fit together. Hand back the result, and the same models are used."""
+        found = {}
+        for prefix, part in self._parts.items():
+            for option, name in part.models().items():
+                pinned = (pins or {}).get(prefix + option, "").rpartition("@")[2]
+                precision = getattr(self.generator.options, "precision", "float32")
+                checkpoint = part.checkpoints[option] = resolve(name, precision, pinned or None)
+                if pinned and checkpoint.revision != pinned:
+                    raise InputError(f"The model {checkpoint.name!r} has changed since this run began. Start anew.")
+                found[prefix + option] = f"{checkpoint.name}@{checkpoint.revision}"
+        self.generator.check()
+        return found
+
+    def load(self) -> None:
+        """Load the models now, so that the first item's time is like any other's."""
+        for part in self._parts.values():
+            part.load(self.generator)
+
+    def pose(self, item: Item, key: str) -> Problem:
+        try:
+            return self.task.pose(item)
+        except InputError as error:
+            raise InputError(f"Item {key} does not suit the task {self.defaults['task']}. {error}") from None
+
+    def _check_inputs(self) -> None:
+        prompt = getattr(self.generator.options, "prompt", "")
+        wanted = dict.fromkeys(re.findall(r"\{(source|left|right|keywords)\}", prompt), "The prompt")
+        wanted |= {each.needs: each.name for each in self.generator.constraints if each.needs}
+        for part, user in wanted.items():
+            if part not in (*self.task.inputs, self.task.derives):
+                raise InputError(f"{user} needs {{{part}}}, which the task {self.defaults['task']} does not give.")
+
+    def write(self, problem: Problem, seed: int, on_step: Callable[[], None] = lambda: None) -> Result:
+        started, trace, texts = time.perf_counter(), Trace(on_step), list[str]()
+        losses: dict[str, list[float]] = {constraint.name: [] for constraint in self.generator.constraints}
+        for source in sentences(problem.source) if self.task.by_sentence else [problem.source]:
+            piece = replace(problem, source=source, left=" ".join(filter(None, [problem.left, *texts])))
+            texts.append(self.generator.decode(piece, seed + len(texts), trace))
+            for constraint in self.generator.constraints:
+                losses[constraint.name].append(float(constraint.losses(piece, texts[-1:])[0]))
+        verdicts = {
+            each.name: {"loss": worst, "met": None if each.limit is None else worst <= each.limit}
+            for each in self.generator.constraints
+            for worst in [max(losses[each.name])]
+        }
+        return Result(" ".join(filter(None, texts)), verdicts, time.perf_counter() - started, dict(trace.curves))
+
+
+def seed_for(seed: int, key: str) -> int:
+    """By the item's id alone, so that an output does not depend on which other items are run, or when."""
+    return int.from_bytes(hashlib.sha256(f"{seed} {key}".encode()).digest()[:4]) >> 1
+
+
+def generate(
+    items: Iterable[Item | str], generator: str, settings: Mapping[str, Any] | None = None, *, seed: int = 0
+) -> Sequence[Result]:
+    """An output for each item. As in a file with no ids, the items are numbered from 1."""
+    if isinstance(items, str):
+        raise InputError("Give a list of items, not a single string.")
+    numbered = {str(at): Item(item) if isinstance(item, str) else item for at, item in enumerate(items, 1)}
+    recipe = Recipe(generator, {"task": task_for(numbered.get("1", Item())), **(settings or {})})
+    problems = {key: recipe.pose(item, key) for key, item in numbered.items()}
+    recipe.settle()
+    recipe.load()
+    return [recipe.write(problem, seed_for(seed, key)) for key, problem in problems.items()]
