@@ -10,6 +10,17 @@ from metrics.neural.spacing import normal_spacing
 from metrics.rubrics import context_text
 
 GPT2, CHAT_MODEL = "openai-community/gpt2", "HuggingFaceTB/SmolLM2-360M-Instruct"
+_FORMALITY_PROMPT = (
+    "Rewrite this sentence in a formal, academic register. Keep its key words. Reply with one sentence.\n\n{source}"
+)
+ABDUCTIVE_PROMPT = """Ending: Anna had to walk home in the rain.
+Story: Anna drove to the market. Her car broke down on the way.
+
+Ending: Now Tom plays in a band.
+Story: Tom wanted to learn the guitar. He practiced every day for a year.
+
+Ending: {right}
+Story: {left}"""
 _KEYWORD_PROMPT = """Words: bread, cut, knife
 Sentence: A woman cuts a loaf of bread with a knife.
 
@@ -88,7 +99,7 @@ def _with_new_words(problem: Problem) -> Problem:
     return replace(problem, keywords=tuple(word for word in content_words(problem.right) if word.lower() not in old))
 
 
-_REWRITING = {"model": CHAT_MODEL, "stop": "line", "max_tokens": 80, "constraints": "classifier,usim"}
+_REWRITING = {"model": CHAT_MODEL, "stop": "line", "max_tokens": 50, "constraints": "classifier,usim"}
 _STORY = {"model": GPT2, "prompt": "{left}", "stop": "sentence", "max_tokens": 30}
 _CONTINUING = {"model": GPT2, "prompt": "{left}", "stop": "line", "max_tokens": 40}
 _PREFIX: dict[str, tuple[str, ...]] = {"left": ("prefix", "left", "source")}
@@ -97,11 +108,7 @@ TASKS = {
     "formality": Task(
         "Rewrite the source formally, keeping its meaning.",
         {"source": ("source",)},
-        _REWRITING
-        | {
-            "prompt": "Rewrite this in formal English, and reply with the rewrite alone.\n\n{source}",
-            "classifier.label": "formal",
-        },
+        _REWRITING | {"prompt": _FORMALITY_PROMPT, "classifier.label": "formal", "usim.threshold": 0.17},
         _untokenised,
     ),
     "style": Task(
@@ -113,7 +120,7 @@ TASKS = {
     "abductive": Task(
         "Write the sentence between two observations.",
         {"left": ("obs1", "left", "source"), "right": ("obs2", "right")},
-        _STORY | {"constraints": "future,keywords", "keywords.threshold": None},
+        _STORY | {"constraints": "future,keywords", "keywords.threshold": None, "keywords.rank": 0.5},
         _with_new_words,
         derives="keywords",
     ),

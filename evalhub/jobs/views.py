@@ -20,4 +20,5 @@ def jobs(request: HttpRequest, access: Access) -> HttpResponse:
 def change_job(request: HttpRequest, access: Access, job: int, action: str) -> HttpResponse:
     with errors_as_messages(request):
         {"cancel": cancel, "retry": retry}[action](get_object_or_404(access.benchmark.jobs, pk=job))
-    return redirect("jobs" if request.POST.get("from") == "jobs" else "leaderboard", access.benchmark.name)
+    back = request.POST.get("from", "")
+    return redirect(back if back.startswith(access.benchmark.get_absolute_url()) else access.benchmark)

@@ -4,7 +4,7 @@ from pydantic import Field
 
 from generators.base import Trace
 from generators.decoding.local import LocalGenerator, LocalOptions
-from generators.tasks import Problem
+from generators.tasks import ABDUCTIVE_PROMPT, Problem
 from metrics.errors import InputError
 from metrics.neural.base import ModelName
 
@@ -12,14 +12,16 @@ _NUMBER = r"\d+(\.\d+)?"
 
 
 class ColdOptions(LocalOptions):
-    length: int = Field(10, ge=2, le=256)
+    length: int = Field(11, ge=2, le=256)
     """How many tokens are optimised. The model completes the sentence. A rewrite takes its source's length if less."""
     chains: int = Field(8, ge=1, le=256)
     rounds: int = Field(1, ge=1, le=64)
     """How often that many chains are run."""
     steps: int = Field(20, ge=0, le=100_000)
-    learning_rate: float = Field(0.5, gt=0)
+    learning_rate: float = Field(1, gt=0)
     """Of Adam."""
+    epsilon: float = Field(3e-4, gt=0)
+    """Adam's. A large one keeps it from taking full steps on faint gradients."""
     noise: str = Field("0.3 <10 0.1", pattern=rf"^({_NUMBER} <\d+ )*{_NUMBER}$")
     """Its standard deviation by step: "1 <50 0.1" is 1 before step 50, then 0.1."""
     top_k: int = Field(5, ge=0)
@@ -47,7 +49,9 @@ class ColdOptions(LocalOptions):
 
 
 _PAPER: dict[str, Any] = {
+    "length": 10,
     "steps": 2000,
+    "epsilon": 1e-8,
     "learning_rate": 0.1,
     "noise": "1 <50 0.5 <500 0.1 <1000 0.05 <1500 0.01",
     "right_to_left": 0.2,
@@ -71,9 +75,18 @@ class Cold(LocalGenerator[ColdOptions]):
     differentiates = needs_causal = True
     presets = {
         "fast": {
-            "": {"future.weight": 0.5, "keywords.weight": 0.1, "overlap.weight": 0.4},
-            "abductive": {"length": 8, "chains": 6, "steps": 12, "keywords.weight": 0.025},
-            "counterfactual": {"length": 20, "chains": 4, "steps": 12},
+            "": {"future.weight": 0.5, "keywords.weight": 0.1},
+            "abductive": {
+                "prompt": ABDUCTIVE_PROMPT,
+                "length": 6,
+                "chains": 6,
+                "steps": 12,
+                "top_k": 3,
+                "learning_rate": 0.3,
+                "epsilon": 1e-8,
+                "keywords.weight": 0.004,
+            },
+            "counterfactual": {"length": 20, "chains": 4, "steps": 30, "overlap.weight": 1},
         },
         "paper": {
             "": _PAPER,

@@ -81,7 +81,7 @@ def solve(seed, **changes):
     support, cost, load_of, sequences, costs, loads = toy_problem(seed)
     limit = float(loads[costs.argmin()] + loads.min()) / 2
     constraints = [Limited("load", ConstraintOptions(threshold=limit, weight=0.1 * ("fixed_weights" in changes)))]
-    options = MucocoOptions(steps=150, learning_rate=1, multiplier_rate=0.2, **changes)
+    options = MucocoOptions(steps=400, learning_rate=1, multiplier_rate=0.3, **changes)
     terms = mucoco.Terms([cost, load_of], support, Noise(0))
     mucoco.optimise(torch.zeros(1, 4, 5), [4], terms, constraints, options, Trace())
     found = sequences.index(mucoco.ranked(terms.visited, constraints, options)[0])

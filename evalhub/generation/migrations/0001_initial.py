@@ -5,52 +5,77 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     initial = True
 
     dependencies = [
-        ('benchmarks', '0002_benchmark_document_field'),
-        ('jobs', '0001_initial'),
+        ("benchmarks", "0002_benchmark_document_field"),
+        ("jobs", "0001_initial"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Run',
+            name="Run",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.CharField(max_length=200)),
-                ('generator', models.CharField(max_length=100)),
-                ('version', models.PositiveIntegerField()),
-                ('settings', models.JSONField()),
-                ('pins', models.JSONField()),
-                ('seed', models.PositiveIntegerField()),
-                ('item_count', models.PositiveIntegerField()),
-                ('trial', models.JSONField(null=True)),
-                ('libraries', models.JSONField(default=dict)),
-                ('created', models.DateTimeField(auto_now_add=True)),
-                ('benchmark', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='runs', to='benchmarks.benchmark')),
-                ('job', models.OneToOneField(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='run', to='jobs.job')),
-                ('system', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='runs', to='benchmarks.system')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=200)),
+                ("generator", models.CharField(max_length=100)),
+                ("version", models.PositiveIntegerField()),
+                ("settings", models.JSONField()),
+                ("pins", models.JSONField()),
+                ("seed", models.PositiveIntegerField()),
+                ("item_count", models.PositiveIntegerField()),
+                ("trial", models.JSONField(null=True)),
+                ("libraries", models.JSONField(default=dict)),
+                ("created", models.DateTimeField(auto_now_add=True)),
+                (
+                    "benchmark",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="runs", to="benchmarks.benchmark"
+                    ),
+                ),
+                (
+                    "job",
+                    models.OneToOneField(
+                        null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="run", to="jobs.job"
+                    ),
+                ),
+                (
+                    "system",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="runs",
+                        to="benchmarks.system",
+                    ),
+                ),
             ],
             options={
-                'ordering': ['-pk'],
+                "ordering": ["-pk"],
             },
         ),
         migrations.CreateModel(
-            name='Generated',
+            name="Generated",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('position', models.PositiveIntegerField()),
-                ('text', models.TextField()),
-                ('seconds', models.FloatField()),
-                ('constraints', models.JSONField()),
-                ('met', models.BooleanField(null=True)),
-                ('curves', models.JSONField(default=dict)),
-                ('run', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='outputs', to='generation.run')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("position", models.PositiveIntegerField()),
+                ("text", models.TextField()),
+                ("seconds", models.FloatField()),
+                ("constraints", models.JSONField()),
+                ("met", models.BooleanField(null=True)),
+                ("curves", models.JSONField(default=dict)),
+                (
+                    "run",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="outputs",
+                        to="generation.run",
+                    ),
+                ),
             ],
             options={
-                'ordering': ['position'],
-                'constraints': [models.UniqueConstraint(fields=('run', 'position'), name='one_generated_per_item')],
+                "ordering": ["position"],
+                "constraints": [models.UniqueConstraint(fields=("run", "position"), name="one_generated_per_item")],
             },
         ),
     ]

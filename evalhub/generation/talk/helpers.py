@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from evalhub.console import progress_display, say
 from evalhub.generation.talk import data
 from evalhub.training import train
+from generators.tasks import CHAT_MODEL
 
 _BASE = "google/flan-t5-small"
 _CLASSES = {"split_at": 0, "class_names": "informal,formal"}
@@ -30,6 +31,9 @@ HELPERS = {
         _CLASSES | {"model": _BASE, "paraphraser": "@paraphraser", "label": "formal", "split_at": 0.3},
     ),
     "formality-guide": Helper("classifier", _rated("guides"), _CLASSES | {"vocabulary": _BASE, "held_out": 0.05}),
+    "chat-guide": Helper(
+        "classifier", _rated("guides"), _CLASSES | {"vocabulary": CHAT_MODEL, "held_out": 0.05, "epochs": 2}
+    ),
     "formality-discriminator": Helper("discriminator", _rated("guides"), _CLASSES | {"vocabulary": _BASE}),
     "formality-judge": Helper(
         "classifier",

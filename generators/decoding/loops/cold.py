@@ -60,7 +60,7 @@ def optimise(
     """From [chain, position, column] logits to better ones. `forward` and `backward` give the models' logits."""
     chains, length, _ = logits.shape
     logits = logits.clone()
-    adam, allowed = torch.optim.Adam([logits], options.learning_rate, fused=True), None
+    adam, allowed = torch.optim.Adam([logits], options.learning_rate, eps=options.epsilon, fused=True), None
     gradients: dict[int, Tensor] = {}
     losses: dict[str, float] = {}
     for step in range(options.steps):

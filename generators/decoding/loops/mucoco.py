@@ -10,7 +10,7 @@ from torch import Tensor
 from generators.base import Constraint, SoftLoss, Trace
 from generators.decoding.mucoco import Mucoco, MucocoOptions
 from generators.decoding.ranking import losses_of, sound, violations
-from generators.decoding.runtime.context import Context, Walk, likeliest, sampler
+from generators.decoding.runtime.context import Context, Walk, sampler
 from generators.decoding.runtime.drafts import Draft, Noise, Support, ids_tensor, one_hot, padded
 from generators.tasks import Problem
 from generators.texts import is_degenerate
@@ -148,8 +148,7 @@ def decode(mucoco: Mucoco, problem: Problem, seed: int, trace: Trace) -> str:
     options, writer, constraints, noise = mucoco.options, mucoco.writer, mucoco.constraints, Noise(seed)
     context = mucoco.context(problem, options.max_tokens + options.length_spread)
     draw, samples = sampler(noise, options.temperature, _START_TOP_K), options.samples * (options.start == "decodes")
-    rows = Walk(context, 1).finish(likeliest, options.max_tokens, options.stop)
-    rows += Walk(context, samples).finish(draw, options.max_tokens, options.stop) if samples else []
+    rows = Walk(context, 1 + samples).finish(draw, options.max_tokens, options.stop, greedy_first=True)
     decodes = {text: writer.continuation(text) or [writer.end] for text in map(mucoco.finished, rows)}
 
     def scored(objectives: dict[str, float]) -> dict[str, Floats]:
@@ -161,11 +160,12 @@ def decode(mucoco: Mucoco, problem: Problem, seed: int, trace: Trace) -> str:
     surprisals = context.surprisals([row + [writer.end] * mucoco.ends_by_itself for row in decodes.values()])
     candidates = scored({text: float(own.mean()) for text, own in zip(decodes, surprisals, strict=True)})
     if options.steps:
-        starts = [decodes[text] for text in ranked(candidates, constraints, options)[: options.chains]]
-        visited = search(mucoco, problem, context, starts, noise, trace)
+        starts = ranked(candidates, constraints, options)[: options.chains]
+        visited = search(mucoco, problem, context, [decodes[text] for text in starts], noise, trace)
+        worst = np.inf if options.slack is None else max(candidates[text][0] for text in starts) + options.slack
         found = {mucoco.finished(row): visited[row][0] for row in ranked(visited, constraints, options)}
-        new = [text for text in found if text not in candidates and not is_degenerate(text)][:_RECHECKED]
-        candidates |= scored({text: found[text] for text in new}) if new else {}
+        new = [text for text in found if text not in candidates and found[text] <= worst and not is_degenerate(text)]
+        candidates |= scored({text: found[text] for text in new[:_RECHECKED]}) if new else {}
     winner: str = ranked(candidates, constraints, options)[0]
     infeasible = violations(constraints, candidates[winner][1:]) > 0 and not options.fixed_weights
     return next(iter(decodes)) if infeasible and options.fallback == "greedy" else winner

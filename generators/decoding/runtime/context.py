@@ -103,7 +103,9 @@ class Walk:
         table = self._context.writer.inputs
         self.feed(table.mixture(weights.to(table.rows.dtype))[:, None])
 
-    def finish(self, choose: Choose, longest: int, stop: Stop, begun: Sequence[Sequence[int]] = ()) -> list[list[int]]:
+    def finish(
+        self, choose: Choose, longest: int, stop: Stop, begun: Sequence[Sequence[int]] = (), greedy_first: bool = False
+    ) -> list[list[int]]:
         """Each sequence's tokens, up to its end. `begun` are those already fed, within which no sentence ends."""
         writer = self._context.writer
         rows = [list(row) for row in begun] or [[] for _ in self.logits]
@@ -113,6 +115,8 @@ class Walk:
             self.logits = self.logits.masked_fill(writer.blank, -torch.inf)
         for remaining in reversed(range(longest - len(rows[0]))):
             tokens, kept = choose(self.logits), []
+            if greedy_first and growing[0] == 0:
+                tokens[0] = self.logits[0].argmax()
             for place, (row, token) in enumerate(zip(growing, tokens.tolist(), strict=True)):
                 if token not in writer.ends:
                     rows[row].append(token)

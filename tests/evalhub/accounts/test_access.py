@@ -19,7 +19,8 @@ PAGES = {
     "viewer": "leaderboard correlations items item agreement head-to-head comparison ngrams trade-off history search "
     "combination powered snapshot",
     "member": "add-outputs add-scores add-ratings jobs cancel-job retry-job metrics add-column rescore "
-    "campaigns new-campaign campaign add-preferences pool export-answers take-snapshot change-combination export",
+    "campaigns new-campaign campaign add-preferences pool export-answers take-snapshot change-combination export "
+    "runs new-run playground run",
     "owner": "add-references settings systems withdraw-system members remove-member remove-column merge-pool",
 }
 ENDPOINTS = {
@@ -30,14 +31,15 @@ ENDPOINTS = {
     "POST/jobs/{job}/cancel, POST/jobs/{job}/retry, GET/campaigns, POST/campaigns, PATCH/campaigns/{campaign}, "
     "GET/campaigns/{campaign}, GET/campaigns/{campaign}/methods, POST/campaign-estimates, POST/preferences, GET/pools, "
     "PATCH/pools/{pool}, GET/pools/{pool}/raters, PATCH/pools/{pool}/raters/{rater}, GET/pools/{pool}/answers, "
-    "POST/snapshots, POST/combinations, DELETE/combinations, GET/export",
+    "POST/snapshots, POST/combinations, DELETE/combinations, GET/export, POST/runs, POST/trials, GET/runs, "
+    "GET/runs/{run}, GET/runs/{run}/outputs",
     "owner": "PATCH, POST/references, POST/reference-systems, PATCH/systems/{system}, DELETE/columns/{column}, "
     "POST/pool-merges, GET/members, PUT/members/{username}, DELETE/members/{username}",
 }
 ALLOWED = {"viewer": {None, "outsider", "member", "owner"}, "member": {"member", "owner"}, "owner": {"owner"}}
 # One body that passes every endpoint's validation, so that each gets as far as its check.
 BODY = {"metric": "chrf", "name": "x", "pool": "x", "standardised": False, "excluded": False}
-BODY |= {"into": None, "withdrawn": False, "role": "member"}
+BODY |= {"into": None, "withdrawn": False, "role": "member", "generator": "none"}
 STRICT_BODIES = {"POST/reference-systems": {"set": "x"}, "PATCH/campaigns/{campaign}": {}}
 STRICT_BODIES |= {"POST/campaigns": {"name": "x"}, "POST/campaign-estimates": {"name": "y"}}
 
@@ -64,6 +66,8 @@ def fill(rated):
     values = {"name": "toy", "number": 1, "metric": "chrf", "username": "outsider", "campaign": campaign.pk}
     values |= {"job": rated.jobs.first().pk, "system": rated.systems.first().pk, "column": rated.columns.last().pk}
     values |= {"pool": rated.pools.first().pk, "rater": "rater-1", "key": freeze(report_of(rated, "leaderboard")).key}
+    run = {"generator": "greedy", "version": 1, "settings": {"task": "plain"}, "pins": {}, "seed": 0, "item_count": 1}
+    values["run"] = rated.runs.create(name="x", **run).pk
     return lambda path: re.sub(r"[<{](?:\w+:)?(\w+)[>}]", lambda match: str(values[match[1]]), path)
 
 

@@ -1,0 +1,89 @@
+"""Each step is skipped if its result is already stored, so the command resumes."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from tabulate import tabulate
+
+from evalhub.accounts.access import Access
+from evalhub.benchmarks.add_benchmark import plan_benchmark
+from evalhub.benchmarks.add_outputs import plan_reference_system, plan_systems
+from evalhub.benchmarks.models import Benchmark
+from evalhub.benchmarks.plans import carry_out
+from evalhub.benchmarks.readers import SystemOutputs
+from evalhub.benchmarks.texts import item_sources
+from evalhub.console import say
+from evalhub.generation.runs import start_runs
+from evalhub.generation.talk.data import written
+from evalhub.generation.talk.helpers import with_helpers
+from evalhub.generation.talk.tables import TABLES, Table
+from evalhub.generation.waiting import finish_runs
+from evalhub.jobs.waiting import finish_here
+from evalhub.reports.columns import Board
+from evalhub.reports.report import build_report
+from evalhub.scoring.columns import add_column, queue_scoring
+from metrics.errors import InputError
+from metrics.home import home_folder
+from metrics.stats.bootstrap import RESAMPLES, interval
+
+
+def rebuild(data: Path, names: Sequence[str], items: int, share: str) -> Iterator[str]:
+    """Each table, as Markdown."""
+    for name in set(names) - TABLES.keys():
+        raise InputError(f"There is no table {name!r}. The tables are {', '.join(TABLES)}.")
+    (folder := home_folder() / "talk").mkdir(exist_ok=True)
+    for name in names:
+        table = TABLES[name]
+        rows = table.rows(data, share)[:items]
+        benchmark = _benchmark(f"{name}-{share}-{len(rows)}", table, written(rows, folder / f"{name}.jsonl"))
+        for system, (generator, settings) in table.systems.items():
+            own = with_helpers(settings, data, folder) | {"task": table.task}
+            say(f"{benchmark}: {system}")
+            finish_runs(start_runs(benchmark, generator, own, system=system, by_operator=True))
+        for column, (metric, options) in table.columns.items():
+            if not benchmark.columns.filter(name=column).exists():
+                finish_here(
+                    add_column(benchmark, metric, with_helpers(options, data, folder), column, by_operator=True)
+                )
+        finish_here(queue_scoring(benchmark))
+        _refuse_shared_models(benchmark)
+        yield "\n\n".join([f"## {benchmark}", *_report(Board(Access(benchmark)), table)])
+
+
+def _benchmark(name: str, table: Table, items: Path) -> Benchmark:
+    """With the row that needs no generator: people's references, or else the input unchanged."""
+    options = {"language": "en", "metrics": ["length"], "description": table.description}
+    found = Benchmark.objects.filter(name=name).first()
+    benchmark = found or carry_out(None, lambda: plan_benchmark(name, items=items, **options)).benchmark  # type: ignore[arg-type]
+    assert benchmark
+    if sets := benchmark.current_references().set_names:
+        carry_out(benchmark, lambda: plan_reference_system(benchmark, sets[0]))
+    else:
+        copied = SystemOutputs("copy-input", "the sources", {"": list(item_sources(benchmark))})
+        carry_out(benchmark, lambda: plan_systems(benchmark, [copied]))
+    return benchmark
+
+
+def _refuse_shared_models(benchmark: Benchmark) -> None:
+    guides = {pin for pins in benchmark.runs.values_list("pins", flat=True) for pin in pins.values()}
+    for column in benchmark.columns.all():
+        if column.pins.get("model") in guides:
+            raise InputError(f"The model of the column {column.name} also guided a system of {benchmark}.")
+
+
+def _report(board: Board, table: Table) -> Iterator[str]:
+    (scores,) = build_report("leaderboard", board, {"column": next(iter(table.columns))}).tables()
+    medians = {}
+    for system, values in zip(board.systems, board.column("perplexity").load(None).per_item, strict=True):
+        known = values[~np.isnan(values)]
+        low, high = interval(np.median(np.random.default_rng(0).choice(known, (RESAMPLES, len(known))), 1))
+        medians[system.label] = f"{np.median(known):.0f} [{low:.0f}, {high:.0f}]"
+    rows = [[row[0], *row[2:], medians[row[0]]] for row in scores.rows]
+    yield tabulate(rows, ["System", *scores.header[2:], "Median perplexity"], "github", disable_numparse=True)
+    for column, a, b in table.comparisons:
+        yield build_report("comparison", board, {"column": column, "a": a, "b": b}).findings()[0]
+    for item in board.access.benchmark.items.all()[:2]:
+        given = item.source or ", ".join(item.keywords) or f"{item.fields['obs1']} … {item.fields['obs2']}"
+        outputs = [(system.label, system.outputs.get(position=item.position).text) for system in board.systems]
+        yield "\n".join([f"For: {given}", "", *(f"- {system}: {text}" for system, text in outputs)])
