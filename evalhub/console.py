@@ -1,6 +1,7 @@
 """What the commands share: the command groups, common options, and output."""
 
 import json
+import re
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -95,8 +96,10 @@ def progress_display() -> Iterator[Callable[[float, str], None]]:
 
         def show(fraction: float, step: str) -> None:
             nonlocal last
-            if step and (step != last[0] or time.monotonic() - last[1] > _QUIET_SECONDS):
-                last = step, time.monotonic()
+            # A step that only counts on is no new one.
+            kind = re.sub(r"[\d,]+", "", step)
+            if step and (kind != last[0] or time.monotonic() - last[1] > _QUIET_SECONDS):
+                last = kind, time.monotonic()
                 say(f"{fraction:4.0%} {step}")
 
         yield show

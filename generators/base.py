@@ -42,6 +42,10 @@ class Part(Generic[PartOptionsT]):
         """The local models that it needs, by option. The name of such an option ends in "model"."""
         return {key: value for key, value in self.options if key.endswith("model") and value}
 
+    def named_models(self) -> list[str]:
+        """Those that the options ask for by name, which an operator must have allowed."""
+        return list(self.models().values())
+
     def load(self, generator: "Generator[Any]") -> None:
         """Do now what would otherwise slow the first item down."""
 
@@ -124,7 +128,7 @@ class Generator(Part[PartOptionsT], ABC):
     version: ClassVar[int] = 1
     # Settings by preset and then by task, where "" is any task.
     presets: ClassVar[dict[str, dict[str, dict[str, Any]]]] = {"fast": {}}
-    # Whether constraints steer it. If not, it has only those that a user names, and they are just recorded.
+    # Whether it takes the task's constraints. If not, it has only those that a user names.
     guided: ClassVar[bool] = True
     differentiates: ClassVar[bool] = False
     # How many items it may work on at once.
@@ -142,6 +146,10 @@ class Generator(Part[PartOptionsT], ABC):
                     f"{self.name} needs gradients, and {constraint.name} has none. mix-and-match and best-of-n take it."
                 )
             constraint.check(self)
+
+    def losses(self, problem: Problem, text: str) -> dict[str, tuple[float, float | None]]:
+        """An output's loss under each constraint, with that constraint's limit."""
+        return {each.name: (float(each.losses(problem, [text])[0]), each.limit) for each in self.constraints}
 
     @abstractmethod
     def decode(self, problem: Problem, seed: int, trace: Trace) -> str:

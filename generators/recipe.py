@@ -96,6 +96,11 @@ class Recipe:
     def models(self) -> dict[str, str]:
         return {prefix + key: name for prefix, part in self._parts.items() for key, name in part.models().items()}
 
+    def chosen_models(self) -> list[str]:
+        """Those that are no default."""
+        usual = [name for key, name in self.defaults.items() if key.endswith("model")]
+        return [name for part in self._parts.values() for name in part.named_models() if name not in usual]
+
     def settle(self, pins: Mapping[str, str] | None = None) -> dict[str, str]:
         """Find the models and check that they fit together. Hand back the result, and the same models are used."""
         found = {}
@@ -131,17 +136,13 @@ class Recipe:
 
     def write(self, problem: Problem, seed: int, on_step: Callable[[], None] = lambda: None) -> Result:
         started, trace, texts = time.perf_counter(), Trace(on_step), list[str]()
-        losses: dict[str, list[float]] = {constraint.name: [] for constraint in self.generator.constraints}
+        verdicts: dict[str, dict[str, Any]] = {}
         for source in sentences(problem.source) if self.task.by_sentence else [problem.source]:
             piece = replace(problem, source=source, left=" ".join(filter(None, [problem.left, *texts])))
             texts.append(self.generator.decode(piece, seed + len(texts), trace))
-            for constraint in self.generator.constraints:
-                losses[constraint.name].append(float(constraint.losses(piece, texts[-1:])[0]))
-        verdicts = {
-            each.name: {"loss": worst, "met": None if each.limit is None else worst <= each.limit}
-            for each in self.generator.constraints
-            for worst in [max(losses[each.name])]
-        }
+            for name, (loss, limit) in self.generator.losses(piece, texts[-1]).items():
+                worst = max(loss, verdicts[name]["loss"]) if name in verdicts else loss
+                verdicts[name] = {"loss": worst, "met": None if limit is None else worst <= limit}
         return Result(" ".join(filter(None, texts)), verdicts, time.perf_counter() - started, dict(trace.curves))
 
 

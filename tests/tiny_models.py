@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from evalhub.demo.systems import ITEMS
+from evalhub.demo import ITEMS
 
 DEMO = [json.loads(line) for line in ITEMS.read_text().splitlines()]
 TEXTS = [text for item in DEMO for text in (item["source"], *item["references"])]

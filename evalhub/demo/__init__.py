@@ -1,5 +1,11 @@
 """A small benchmark for trying evalhub out: rewriting informal English formally.
 
-The demo's texts are model-written: a language model wrote the sources, the references and the outputs of the
-`model-written` system. They show how the platform works, and are no evidence about any system or metric.
+A language model wrote its sources and references, and our generators its outputs. They show how the platform works,
+and are no evidence about any system or metric.
 """
+
+from pathlib import Path
+
+ITEMS = Path(__file__).with_name("items.jsonl")
+# Stored, so that the demo needs no model. `evalhub reproduce DATA --tables demo` writes this file anew.
+RUNS = Path(__file__).with_name("runs.jsonl")

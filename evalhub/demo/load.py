@@ -6,7 +6,8 @@ from evalhub.benchmarks.add_outputs import plan_systems
 from evalhub.benchmarks.plans import carry_out
 from evalhub.benchmarks.readers import SystemOutputs
 from evalhub.benchmarks.texts import item_sources
-from evalhub.demo.systems import ITEMS, demo_systems
+from evalhub.demo import ITEMS, RUNS
+from evalhub.generation.records import read_runs
 
 _DESCRIPTION = (
     "Rewrite informal English formally. A language model wrote the sources and references of this demo, "
@@ -28,10 +29,8 @@ def load_demo() -> None:
         ),
     ).benchmark
     assert benchmark
-    systems = demo_systems(item_sources(benchmark))
-    outputs = [SystemOutputs(system.name, "the demo", {"": list(system.outputs)}) for system in systems]
-    carry_out(benchmark, lambda: plan_systems(benchmark, outputs))
-    for system in systems:
-        benchmark.systems.filter(name=system.name).update(description=system.description)
+    copied = SystemOutputs("copy-input", "the demo", {"": list(item_sources(benchmark))})
+    carry_out(benchmark, lambda: plan_systems(benchmark, [copied], description="The source, unchanged."))
+    read_runs(benchmark, RUNS)
     for step in extensions.demo_steps:
         step(benchmark)

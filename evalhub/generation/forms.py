@@ -1,3 +1,4 @@
+from inspect import getdoc
 from typing import Any
 
 from django import forms
@@ -33,9 +34,10 @@ class RecipeForm(forms.Form):
     def __init__(self, data: Any, generator: str, chosen: Settings, earlier: Settings | None = None) -> None:
         super().__init__(data)
         self.generator, self.defaults = generator, default_settings(generator, chosen)
-        self.kind, self.task = generator_class(generator), find_task(self.defaults["task"])
+        kind, self.task = generator_class(generator), find_task(self.defaults["task"])
+        self.title, self.about = kind.title, getdoc(kind)
         names = constraints_in(self.defaults["constraints"])
-        self._owners = {"": self.kind} | {f"{name}.": constraint_class(name) for name in names}
+        self._owners = {"": kind} | {f"{name}.": constraint_class(name) for name in names}
         for prefix, owner in self._owners.items():
             fields = {}
             for name, schema in owner.options_type.model_json_schema()["properties"].items():
@@ -69,7 +71,7 @@ class RecipeForm(forms.Form):
         rest = [field for field in self if self._is_option(field.name) and field.name not in shown]
         return [
             (
-                f"Constraint {prefix[:-1]}" if prefix else f"Options of {self.kind.title}",
+                f"Constraint {prefix[:-1]}" if prefix else f"Options of {self.title}",
                 [f for f in rest if f.name.rpartition(".")[0] == prefix[:-1]],
             )
             for prefix in self._owners

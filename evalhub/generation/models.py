@@ -5,6 +5,8 @@ from django.db import models
 from evalhub.benchmarks.models import Benchmark, System
 from evalhub.jobs.models import Job
 
+OUTPUT_FIELDS = ("position", "text", "seconds", "constraints", "met")
+
 
 class Run(models.Model):
     """One generator with one set of options. Its outputs become a system when all are written."""

@@ -57,7 +57,7 @@ def _prepared(
         raise InputError("An option may not hold a NUL character.")
     recipe = Recipe(generator, {"task": usual_task(benchmark)} | settings)
     if not by_operator:
-        check_allowed(name for key, name in recipe.models().items() if name != recipe.defaults.get(key))
+        check_allowed(recipe.chosen_models())
     pins, listed = recipe.settle(), load_policy().folders
     # A worker does not run in the folder where a command named a model.
     folders = {key: name for key, name in recipe.models().items() if name not in listed and Path(name).is_dir()}

@@ -1,5 +1,4 @@
 from contextlib import suppress
-from inspect import getdoc
 from typing import Any
 from urllib.parse import urlencode
 
@@ -16,7 +15,7 @@ from evalhub.generation.models import Run
 from evalhub.generation.runs import items_of, start_runs, start_trial, usual_task, waiting_jobs
 from evalhub.jobs.control import wake_worker
 from evalhub.pages import errors_on, posted
-from generators.recipe import CHOICES
+from generators.recipe import CHOICES, default_settings
 from generators.tasks import Item, Problem
 from metrics.errors import InputError
 
@@ -40,6 +39,9 @@ def _recipe_forms(request: HttpRequest, access: Access, kind: type[RecipeForm]) 
     chosen = {key: asked[key] for key in CHOICES if asked.get(key)}
     try:
         form = kind(posted(request), asked["generator"], chosen, earlier.shown_settings if earlier else None)
+        # Left empty, they follow the next choice of task or generator.
+        if form.defaults == default_settings(form.generator, {key: asked[key] for key in ("task", "preset")}):
+            asked["constraints"] = ""
     except InputError as error:
         messages.error(request, str(error))
         return {"access": access, "choice": ChoiceForm(initial=asked)}
@@ -47,7 +49,6 @@ def _recipe_forms(request: HttpRequest, access: Access, kind: type[RecipeForm]) 
         "access": access,
         "choice": ChoiceForm(initial=asked),
         "form": form,
-        "about": getdoc(form.kind),
         "earlier": earlier,
     }
 

@@ -8,9 +8,10 @@ from django.db import transaction
 from evalhub.benchmarks.add_outputs import digest_of, plan_systems
 from evalhub.benchmarks.plans import carry_out
 from evalhub.benchmarks.readers import SystemOutputs
-from evalhub.generation.models import Generated, Run
+from evalhub.generation.models import OUTPUT_FIELDS, Generated, Run
 from evalhub.generation.runs import items_of
 from evalhub.jobs.control import wake_worker
+from evalhub.jobs.models import Job
 from evalhub.jobs.runner import Attempt, Stopped
 from generators.recipe import Recipe, Result, seed_for
 from generators.tasks import Item
@@ -54,7 +55,11 @@ def generate(attempt: Attempt) -> None:
                 Generated.objects.bulk_create([_row(run, position, result)], ignore_conflicts=True)
                 done.add(position)
     if not run.trial:
-        _store_system(run, attempt)
+        run.libraries = {name: version(name) for name in ("torch", "transformers")} if run.pins else {}
+        with transaction.atomic():
+            if not attempt.update(step="Storing the outputs"):
+                raise Stopped
+            wake_worker(store_system(run))
 
 
 def _row(run: Run, position: int, result: Result) -> Generated:
@@ -73,16 +78,12 @@ def _adopt_outputs(run: Run) -> None:
     """A run that differs only in its name or its limit has written some of the same."""
     for other in run.benchmark.runs.filter(generator=run.generator, trial__isnull=True).exclude(pk=run.pk):
         if other.identity == run.identity:
-            rows = other.outputs.filter(position__lt=run.item_count).values(
-                "position", "text", "seconds", "constraints", "met"
-            )
+            rows = other.outputs.filter(position__lt=run.item_count).values(*OUTPUT_FIELDS)
             Generated.objects.bulk_create([Generated(run=run, **row) for row in rows], 500, ignore_conflicts=True)
 
 
-@transaction.atomic
-def _store_system(run: Run, attempt: Attempt) -> None:
-    if not attempt.update(step="Storing the outputs"):
-        raise Stopped
+def store_system(run: Run) -> list[Job]:
+    """Returns the jobs that score it."""
     benchmark, written = run.benchmark, list(run.outputs.values_list("text", flat=True))
     outputs = SystemOutputs(run.name, "the run", {"": [*written, *[None] * (benchmark.item_count - len(written))]})
     description = f"Written by the generator {run.generator}, with the seed {run.seed}."
@@ -90,6 +91,5 @@ def _store_system(run: Run, attempt: Attempt) -> None:
         benchmark, lambda: plan_systems(benchmark, [outputs], description=description, new_version=True)
     )
     run.system = benchmark.systems.get(name=run.name, digest=digest_of(outputs))
-    run.libraries = {name: version(name) for name in ("torch", "transformers")} if run.pins else {}
     run.save(update_fields=["system", "libraries"])
-    wake_worker(outcome.jobs)
+    return outcome.jobs

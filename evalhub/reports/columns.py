@@ -120,9 +120,8 @@ class Board:
         self.human_columns = [column for column in columns if column.kind == "human"]
         self.metric_columns = [column for column in columns if column.kind not in ("human", "run")]
         # A combination has seen the ratings, so it is not among the metrics that they judge.
-        self.columns = (
-            self.human_columns + combined_columns(access.benchmark, self.systems, columns) + self.metric_columns
-        )
+        fitted = combined_columns(access.benchmark, self.systems, columns)
+        self.columns = self.human_columns + fitted + [column for column in columns if column.kind != "human"]
         # A column can be large, so only the last few stay, and what is worked out from each.
         self.data: Callable[[Column], ColumnData] = lru_cache(2)(lambda column: column.load(None))
         self.sample: Callable[[Column], Sample] = lru_cache(2)(lambda column: self.data(column).sample(self.documents))

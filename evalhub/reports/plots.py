@@ -13,6 +13,7 @@ import numpy as np
 from django.template.loader import render_to_string
 
 _WIDTH, _HEIGHT, _ROW_HEIGHT = 480, 366, 18
+_SMALL = 300, 220
 _MOST_LABELS = 25
 _LETTER_WIDTH, _LINE_HEIGHT = 6.2, 12
 # Where a label can stand from its point, nearest first: the side, how far across, and how far down.
@@ -42,7 +43,7 @@ class Plot:
     marks: list[Mark]
     # Marks to join, in this order.
     line: list[Mark] = field(default_factory=list)
-    # Marks that are drawn as one curve. No mark then gets a dot.
+    # Marks that are drawn as one curve, in a small plot with no dots.
     curve: list[Mark] = field(default_factory=list)
     # In place of a vertical scale: each mark gets a row, under its label.
     in_rows: bool = False
@@ -52,8 +53,8 @@ class Plot:
     def svg(self, *, captioned: bool = False) -> str:
         marks, names = self.marks, [_shortened(mark.label) for mark in self.marks]
         left = 14 + _LETTER_WIDTH * max(map(len, names)) if self.in_rows else 62
-        height = 58 + _ROW_HEIGHT * len(marks) if self.in_rows else _HEIGHT
-        right, top, bottom = _WIDTH - 12, 14, height - 44
+        width, height = _SMALL if self.curve else (_WIDTH, 58 + _ROW_HEIGHT * len(marks) if self.in_rows else _HEIGHT)
+        right, top, bottom = width - 12, 14, height - 44
         across, x_ticks = _axis([end for m in marks for end in (m.x, *m.x_bounds)], left, right, self.whole_x)
         if self.in_rows:
             ys = [top + _ROW_HEIGHT * (row + 0.5) for row in range(len(marks))]
@@ -79,7 +80,7 @@ class Plot:
         caption = wrap(self.caption, 80) if captioned else []
         places = {id(point["mark"]): f"{point['x']} {point['y']}" for point in points}
         frame: dict[str, Any] = {
-            "width": _WIDTH,
+            "width": width,
             "height": height,
             "left": left,
             "right": right,

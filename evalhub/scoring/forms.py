@@ -39,12 +39,13 @@ def offer_only_allowed_models(fields: dict[str, forms.Field]) -> None:
         if name == "endpoint":
             choices = [("", "none: a local model"), *((key, key) for key in policy.endpoints)]
         elif name.endswith("model"):
-            default = f"default: {field.initial}" if field.initial else "default"
+            default = f"default: {field.initial}" if field.initial else "unset"
             choices = [("", default), *((key, key) for key in local + remote * ("endpoint" in fields))]
         else:
             continue
+        purpose = "" if name in ("model", "endpoint") else f"{field.help_text} "
         fields[name] = forms.ChoiceField(
-            choices=choices, required=False, help_text="The server's operator lists these."
+            choices=choices, required=False, help_text=f"{purpose}The server's operator lists these."
         )
 
 

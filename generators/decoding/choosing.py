@@ -78,6 +78,9 @@ class Mbr(Choosing[MbrOptions]):
     def models(self) -> dict[str, str]:
         return super().models() | {f"metric_{option}": name for option, name in self._scorer.models().items()}
 
+    def named_models(self) -> list[str]:
+        return [*super().models().values(), *self._scorer.named_models()]
+
     def decode(self, problem: Problem, seed: int, trace: Trace) -> str:
         texts = self.drawn(self.context(problem), seed, trace)
         if len(distinct := [text for text in dict.fromkeys(texts) if text]) < 2:

@@ -1,3 +1,4 @@
+import math
 from typing import Any
 
 from pydantic import Field
@@ -50,6 +51,12 @@ class Fudge(LocalGenerator[FudgeOptions]):
             helpers.label_index(found, self.options.label, "label")
         elif self.options.label or not by_words:
             raise InputError(f"{found.name!r} predicts words. It takes no label, and the constraint topic or keywords.")
+
+    def losses(self, problem: Problem, text: str) -> dict[str, tuple[float, float | None]]:
+        from generators.decoding.loops.fudge import label_loss
+
+        own = {"discriminator": (label_loss(self, problem, text), math.log(2))} if self.options.label else {}
+        return super().losses(problem, text) | own
 
     def decode(self, problem: Problem, seed: int, trace: Trace) -> str:
         from generators.decoding.loops.fudge import decode

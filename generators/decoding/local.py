@@ -1,10 +1,11 @@
 """What the generators that run a model on this machine share."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from generators import helpers
-from generators.base import Generator, GeneratorOptions
+from generators.base import EXAMPLE, Generator, GeneratorOptions
 from generators.tasks import GPT2, Problem
 from generators.texts import Stop, trimmed
 from metrics.errors import InputError
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from generators.decoding.runtime.context import Context
     from generators.decoding.runtime.writer import Writer
 
+_WRITERS = ("model", "paraphrase_model", "reverse_model", "partner_model")
 _REWRITERS = ("paraphraser", "inverse-paraphraser")
 
 
@@ -49,9 +51,15 @@ class LocalGenerator(Generator[LocalOptionsT]):
     def checkpoint(self) -> Checkpoint:
         return self.checkpoints["model"]
 
+    @cached_property
+    def writers(self) -> dict[str, "Writer"]:
+        """By option. They are held, or models that together pass the memory budget would load again for each item."""
+        found = {option: self.checkpoints[option] for option in _WRITERS if option in self.checkpoints}
+        return {option: writer_of(checkpoint, self.options.chat) for option, checkpoint in found.items()}
+
     @property
     def writer(self) -> "Writer":
-        return writer_of(self.checkpoint, self.options.chat)
+        return self.writers["model"]
 
     @property
     def ends_by_itself(self) -> bool:
@@ -82,17 +90,15 @@ class LocalGenerator(Generator[LocalOptionsT]):
             raise helpers.refusal(problem, "model", command)
 
     def load(self, generator: Generator[Any]) -> None:
+        self.required_tokens(EXAMPLE)
         self.writer.blank.any()
-        for option in ("paraphrase_model", "reverse_model"):
-            if option in self.checkpoints:
-                writer_of(self.checkpoints[option])
 
     def prompt(self, problem: Problem) -> list[int]:
         parts = problem.parts
         if paraphraser := self.checkpoints.get("paraphrase_model"):
             from generators.decoding.runtime.context import Context, Walk, likeliest
 
-            writer, longest = writer_of(paraphraser), self.options.max_tokens
+            writer, longest = self.writers["paraphrase_model"], self.options.max_tokens
             context = Context(writer, writer.filled(helpers.training_of(paraphraser)["prompt"], **parts), longest)
             parts["source"] = writer.text(Walk(context, 1).finish(likeliest, longest, "end")[0]).strip()
         # One of our own models knows only the prompt that it was trained with.

@@ -18,7 +18,7 @@ _REPEAT_COST = 0.5
 
 
 def violations(constraints: Sequence[Constraint[Any]], losses: Floats) -> Floats:
-    """By how much [..., constraint] losses pass their thresholds in total, each as a share of its own unless that is 0."""
+    """By how much [..., constraint] losses pass their thresholds. Each counts as a share of its own, unless 0."""
     limits = np.array([np.inf if each.limit is None else each.limit for each in constraints])
     return np.asarray((np.maximum(losses - limits, 0) / np.where(limits, abs(limits), 1)).sum(-1))
 

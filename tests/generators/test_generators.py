@@ -1,6 +1,8 @@
 import subprocess
 import sys
 from collections import Counter
+from pathlib import Path
+from types import ModuleType
 
 import pytest
 import torch
@@ -11,7 +13,7 @@ from generators.decoding.runtime.context import Walk
 from generators.decoding.runtime.drafts import Support
 from generators.decoding.runtime.rereader import Rereader
 from generators.recipe import Recipe, seed_for
-from generators.registry import generator_class, generator_names
+from generators.registry import _known, generator_class, generator_names
 from generators.tasks import TASKS, Problem, task_for
 from generators.texts import is_degenerate, sentences, trimmed
 from metrics import InputError, score
@@ -46,16 +48,34 @@ CASES = {
     "nucleus": lambda: (SOURCES, causal(model=tiny_translator("marian"))),
     "typical": lambda: (SOURCES, causal()),
     "best-of-n": lambda: (STORIES, causal(samples=40)),
-    "mbr": lambda: (SOURCES, causal(samples=4, metric="bertscore", metric_settings=f"model={tiny_model('bert')}; layer=2")),
-    "relaxed": lambda: (SOURCES, causal(steps=3, relaxation="gumbel", partner_model=tiny_helper("reverse-lm"), partner_reads="backward")),
-    "mucoco": lambda: (SOURCES, causal(**guided(steps=3, samples=3, constraints="classifier+usim+wmd", **{"wmd.model": tiny_model("bert")}))),
-    "cold": lambda: (ENDINGS, causal(steps=3, length=4, vocabulary=50, right_to_left=0.1, reverse_model=tiny_helper("reverse-lm"))),
+    "mbr": lambda: (
+        SOURCES,
+        causal(samples=4, metric="bertscore", metric_settings=f"model={tiny_model('bert')}; layer=2"),
+    ),
+    "relaxed": lambda: (
+        SOURCES,
+        causal(steps=3, relaxation="gumbel", partner_model=tiny_helper("reverse-lm"), partner_reads="backward"),
+    ),
+    "mucoco": lambda: (
+        SOURCES,
+        causal(**guided(steps=3, samples=3, constraints="classifier+usim+wmd", **{"wmd.model": tiny_model("bert")})),
+    ),
+    "cold": lambda: (
+        ENDINGS,
+        causal(steps=3, length=4, vocabulary=50, right_to_left=0.1, reverse_model=tiny_helper("reverse-lm")),
+    ),
     "left-only": lambda: (STORIES, causal()),
     "delorean": lambda: (STORIES, causal(length=4, ranking_model=tiny_model("bert", "AutoModelForPreTraining"))),
     "fudge": lambda: (SOURCES, causal(task="formality", top_k=5, discriminator_model=tiny_helper("discriminator"))),
-    "strap": lambda: (SOURCES, causal(top_p=0.9, model=tiny_helper("inverse-paraphraser"), paraphrase_model=tiny_helper("paraphraser"))),
-    "mix-and-match": lambda: (SOURCES, guided(model=tiny_model("roberta", "AutoModelForMaskedLM"), constraints="classifier,usim,chrf", hamming=0)),
-}  # fmt: skip
+    "strap": lambda: (
+        SOURCES,
+        causal(top_p=0.9, model=tiny_helper("inverse-paraphraser"), paraphrase_model=tiny_helper("paraphraser")),
+    ),
+    "mix-and-match": lambda: (
+        SOURCES,
+        guided(model=tiny_model("roberta", "AutoModelForMaskedLM"), constraints="classifier,usim,chrf", hamming=0),
+    ),
+}
 
 
 def test_every_generator_has_a_case():
@@ -225,7 +245,11 @@ def rewriter():
         ("strap", lambda: {"paraphrase_model": tiny_helper("paraphraser")}, "evalhub train inverse-paraphraser"),
         ("strap", lambda: rewriter() | {"paraphrase_model": tiny_helper("other-paraphraser")}, "undo another"),
         ("mucoco", lambda: causal(**guided(**{"classifier.model": ""})), "evalhub train classifier .* vocabulary="),
-        ("mucoco", lambda: causal(**guided(**{"classifier.model": tiny_classifier("bert", "plain", "formal")})), "does not read the tokens"),
+        (
+            "mucoco",
+            lambda: causal(**guided(**{"classifier.model": tiny_classifier("bert", "plain", "formal")})),
+            "does not read the tokens",
+        ),
         ("mucoco", lambda: causal(**guided(**{"classifier.model": tiny_classifier("roberta", "score")})), "split_at"),
         ("mucoco", lambda: causal(**guided(**{"wmd.weight": 1})), "wmd.weight was set, but"),
         ("greedy", lambda: causal(model=tiny_model("bert", "AutoModelForMaskedLM")), "left to right"),
@@ -238,7 +262,7 @@ def rewriter():
         ("mix-and-match", lambda: {"constraints": "cider"}, "no score for one text"),
         ("endpoint", lambda: {}, "Set endpoint"),
     ],
-)  # fmt: skip
+)
 def test_what_cannot_work_is_refused_with_the_cause(generator, settings, message):
     with pytest.raises(InputError, match=message):
         generate(SOURCES, generator, settings())
@@ -259,3 +283,13 @@ def test_sentences_end_where_a_reader_would_end_them():
     ]
     assert [trimmed("\n One. Two.\nThree.", stop) for stop in ("sentence", "line")] == ["One.", "One. Two."]
     assert is_degenerate("He went to the shop again.", "She went to the shop.") and not is_degenerate("He went home.")
+
+
+def test_the_docs_own_constraint_guides_a_gradient_method(monkeypatch):
+    page, module = (Path(__file__).parents[2] / "docs/generators.md").read_text(), ModuleType("mine")
+    exec(page.rpartition("```python\n")[2].partition("```")[0].replace('","', '"th"'), vars(module))
+    monkeypatch.setitem(sys.modules, "mine", module)
+    monkeypatch.setitem(_known("constraints"), "mine", "mine:NoCommas")
+    settings = causal(constraints="mine", samples=0, steps=30, slack="", **{"mine.threshold": 0})
+    before, after = (generate(SOURCES[:1], "mucoco", settings | {"steps": steps})[0] for steps in (0, 30))
+    assert (before.met, after.met) == (False, True) and "th" not in after.text

@@ -9,7 +9,7 @@ from metrics import score
 from metrics.neural.checkpoints import resolve
 from tests.tiny_models import tiny_language_model, tiny_model, tiny_translator
 
-WORDS = "we you it the to and have will".split()
+WORDS = ["we", "you", "it", "the", "to", "and", "have", "will"]
 
 
 def train(kind, file, out, **settings):

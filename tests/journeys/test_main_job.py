@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 from sacrebleu import corpus_bleu
 
-from evalhub.demo.systems import ITEMS, demo_systems
+from evalhub.demo import ITEMS
 from tests.journeys.visitor import Rater, Visitor
 from tests.shared_data import DATA, needs_data
 
@@ -49,7 +49,12 @@ def run_campaign(owner, browser, items, criteria, judge):
 def test_upload_score_rate_and_read_the_reports(any_instance, browser, write):
     items = [json.loads(line) for line in ITEMS.read_text().splitlines()]
     sources, references = [item["source"] for item in items], [item["references"][0] for item in items]
-    systems = {f"sys-{system.name}": system.outputs for system in demo_systems(sources)}
+    systems = {
+        "sys-copy": sources,
+        "sys-capitals": [text.capitalize() + " Thank you." for text in sources],
+        "sys-backwards": [" ".join(text.split()[::-1]) for text in sources],
+        "sys-formal": [item["references"][1] for item in items],
+    }
     verdicts = {text: score for outputs, score in zip(systems.values(), [2, 4, 1, 5], strict=True) for text in outputs}
     with any_instance.serve() as server:
         owner = Visitor(browser, server.address)
@@ -76,8 +81,8 @@ def test_upload_score_rate_and_read_the_reports(any_instance, browser, write):
         owner.click("Leaderboard")
         owner.page.get_by_role("link", name="formality").click()
         ranked = [(system, cell[0]) for system, cell in owner.column("formality").items()]
-        assert ranked[0] == ("sys-model-written", "5.00")
-        assert ranked[-1] == ("sys-rule-based-shuffled", "1.00")
+        assert ranked[0] == ("sys-formal", "5.00")
+        assert ranked[-1] == ("sys-backwards", "1.00")
         owner.page.get_by_role("link", name="formality").click()
         assert list(owner.column("formality")) == [system for system, _ in reversed(ranked)]
         owner.look("leaderboard")

@@ -20,7 +20,7 @@ def _digest(text: str) -> int:
     return int.from_bytes(hashlib.sha256(text.lower().encode()).digest()[:8])
 
 
-def _read(path: Path) -> list[Row]:
+def read(path: Path) -> list[Row]:
     if not path.is_file():
         raise InputError(f"There is no {path}. docs/generation-results.md lists the files that the folder must hold.")
     return [json.loads(line) for line in path.read_bytes().splitlines() if line.strip()]
@@ -28,7 +28,7 @@ def _read(path: Path) -> list[Row]:
 
 def _share(path: Path, key: Callable[[Row], str], *shares: str) -> list[Row]:
     """One row for each key, in an order that has nothing to do with the file's."""
-    rows = sorted({_digest(key(row)): row for row in _read(path)}.items())
+    rows = sorted({_digest(key(row)): row for row in read(path)}.items())
     return [row for digest, row in rows if any(digest % 100 in _SHARES[share] for share in shares)]
 
 
@@ -43,8 +43,8 @@ def informal_sentences(data: Path, share: str) -> list[Row]:
 
 def paraphrases(data: Path) -> list[Row]:
     """Shakespeare in modern English, and several people's wordings of the same facts."""
-    plays = [row for row in _read(data / "tasks/shakespeare.jsonl") if row["source_style"] == "original"]
-    facts = [pair for row in _read(data / "webnlg2020/items.jsonl") for pair in permutations(row["references"], 2)]
+    plays = [row for row in read(data / "tasks/shakespeare.jsonl") if row["source_style"] == "original"]
+    facts = [pair for row in read(data / "webnlg2020/items.jsonl") for pair in permutations(row["references"], 2)]
     pairs = [(row["source"], row["reference"]) for row in plays] + facts
     return [{"source": source, "reference": reference} for source, reference in pairs]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from tabulate import tabulate
@@ -14,6 +15,7 @@ from evalhub.benchmarks.plans import carry_out
 from evalhub.benchmarks.readers import SystemOutputs
 from evalhub.benchmarks.texts import item_sources
 from evalhub.console import say
+from evalhub.generation.records import write_runs
 from evalhub.generation.runs import start_runs
 from evalhub.generation.talk.data import written
 from evalhub.generation.talk.helpers import with_helpers
@@ -48,14 +50,15 @@ def rebuild(data: Path, names: Sequence[str], items: int, share: str) -> Iterato
                 )
         finish_here(queue_scoring(benchmark))
         _refuse_shared_models(benchmark)
+        write_runs(benchmark, folder / f"{benchmark}.runs.jsonl")
         yield "\n\n".join([f"## {benchmark}", *_report(Board(Access(benchmark)), table)])
 
 
 def _benchmark(name: str, table: Table, items: Path) -> Benchmark:
     """With the row that needs no generator: people's references, or else the input unchanged."""
-    options = {"language": "en", "metrics": ["length"], "description": table.description}
+    options: dict[str, Any] = {"language": "en", "metrics": ["length"], "description": table.description}
     found = Benchmark.objects.filter(name=name).first()
-    benchmark = found or carry_out(None, lambda: plan_benchmark(name, items=items, **options)).benchmark  # type: ignore[arg-type]
+    benchmark = found or carry_out(None, lambda: plan_benchmark(name, items=items, **options)).benchmark
     assert benchmark
     if sets := benchmark.current_references().set_names:
         carry_out(benchmark, lambda: plan_reference_system(benchmark, sets[0]))

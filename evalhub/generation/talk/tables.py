@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from evalhub.demo import ITEMS
 from evalhub.generation.talk import data
 from generators.tasks import ABDUCTIVE_PROMPT, GPT2
 
@@ -30,7 +31,7 @@ _ALL = _STRAP | _FORMAL | {"constraints": "classifier,usim,wmd"}
 _COLD = {"reverse_model": "@story-reverse-lm", "right_to_left": 0.05}
 _STORY_PROMPT = {"prompt": ABDUCTIVE_PROMPT}
 _SIDES = _READER | {"left": "obs1", "right": "obs2"}
-CHAT_MUCOCO = {"classifier.model": "@chat-guide", "precision": "bfloat16"}
+_CHAT_MUCOCO = {"classifier.model": "@chat-guide", "precision": "bfloat16"}
 TABLES = {
     "formality": Table(
         "Informal sentences of Pavlick and Tetreault (2016) and Lahiri (2015), rewritten formally.",
@@ -53,7 +54,7 @@ TABLES = {
             "mucoco-all-no-steps": ("mucoco", _ALL | {"steps": 0}),
             "mix-and-match": ("mix-and-match", _FORMAL),
             "chat-greedy": ("greedy", {"precision": "bfloat16"}),
-            "chat-mucoco": ("mucoco", CHAT_MUCOCO),
+            "chat-mucoco": ("mucoco", _CHAT_MUCOCO),
         },
         (("transfer", "mucoco-all", "mucoco-all-no-steps"), ("usim", "mucoco-all", "mucoco-all-no-steps")),
     ),
@@ -91,5 +92,16 @@ TABLES = {
         "keywords",
         {"coverage": ("coverage", {}), "bleu": ("bleu", {}), "perplexity": ("perplexity", _READER)},
         {"greedy": ("greedy", {}), "cold": ("cold", {}), "best-of-n": ("best-of-n", {"samples": 40, "top_k": 10})},
+    ),
+    "demo": Table(
+        "The demo's items.",
+        lambda folder, share: data.read(ITEMS),
+        "formality",
+        {"bleu": ("bleu", {}), "perplexity": ("perplexity", {"model": GPT2})},
+        {
+            "strap": ("strap", _STRAP),
+            "greedy": ("greedy", {"precision": "bfloat16"}),
+            "mucoco": ("mucoco", _CHAT_MUCOCO | {"samples": 7, "steps": 3}),
+        },
     ),
 }

@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -49,20 +49,20 @@ class Future(Constraint[FutureOptions]):
         if generator.differentiates and own and helpers.vocabulary_of(found) != helpers.vocabulary_of(own):
             raise InputError(f"The model {found.name!r} does not read the tokens of {own.name!r}.")
         # With the generator's own setting for chat, the two share one loaded model.
-        self._model = found, getattr(generator.options, "chat", False)
+        self._writer = cache(partial(writer_of, found, getattr(generator.options, "chat", False)))
         self._setting = lru_cache(1)(self._read)
 
     def _read(self, problem: Problem) -> tuple["Context", list[int], float]:
         from generators.decoding.runtime.context import Context
 
-        writer = writer_of(*self._model)
-        left, right = [writer.start, *writer.ids(problem.left)], writer.continuation(problem.right)
+        writer = self._writer()
+        left, right = [writer.start, *writer.ids(problem.left)], writer.ids(f" {problem.right}")
         context = Context(writer, left if self.options.whole_context else left[-1:], len(right) + _ROOM)
         return context, right, float(context.surprisals([right])[0].mean())
 
     def losses(self, problem: Problem, texts: Sequence[str]) -> Floats:
         context, right, without = self._setting(problem)
-        rows = [context.writer.continuation(text) + right for text in texts]
+        rows = [context.writer.ids(f" {text}".rstrip()) + right for text in texts]
         return np.array([float(row.mean()) - without for row in context.surprisals(rows, len(right))])
 
     def soft(self, problem: Problem, writer: "Writer") -> SoftLoss:

@@ -13,6 +13,7 @@ from metrics.arrays import Floats
 from metrics.corpus import Corpus, CorpusFacts
 from metrics.engine import score_systems
 from metrics.errors import InputError
+from metrics.neural.base import ModelMetric
 from metrics.neural.checkpoints import Checkpoint
 from metrics.registry import create_metric, metric_class
 
@@ -31,9 +32,14 @@ class MetricScorer:
         self.sign = -1 if self._metric.higher_is_better else 1
 
     def models(self) -> dict[str, str]:
-        """Those that the options name."""
-        named = self._metric.named_models()
-        return {option: name for option, name in self._metric.options if option.endswith("model") and name in named}
+        """By option. A default is that for English, since one short text is too little to tell a language by."""
+        metric = self._metric
+        if not isinstance(metric, ModelMetric) or getattr(metric.options, "endpoint", ""):
+            return {}
+        return {key: getattr(metric.options, key) or metric.default_model(key, "en") for key in metric.default_models}
+
+    def named_models(self) -> list[str]:
+        return self._metric.named_models()
 
     def losses(
         self, runs: Sequence[Sequence[str]], problems: Sequence[Problem], checkpoints: Mapping[str, Checkpoint]
@@ -45,7 +51,6 @@ class MetricScorer:
             sources=[problem.source or problem.left for problem in problems],
             keywords=[problem.keywords for problem in problems],
             fields=[{"left": problem.left, "right": problem.right} for problem in problems],
-            # One short text is too little to tell a language by, and the default model must not change by item.
             language="en" if self._metric.uses_models else None,
         )
         pins = self._metric.pins | {
@@ -67,6 +72,9 @@ class MetricConstraint(Constraint[Any]):
 
     def models(self) -> dict[str, str]:
         return self._scorer.models()
+
+    def named_models(self) -> list[str]:
+        return self._scorer.named_models()
 
     def load(self, generator: Generator[Any]) -> None:
         # A judge's answer may cost money.

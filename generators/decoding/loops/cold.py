@@ -8,7 +8,6 @@ from torch import Tensor
 
 from generators.base import SoftLoss, Trace
 from generators.decoding.cold import Cold, ColdOptions
-from generators.decoding.local import writer_of
 from generators.decoding.ranking import best
 from generators.decoding.runtime.context import Context, Walk, likeliest, sampler
 from generators.decoding.runtime.drafts import Draft, Noise, Support, ids_tensor
@@ -125,7 +124,7 @@ def discretise(logits: Tensor, support: Support, forward: Callable[[Tensor], Ten
 
 
 def reverse_reader(cold: Cold, problem: Problem, support: Support, length: int) -> Callable[[Tensor], Tensor]:
-    writer = writer_of(cold.checkpoints["reverse_model"])
+    writer = cold.writers["reverse_model"]
     read = Rereader(Context(writer, [writer.start, *writer.continuation(problem.right)[::-1]], length), support)
 
     def backward(tokens: Tensor) -> Tensor:

@@ -33,12 +33,21 @@ def decode(fudge: Fudge, problem: Problem, seed: int, trace: Trace) -> str:
             future = outputs[:, 0].log_softmax(-1)[:, label]
         else:
             each = functional.logsigmoid(discriminator.word_logits(outputs, ids_tensor([words])))
-            future = each[:, 0].sum(-1) / max(len(words), 1)
+            # A candidate that is the word needs no prediction.
+            future = each[:, 0].masked_fill(tokens[:, None] == ids_tensor(words), 0).sum(-1) / max(len(words), 1)
         chosen = draw((logs + options.strength * future)[None])
         state = [part[:, chosen] for part in states]
         # A word that has come is no longer waited for.
-        words[:] = [word for word in words if word != tokens[chosen]]
+        words[:] = [word for word in words if word != int(tokens[chosen])]
         trace.step({"loss:fluency": -logs[chosen], "loss:discriminator": -future[chosen]})
         return tokens[chosen]
 
     return fudge.finished(Walk(fudge.context(problem), 1).finish(choose, options.max_tokens, options.stop)[0])
+
+
+def label_loss(fudge: Fudge, problem: Problem, text: str) -> float:
+    """-ln p(label) for the finished text."""
+    writer, checkpoint = fudge.writer, fudge.checkpoints["discriminator_model"]
+    tokens = [*writer.ids(f"{problem.left} {text}".strip()), writer.end]
+    logits, _ = warm(load_discriminator, checkpoint)(ids_tensor([tokens]))
+    return -float(logits[0, -1].log_softmax(-1)[label_index(checkpoint, fudge.options.label, "label")])

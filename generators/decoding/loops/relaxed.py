@@ -8,7 +8,6 @@ import torch
 from torch import Tensor
 
 from generators.base import SoftLoss, Trace
-from generators.decoding.local import writer_of
 from generators.decoding.relaxed import Relaxation, Relaxed, RelaxedOptions
 from generators.decoding.runtime.context import Context, Walk, likeliest
 from generators.decoding.runtime.drafts import Draft, Noise, Support, framed, ids_tensor, one_hot
@@ -46,7 +45,7 @@ def optimise(
 
 def partner_cost(relaxed: Relaxed, problem: Problem, room: int) -> SoftLoss:
     options, checkpoint = relaxed.options, relaxed.checkpoints["partner_model"]
-    partner, template = writer_of(checkpoint, options.chat), training_of(checkpoint).get("prompt", options.prompt)
+    partner, template = relaxed.writers["partner_model"], training_of(checkpoint).get("prompt", options.prompt)
     if options.partner_reads == "forward":
         context = Context(partner, partner.filled(template, **problem.parts), room)
         return lambda draft: context.soft_surprisal(draft, ends=relaxed.ends_by_itself)

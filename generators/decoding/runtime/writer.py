@@ -22,6 +22,7 @@ from metrics.neural.runtime.linear import speed_up
 from metrics.neural.runtime.loading import device, load_model, pretrained, size_of
 
 _PLACE = "\x00text\x00"
+_LONGEST_IF_UNSTATED = 4096
 _SPECIAL_TOKENS = ("bos_token_id", "eos_token_id", "decoder_start_token_id", "forced_bos_token_id")
 
 
@@ -140,7 +141,7 @@ class Writer(Spelling):
         self.model, self.checkpoint = model, checkpoint
         # Gradients need a transposed copy of the weights.
         self.size = 2 * size_of(model)
-        self.longest: int | None = getattr(config, "max_position_embeddings", None)
+        self.longest: int = getattr(config, "max_position_embeddings", None) or _LONGEST_IF_UNSTATED
         # A checkpoint's own sampling settings and penalties would apply unseen.
         special = {name: getattr(model.generation_config, name, None) for name in _SPECIAL_TOKENS}
         self.ends = {self.end, *ids_tensor(special["eos_token_id"] or []).flatten().tolist()}
@@ -176,7 +177,7 @@ class Writer(Spelling):
         return tuple(takewhile(lambda token: token not in self.ends, ids))
 
     def check_room(self, prompt: int, output: int) -> None:
-        if self.longest and (max(prompt, output) if self.encodes else prompt + output) > self.longest:
+        if (max(prompt, output) if self.encodes else prompt + output) > self.longest:
             raise InputError(
                 f"The model {self.checkpoint.name!r} takes {self.longest:,} tokens. The prompt has {prompt:,}, "
                 f"and the output may have {output:,}. Shorten the text, or lower max_tokens."

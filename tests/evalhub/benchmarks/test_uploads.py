@@ -11,7 +11,7 @@ from evalhub.benchmarks.add_references import plan_references
 from evalhub.benchmarks.changes import change_settings, set_withdrawn
 from evalhub.benchmarks.models import Benchmark, Output
 from evalhub.benchmarks.plans import carry_out
-from evalhub.demo.systems import ITEMS
+from evalhub.demo import ITEMS
 from metrics import InputError
 from tests.fixtures import OUTPUTS, REFERENCES, SOURCES, leaderboard_of
 
