@@ -26,7 +26,7 @@ speed: .venv/installed-dev
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet -r requirements.txt
 	@echo "Compiling the metrics. This happens once, and takes about a minute."
-	@$(BIN)/python -m compileall -q annotation evalhub metrics
+	@$(BIN)/python -m compileall -q annotation evalhub generators metrics
 	$(BIN)/evalhub compile
 	@touch $@
 

@@ -47,7 +47,7 @@ class RecipeForm(forms.Form):
                 fields["prompt"].widget, fields["prompt"].strip = forms.Textarea({"rows": 3}), False  # type: ignore[attr-defined]
             offer_only_allowed_models(fields)
             self.fields |= {prefix + name: field for name, field in fields.items()}
-        self.initial |= {key: value for key, value in (earlier or {}).items() if key in self.defaults}
+        self.initial.update({key: value for key, value in (earlier or {}).items() if key in self.defaults})
 
     def _is_option(self, name: str) -> bool:
         return name in self.defaults

@@ -24,8 +24,8 @@ MOST_SYSTEMS, _TRIALS_KEPT, _LARGEST_SEED = 50, 20, 2**31 - 1
 
 def items_of(benchmark: Benchmark, count: int) -> Iterator[tuple[str, Item]]:
     """The first items and their ids. No reference is among what they hold."""
-    for key, *parts in benchmark.items.values_list("key", "source", "keywords", "fields")[:count]:
-        yield key, Item(*parts)
+    for key, source, keywords, fields in benchmark.items.values_list("key", "source", "keywords", "fields")[:count]:
+        yield key, Item(source, keywords, fields)
 
 
 def usual_task(benchmark: Benchmark) -> str:

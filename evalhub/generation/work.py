@@ -41,7 +41,9 @@ def generate(attempt: Attempt) -> None:
         key, item = items[position]
         try:
             # Only the job's own thread speaks to the database.
-            return recipe.write(recipe.pose(item, key), seed_for(run.seed, key), report if at_once == 1 else list)
+            return recipe.write(
+                recipe.pose(item, key), seed_for(run.seed, key), report if at_once == 1 else lambda: None
+            )
         except InputError as error:
             raise InputError(f"Item {key}: {error}") from None
 

@@ -16,6 +16,7 @@ REWRITE = Problem(source="can we push it to tomorrow")
 def test_cold(family, whole_context):
     models = {"model": tiny_language_model(family), "reverse_model": tiny_helper("reverse-lm"), "chat": False}
     settings = {"task": "abductive", "preset": "paper", "steps": 12, "chains": 3, "length": 5, "top_k": 4}
+    settings["noise"] = "1 <4 0.5 <8 0.01"
     recipe = product.ready("cold", models | settings | {"future.whole_context": whole_context})
     (logits, tokens), (expected_logits, expected) = product.cold(recipe, STORY, 7), cold(recipe.settings, STORY, 7)
     assert tokens.tolist() == expected.tolist() and len(tokens.unique(dim=0)) > 1

@@ -290,6 +290,7 @@ def test_the_docs_own_constraint_guides_a_gradient_method(monkeypatch):
     exec(page.rpartition("```python\n")[2].partition("```")[0].replace('","', '"th"'), vars(module))
     monkeypatch.setitem(sys.modules, "mine", module)
     monkeypatch.setitem(_known("constraints"), "mine", "mine:NoCommas")
-    settings = causal(constraints="mine", samples=0, steps=30, slack="", **{"mine.threshold": 0})
-    before, after = (generate(SOURCES[:1], "mucoco", settings | {"steps": steps})[0] for steps in (0, 30))
-    assert (before.met, after.met) == (False, True) and "th" not in after.text
+    settings = causal(constraints="mine", samples=0, steps=30, slack="", multiplier_rate=5, **{"mine.threshold": 0})
+    (result,) = generate(SOURCES[:1], "mucoco", settings)
+    assert result.curves["loss:mine"][0] > 0 == result.curves["loss:mine"][-1]
+    assert result.constraints["mine"]["loss"] == result.text.count("th")

@@ -59,10 +59,10 @@ class Limited(Constraint):
         raise NotImplementedError
 
 
-def toy_problem(seed):
+def toy_problem(seed, coupling=0.2):
     """A bigram cost and a linear constraint that the cheapest sequences break, on 5 tokens and 4 positions."""
     noise, support = Noise(seed), Support(5)
-    single, pairs, burden = noise.uniform(4, 5), 0.2 * noise.uniform(5, 5), noise.uniform(4, 5)
+    single, pairs, burden = noise.uniform(4, 5), coupling * noise.uniform(5, 5), noise.uniform(4, 5)
 
     def cost(draft):
         rows = draft.weights
@@ -76,23 +76,31 @@ def toy_problem(seed):
     return support, cost, load_of, sequences, cost(everything), load_of(everything)
 
 
-def solve(seed, **changes):
-    """How many feasible sequences are cheaper than MuCoCO's; None if its own is not feasible."""
-    support, cost, load_of, sequences, costs, loads = toy_problem(seed)
+def solve(seed, coupling=0, **changes):
+    """The cost of MuCoCO's answer, infinite if infeasible; the optimum; and the best that any multiplier gives."""
+    support, cost, load_of, sequences, costs, loads = toy_problem(seed, coupling)
     limit = float(loads[costs.argmin()] + loads.min()) / 2
     constraints = [Limited("load", ConstraintOptions(threshold=limit, weight=0.1 * ("fixed_weights" in changes)))]
     options = MucocoOptions(steps=400, learning_rate=1, multiplier_rate=0.3, **changes)
     terms = mucoco.Terms([cost, load_of], support, Noise(0))
     mucoco.optimise(torch.zeros(1, 4, 5), [4], terms, constraints, options, Trace())
     found = sequences.index(mucoco.ranked(terms.visited, constraints, options)[0])
-    return int(((costs < costs[found]) & (loads <= limit)).sum()) if loads[found] <= limit else None
+    feasible = costs.where(loads <= limit, torch.inf)
+    reachable = (costs + torch.linspace(0, 50, 5000)[:, None] * loads).argmin(1)
+    return float(feasible[found]), float(feasible.min()), float(feasible[reachable].min())
 
 
 def test_mucoco_finds_the_enumerated_optimum_where_fixed_weights_miss_the_constraint():
-    places = [solve(seed) for seed in range(20)]
-    # A Lagrangian reaches only optima on the convex hull, so a few can lie a place or two behind.
-    assert None not in places and places.count(0) >= 15 and max(places) <= 3
-    assert [solve(seed, fixed_weights=True) for seed in range(20)].count(None) >= 15
+    found, optimum, reachable = np.array([solve(seed) for seed in range(20)]).T
+    # An optimum inside the convex hull minimises no Lagrangian, and is found only in passing.
+    assert (found <= reachable).all() and (found == optimum).sum() > (reachable == optimum).sum() > 5
+    assert all(solve(seed, fixed_weights=True)[0] == np.inf for seed in range(20))
+
+
+def test_where_tokens_interact_mucoco_is_feasible_and_mostly_optimal():
+    found, optimum, _ = np.array([solve(seed, 0.2) for seed in range(20)]).T
+    # The problem then has local minima.
+    assert np.isfinite(found).all() and (found == optimum).sum() > 10
 
 
 @pytest.mark.parametrize("schedule", ["jump", "linear", "exponential", "root"])

@@ -45,13 +45,16 @@ def row(method, described, plain, ours, agreement):
     return {"Method": method, "Settings": described} | times | {"Agreement": agreement}
 
 
-def cold_row():
+def cold_row(title, noise):
     problem = TASKS["abductive"].pose(Item(fields=data.observations(DATA, "judge")[0]))
     settings = {"task": "abductive", "preset": "paper", "reverse_model": "@story-reverse-lm", "steps": 20, "chains": 8}
+    settings["noise"] = noise
     (plain, (_, expected)), (ours, (_, tokens)) = warmed(
         "cold", settings, {"steps": 1, "chains": 1}, lambda *a: cold(*a, 0), lambda *a: product.cold(*a, 0), problem
     )
-    return row("COLD", "20 steps, 8 chains", plain, ours, f"{(tokens == expected).float().mean():.0%} of tokens")
+    return row(
+        "COLD", f"20 steps, 8 chains, {title}", plain, ours, f"{(tokens == expected).float().mean():.0%} of tokens"
+    )
 
 
 def mucoco_row():
@@ -83,7 +86,10 @@ def mix_and_match_row():
 
 
 def rows():
-    yield from (cold_row(), mucoco_row(), mix_and_match_row())
+    yield cold_row("the first steps' noise", "1")
+    yield cold_row("the whole noise schedule, shortened", "1 <1 0.5 <5 0.1 <10 0.05 <15 0.01")
+    yield mucoco_row()
+    yield mix_and_match_row()
 
 
 def preset_rows():

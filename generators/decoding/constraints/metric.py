@@ -34,7 +34,7 @@ class MetricScorer:
     def models(self) -> dict[str, str]:
         """By option. A default is that for English, since one short text is too little to tell a language by."""
         metric = self._metric
-        if not isinstance(metric, ModelMetric) or getattr(metric.options, "endpoint", ""):
+        if not isinstance(metric, ModelMetric) or dict(metric.options).get("endpoint"):
             return {}
         return {key: getattr(metric.options, key) or metric.default_model(key, "en") for key in metric.default_models}
 

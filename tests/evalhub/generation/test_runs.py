@@ -17,7 +17,7 @@ from evalhub.jobs.models import Job
 from generators import generate
 from generators.recipe import Recipe
 from generators.registry import generator_names
-from metrics import InputError
+from metrics import InputError, score
 from tests.fixtures import REFERENCES, SOURCES, leaderboard_of, report_of
 from tests.mock_endpoint import KEY, completion
 from tests.tiny_models import tiny_language_model, tiny_model
@@ -50,7 +50,8 @@ def test_a_run_becomes_a_scored_system_equal_to_the_librarys_outputs(toy, finish
     finish()
     results = generate(SOURCES, "nucleus", settings, seed=5)
     assert texts_of(toy, "nucleus") == [result.text for result in results]
-    row, met = leaderboard_of(toy)["nucleus"], [len(result.text.split()) <= 3 for result in results]
+    lengths = score({"s": texts_of(toy, "nucleus")}, None, ["length"])["s"]["length"].per_item
+    row, met = leaderboard_of(toy)["nucleus"], list(lengths <= 3)
     assert row["ter"]["value"] > 0 and row["run:met"]["value"] == 25 * sum(met)
     assert row["run:seconds"]["value"] == pytest.approx(sum(run.outputs.values_list("seconds", flat=True)) / 4)
     assert leaderboard_of(toy)["good"]["run:seconds"]["value"] is None
@@ -161,12 +162,12 @@ def test_an_endpoint_sees_no_reference_and_a_failure_keeps_what_was_paid_for(toy
 def test_an_archive_keeps_how_a_system_was_made(toy, finish, store, tmp_path):
     start(toy)
     finish()
-    start(toy, system="unfinished")
+    cancel(start(toy, system="unfinished")[0].job)
     write_archive(toy, file := io.BytesIO())
     (tmp_path / "toy.zip").write_bytes(file.getvalue())
     copy = store(lambda _: plan_archive(tmp_path / "toy.zip", name="copy"), "").benchmark
     assert copy.runs.get().identity == toy.runs.get(name="nucleus").identity
-    assert leaderboard_of(copy)["nucleus"] == leaderboard_of(toy)["nucleus"]
+    assert leaderboard_of(copy) == leaderboard_of(toy)
 
 
 def test_the_task_files_layouts_are_read_as_they_are(store, write):

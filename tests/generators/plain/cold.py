@@ -1,5 +1,7 @@
 """COLD with the future and keyword terms, over the whole vocabulary."""
 
+import re
+
 import torch
 
 from generators.decoding.runtime.drafts import Noise
@@ -53,8 +55,8 @@ def cold(settings, problem, seed):
         energy.backward()
         adam.step()
         if step < settings["steps"] - 1:
-            level = next(level for level, end in [(1, 50), (0.5, 500), (0.1, 1000), (0.05, 1500)] if step < end)
-            y.data += level * noise.normal(*y.shape)
+            stages = re.findall(r"([\d.]+)(?: <(\d+))?", settings["noise"])
+            y.data += next(float(level) for level, end in stages if not end or step < int(end)) * noise.normal(*y.shape)
 
     tokens = rows_of(left, chains)
     for position in range(length):
