@@ -72,7 +72,7 @@ def reproduce(
     from evalhub.home import start_django
 
     start_django()
-    from evalhub.generation.talk.rebuild import rebuild
+    from evalhub.generation.reproduce.rebuild import rebuild
 
     for text in rebuild(data, comma_separated(tables), items, "tuning" if tuning else "test"):
         print(text, end="\n\n", flush=True)

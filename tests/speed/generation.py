@@ -4,8 +4,8 @@ import json
 import statistics
 import time
 
-from evalhub.generation.talk import data
-from evalhub.generation.talk.helpers import with_helpers
+from evalhub.generation.reproduce import data
+from evalhub.generation.reproduce.helpers import with_helpers
 from generators import Item, generate
 from generators.tasks import GPT2, TASKS, Problem
 from metrics.home import home_folder
@@ -22,7 +22,7 @@ REWRITE = Problem(source="i don't pay attention to that stuff.")
 
 def helped(settings):
     """The helpers are those of `evalhub reproduce`, trained now if they are not there."""
-    (folder := home_folder() / "talk").mkdir(exist_ok=True)
+    (folder := home_folder() / "reproduce").mkdir(exist_ok=True)
     return with_helpers(settings, DATA, folder)
 
 

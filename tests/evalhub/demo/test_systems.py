@@ -4,7 +4,7 @@ from evalhub.benchmarks.models import Benchmark
 from evalhub.demo import RUNS
 from evalhub.demo.load import load_demo
 from evalhub.generation.records import write_runs
-from evalhub.generation.talk.tables import TABLES
+from evalhub.generation.reproduce.tables import TABLES
 from generators.recipe import Recipe
 from tests.fixtures import leaderboard_of
 from tests.tiny_models import DEMO

@@ -24,7 +24,7 @@ def study(store, write, people):
             "source": "s" * (5 + at),
             "reference": text,
             "doc": f"d{at // 5}",
-            "genre": ["news", "talk"][at % 2],
+            "genre": ["news", "reproduce"][at % 2],
         }
         for at, text in enumerate(references)
     ]

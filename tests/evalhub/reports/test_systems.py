@@ -50,7 +50,7 @@ def test_a_comparisons_slices_and_examples_equal_sacrebleu(study):
     found = report_of(study, "comparison", column="chrf", a="<b>", b="twin", by="genre").document()
     talks = [f"i{at}" for at in range(1, 60, 2)]
     expected = corpus_chrf([study.texts["<b>", key] for key in talks], [[study.texts[key] for key in talks]]).score
-    assert [(row["slice"], row["n"]) for row in found["slices"]] == [("news", 30), ("talk", 30)]
+    assert [(row["slice"], row["n"]) for row in found["slices"]] == [("news", 30), ("reproduce", 30)]
     assert found["slices"][1]["a"] == pytest.approx(expected)
 
     def lead(key):

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from evalhub.demo import ITEMS
-from evalhub.generation.talk import data
+from evalhub.generation.reproduce import data
 from generators.tasks import ABDUCTIVE_PROMPT, GPT2
 
 Settings = dict[str, Any]

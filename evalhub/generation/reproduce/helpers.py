@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from evalhub.console import progress_display, say
-from evalhub.generation.talk import data
+from evalhub.generation.reproduce import data
 from evalhub.training import train
 from generators.tasks import CHAT_MODEL
 

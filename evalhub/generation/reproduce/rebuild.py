@@ -16,10 +16,10 @@ from evalhub.benchmarks.readers import SystemOutputs
 from evalhub.benchmarks.texts import item_sources
 from evalhub.console import say
 from evalhub.generation.records import write_runs
+from evalhub.generation.reproduce.data import written
+from evalhub.generation.reproduce.helpers import with_helpers
+from evalhub.generation.reproduce.tables import TABLES, Table
 from evalhub.generation.runs import start_runs
-from evalhub.generation.talk.data import written
-from evalhub.generation.talk.helpers import with_helpers
-from evalhub.generation.talk.tables import TABLES, Table
 from evalhub.generation.waiting import finish_runs
 from evalhub.jobs.waiting import finish_here
 from evalhub.reports.columns import Board
@@ -34,7 +34,7 @@ def rebuild(data: Path, names: Sequence[str], items: int, share: str) -> Iterato
     """Each table, as Markdown."""
     for name in set(names) - TABLES.keys():
         raise InputError(f"There is no table {name!r}. The tables are {', '.join(TABLES)}.")
-    (folder := home_folder() / "talk").mkdir(exist_ok=True)
+    (folder := home_folder() / "reproduce").mkdir(exist_ok=True)
     for name in names:
         table = TABLES[name]
         rows = table.rows(data, share)[:items]
