@@ -54,6 +54,8 @@ def _add_training(kind: str, summary: str, file_help: str, use: str) -> None:
         else:
             held_out = ", ".join(f"{name} {shown(value, 3)}" for name, value in report["held_out"].items())
             print(f"On {report['examples']['held_out']:,} held-out texts: {held_out}.")
+            if short := report["examples"].get("too_short"):
+                print(f"Left out, with under three sentences: {short:,}.")
             print(f"Use it with {use}={out}")
 
     train_commands.command(kind, help=summary)(train_model)
@@ -72,6 +74,10 @@ _add_training(
     "paraphraser", "Fine-tune STRAP's paraphraser.", "A table with source and reference.", "--set paraphrase_model"
 )
 _add_training("inverse-paraphraser", "Fine-tune STRAP's model of one style.", _TEXTS, "--set model")
+_DOCUMENTS = "Documents, as sentence lists, dialogues or plain text."
+_add_training("time-control", "Train Time Control. The same command resumes it.", _DOCUMENTS, "--set model")
+_add_training("document-lm", "Fine-tune Time Control's decoder without latents.", _DOCUMENTS, "--set model")
+_add_training("ilm", "Fine-tune a model that fills in missing sentences.", _DOCUMENTS, "--set model")
 
 
 @commands.command("compile")

@@ -9,7 +9,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, BadParameter, Option, Typer
+from typer import Argument, Option, Typer
+
+from metrics.errors import InputError
 
 _QUIET_SECONDS = 15
 
@@ -54,7 +56,7 @@ def assignments(settings: Iterable[str]) -> dict[str, str]:
     for setting in settings:
         key, equals, value = setting.partition("=")
         if not equals:
-            raise BadParameter(f"{setting!r} should look like option=value.")
+            raise InputError(f"{setting!r} should look like option=value.")
         values[key.strip()] = value.strip()
     return values
 

@@ -27,6 +27,8 @@ blinding_checks: list[Callable[["Benchmark"], bool]] = []
 after_withdrawal: list[Callable[["Benchmark"], None]] = []
 # Each adds its part to the demo benchmark.
 demo_steps: list[Callable[["Benchmark"], None]] = []
+# Each gives the folders of the models that only this benchmark may use, by name.
+model_sources: list[Callable[["Benchmark"], dict[str, str]]] = []
 archive_parts: list["Part"] = []
 tabs: list[Link] = []
 upload_pages: list[Link] = []

@@ -6,6 +6,7 @@ APPS = [
     "evalhub.jobs",
     "evalhub.scoring",
     "evalhub.generation",
+    "evalhub.time_control",
     "evalhub.reports",
     "evalhub.exchange",
     "annotation",

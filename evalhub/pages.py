@@ -3,16 +3,26 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BytesIO
+from typing import TypeVar
 
 from django.contrib import messages
+from django.db.models import Model, QuerySet
 from django.forms import BaseForm
 from django.http import FileResponse, HttpRequest, QueryDict
 
 from metrics.errors import InputError
 
+RowT = TypeVar("RowT", bound=Model)
+
 
 def posted(request: HttpRequest) -> QueryDict | None:
     return request.POST if request.method == "POST" else None
+
+
+def row_named_by(request: HttpRequest, parameter: str, rows: QuerySet[RowT]) -> RowT | None:
+    """The one whose id the query gives."""
+    key = request.GET.get(parameter, "")
+    return rows.filter(pk=int(key)).first() if key.isdecimal() and len(key) < 10 else None
 
 
 @contextmanager

@@ -1,12 +1,15 @@
 """`evalhub train`: from a user's file to each kind of helper model."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from evalhub.benchmarks.readers.items import read_items
 from evalhub.benchmarks.readers.labelled import read_labelled, read_texts
+from evalhub.benchmarks.readers.long_texts import read_long_texts
 from evalhub.wording import listed
+from generators.time_control import options as long_texts
 from generators.training import options as kinds
 from metrics.base import Options, parse_options
 from metrics.errors import InputError
@@ -67,6 +70,13 @@ def _inverse(file: Path, out: Path, options: kinds.InverseOptions, progress: Pro
     return train_inverse(chosen, out, options, progress)
 
 
+def _long_texts(kind: str, file: Path, out: Path, options: long_texts.DecoderOptions, progress: Progress) -> Report:
+    documents = read_long_texts(file)
+    from generators.time_control.training import train
+
+    return train(kind, documents, out, options, progress)
+
+
 class Kind(NamedTuple):
     options_type: type[Options]
     train: Callable[[Path, Path, Any, Progress], Report]
@@ -78,6 +88,7 @@ KINDS = {
     "reverse-lm": Kind(kinds.ReverseOptions, _reverse),
     "paraphraser": Kind(kinds.ParaphraserOptions, _paraphraser),
     "inverse-paraphraser": Kind(kinds.InverseOptions, _inverse),
+    **{kind: Kind(options, partial(_long_texts, kind)) for kind, options in long_texts.KINDS.items()},
 }
 
 

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 from pydantic import ConfigDict, Field
@@ -133,6 +133,8 @@ class Generator(Part[PartOptionsT], ABC):
     differentiates: ClassVar[bool] = False
     # How many items it may work on at once.
     concurrency = 1
+    # The tasks that it can do. Empty: any.
+    tasks: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, name: str, options: PartOptionsT, constraints: Sequence[Constraint[Any]]) -> None:
         super().__init__(name, options)
@@ -154,3 +156,16 @@ class Generator(Part[PartOptionsT], ABC):
     @abstractmethod
     def decode(self, problem: Problem, seed: int, trace: Trace) -> str:
         """The output. It may depend on nothing but the options, the problem and the seed."""
+
+
+class BatchGenerator(Generator[PartOptionsT]):
+    """Writes many outputs together. Each must come out as it would alone."""
+
+    @abstractmethod
+    def decode_all(
+        self, problems: Sequence[Problem], seeds: Sequence[int], on_step: Callable[[], None]
+    ) -> Iterator[tuple[int, str, float]]:
+        """As each is finished: its index, its text, and its share of the time in seconds."""
+
+    def decode(self, problem: Problem, seed: int, trace: Trace) -> str:
+        return next(self.decode_all([problem], [seed], lambda: trace.step({})))[1]

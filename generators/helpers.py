@@ -3,33 +3,10 @@
 import json
 import shlex
 from functools import cache
-from typing import Any
 
 from metrics.errors import InputError
-from metrics.neural.attributes import TRAINING_FORMAT, TRAINING_KEY
 from metrics.neural.checkpoints import Checkpoint
-
-
-@cache
-def config_of(checkpoint: Checkpoint) -> dict[str, Any]:
-    path = checkpoint.file("config.json")
-    assert path
-    try:
-        return dict(json.loads(path.read_bytes()))
-    except (ValueError, TypeError):
-        raise InputError(f"The config.json of the model {checkpoint.name!r} cannot be read.") from None
-
-
-def training_of(checkpoint: Checkpoint) -> dict[str, Any]:
-    """What `evalhub train` recorded. Empty for other models."""
-    training: dict[str, Any] = config_of(checkpoint).get(TRAINING_KEY, {})
-    if training.get("format", TRAINING_FORMAT) > TRAINING_FORMAT:
-        raise InputError(f"The model {checkpoint.name!r} was trained by a later evalhub. Upgrade to use it.")
-    return training
-
-
-def kind_of(checkpoint: Checkpoint) -> str:
-    return str(training_of(checkpoint).get("report", {}).get("kind", ""))
+from metrics.neural.trained import config_of, kind_of
 
 
 def is_masked(checkpoint: Checkpoint) -> bool:

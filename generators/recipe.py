@@ -3,19 +3,21 @@
 import hashlib
 import re
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any
 
-from generators.base import Part, Trace
+from generators.base import BatchGenerator, Part, Trace
 from generators.registry import constraint_class, generator_class
 from generators.tasks import Item, Problem, find_task, task_for
-from generators.texts import sentences
 from metrics.base import parse_options
+from metrics.documents import sentences
 from metrics.errors import InputError
 from metrics.neural.checkpoints import resolve
 
 Settings = dict[str, Any]
+Verdicts = dict[str, dict[str, Any]]
 # These choose the defaults of all the others.
 CHOICES = ("task", "preset", "constraints")
 _MOST_CONSTRAINTS = 8
@@ -25,7 +27,7 @@ _MOST_CONSTRAINTS = 8
 class Result:
     text: str
     # For each constraint, its `loss`, and whether it was `met`: None for one with no threshold.
-    constraints: dict[str, dict[str, Any]]
+    constraints: Verdicts
     seconds: float
     curves: dict[str, list[float]]
 
@@ -127,6 +129,8 @@ class Recipe:
             raise InputError(f"Item {key} does not suit the task {self.defaults['task']}. {error}") from None
 
     def _check_inputs(self) -> None:
+        if self.generator.tasks and self.defaults["task"] not in self.generator.tasks:
+            raise InputError(f"The tasks of {self.generator.name} are {', '.join(self.generator.tasks)}.")
         prompt = getattr(self.generator.options, "prompt", "")
         wanted = dict.fromkeys(re.findall(r"\{(source|left|right|keywords)\}", prompt), "The prompt")
         wanted |= {each.needs: each.name for each in self.generator.constraints if each.needs}
@@ -136,14 +140,41 @@ class Recipe:
 
     def write(self, problem: Problem, seed: int, on_step: Callable[[], None] = lambda: None) -> Result:
         started, trace, texts = time.perf_counter(), Trace(on_step), list[str]()
-        verdicts: dict[str, dict[str, Any]] = {}
+        verdicts: Verdicts = {}
         for source in sentences(problem.source) if self.task.by_sentence else [problem.source]:
             piece = replace(problem, source=source, left=" ".join(filter(None, [problem.left, *texts])))
             texts.append(self.generator.decode(piece, seed + len(texts), trace))
-            for name, (loss, limit) in self.generator.losses(piece, texts[-1]).items():
-                worst = max(loss, verdicts[name]["loss"]) if name in verdicts else loss
-                verdicts[name] = {"loss": worst, "met": None if limit is None else worst <= limit}
+            verdicts = self._judged(piece, texts[-1], verdicts)
         return Result(" ".join(filter(None, texts)), verdicts, time.perf_counter() - started, dict(trace.curves))
+
+    def _judged(self, problem: Problem, text: str, earlier: Verdicts) -> Verdicts:
+        verdicts = {}
+        for name, (loss, limit) in self.generator.losses(problem, text).items():
+            worst = max(loss, earlier[name]["loss"]) if name in earlier else loss
+            verdicts[name] = {"loss": worst, "met": None if limit is None else worst <= limit}
+        return verdicts
+
+    def write_all(
+        self, problems: Mapping[str, Problem], seed: int, on_step: Callable[[], None] = lambda: None
+    ) -> Iterator[tuple[str, Result]]:
+        """Each item's id and result, as it is finished. `on_step` is called in this thread only."""
+        keys, at_once = list(problems), self.generator.concurrency
+        if isinstance(self.generator, BatchGenerator):
+            seeds = [seed_for(seed, key) for key in keys]
+            for at, text, seconds in self.generator.decode_all(list(problems.values()), seeds, on_step):
+                yield keys[at], Result(text, self._judged(problems[keys[at]], text, {}), seconds, {})
+            return
+
+        def write(key: str) -> tuple[str, Result]:
+            try:
+                return key, self.write(problems[key], seed_for(seed, key), on_step if at_once == 1 else lambda: None)
+            except InputError as error:
+                raise InputError(f"Item {key}: {error}") from None
+
+        with ThreadPoolExecutor(at_once) as pool:
+            for start in range(0, len(keys), at_once):
+                on_step()
+                yield from (pool.map if at_once > 1 else map)(write, keys[start : start + at_once])
 
 
 def seed_for(seed: int, key: str) -> int:
@@ -162,4 +193,5 @@ def generate(
     problems = {key: recipe.pose(item, key) for key, item in numbered.items()}
     recipe.settle()
     recipe.load()
-    return [recipe.write(problem, seed_for(seed, key)) for key, problem in problems.items()]
+    results = dict(recipe.write_all(problems, seed))
+    return [results[key] for key in problems]

@@ -40,12 +40,18 @@ _BUILT_IN = {
 }
 
 
+_LONG_TEXTS = {"time-control": "TimeControl", "document-lm": "DocumentLm", "ilm": "Ilm"}
+
+
 @cache
 def _known(group: str) -> dict[str, str]:
     from importlib.metadata import entry_points
 
     plug_ins = {point.name: point.value for point in entry_points(group=f"evalhub.{group}")}
-    return {name: f"generators.decoding.{target}" for name, target in _BUILT_IN[group].items()} | plug_ins
+    known = {name: f"generators.decoding.{target}" for name, target in _BUILT_IN[group].items()}
+    if group == "generators":
+        known |= {name: f"generators.time_control.generators:{kind}" for name, kind in _LONG_TEXTS.items()}
+    return known | plug_ins
 
 
 def generator_names() -> list[str]:

@@ -143,6 +143,13 @@ TASKS = {
         _PREFIX,
         _CONTINUING | {"constraints": "classifier", "classifier.label": "positive"},
     ),
+    "document": Task("Write a whole document, from nothing.", {}, {"prompt": ""}),
+    "continuation": Task("Write the rest of a document.", _PREFIX, {"prompt": "{left}"}),
+    "infilling": Task(
+        "Write what is missing between two parts of a document.",
+        {"left": ("left", "source"), "right": ("right",)},
+        {"prompt": "{left}", "stop": "sentence"},
+    ),
 }
 
 
@@ -154,7 +161,9 @@ def find_task(name: str) -> Task:
 
 def task_for(item: Item) -> str:
     """The task whose own fields the item has."""
-    for name, marker in (("abductive", "obs2"), ("counterfactual", "counterfactual")):
+    for name, marker in (("abductive", "obs2"), ("counterfactual", "counterfactual"), ("infilling", "right")):
         if marker in item.fields:
             return name
+    if not (item.source.strip() or item.keywords or item.fields):
+        return "document"
     return "keywords" if item.keywords and not item.source.strip() else "plain"

@@ -3,8 +3,9 @@
 import re
 from typing import Literal
 
+from metrics.documents import SENTENCE_END
+
 Stop = Literal["end", "line", "sentence"]
-_SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b(?:Mr|Ms|Dr|St|vs))(?<!\bMrs)[.!?]+[\"'”’)]*(?=\s)|[。！？]")
 _LINE_END = re.compile(r"(?<=\S)[^\S\n]*\n")
 _WORD = re.compile(r"\w+(?:['’]\w+)*")
 _RUN = 4
@@ -24,17 +25,12 @@ def fill(template: str, **parts: str) -> str:
 def end_of(text: str, stop: Stop, earliest: int = 0) -> int | None:
     """Where a growing text is complete. No sentence ends before the character `earliest`."""
     line = _LINE_END.search(text) if stop != "end" else None
-    sentence = _SENTENCE_END.search(text, earliest) if stop == "sentence" else None
+    sentence = SENTENCE_END.search(text, earliest) if stop == "sentence" else None
     return min((match.end() for match in (line, sentence) if match), default=None)
 
 
 def trimmed(text: str, stop: Stop, earliest: int = 0) -> str:
     return text[: end_of(text, stop, earliest)].strip()
-
-
-def sentences(text: str) -> list[str]:
-    ends = [0, *(match.end() for match in _SENTENCE_END.finditer(text))]
-    return [piece for start, stop in zip(ends, [*ends[1:], None], strict=True) if (piece := text[start:stop].strip())]
 
 
 def content_words(text: str) -> list[str]:

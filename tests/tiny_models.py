@@ -158,3 +158,35 @@ def policy():
     path = Path(os.environ["EVALHUB_HOME"]) / "models.toml"
     yield path.write_text
     path.unlink(missing_ok=True)
+
+
+@cache
+def tiny_long_model(kind):
+    """Trained on the toy documents until it knows their layout."""
+    from generators.time_control.options import KINDS
+    from generators.time_control.training import train
+    from tests.toy_documents import documents
+
+    folder = Path(os.environ["EVALHUB_HOME"]) / "models" / f"long-{kind}"
+    train(kind, documents(), folder, KINDS[kind](**long_settings(kind)))
+    return str(folder)
+
+
+@cache
+def _tiny_decoder():
+    """Its embeddings stay random, so it needs larger logits to become sure of a token."""
+    from transformers import AutoModelForCausalLM
+
+    folder = tiny_model("gpt2", "AutoModelForCausalLM", name="decoder")
+    model = AutoModelForCausalLM.from_pretrained(folder, n_layer=2, resid_pdrop=0, embd_pdrop=0)
+    model.transformer.ln_f.weight.data *= 4
+    model.save_pretrained(folder)
+    return folder
+
+
+def long_settings(kind, **others):
+    encoder = (
+        {"model": tiny_model("bert"), "width": 32, "dimensions": 4, "epochs": 30} if kind == "time-control" else {}
+    )
+    decoder = {"decoder_model": _tiny_decoder(), "decoder_epochs": 10, "decoder_learning_rate": 0.01}
+    return encoder | decoder | {"batch_tokens": 200} | others

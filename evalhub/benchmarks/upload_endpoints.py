@@ -34,12 +34,16 @@ class UploadOut(Schema):
     jobs: list[JobOut]
 
 
+def refuse_unknown_fields(request: HttpRequest, form: Schema) -> None:
+    """django-ninja drops them before the schema sees them."""
+    for unknown in request.POST.keys() - type(form).model_fields.keys():
+        raise InputError(f"{unknown!r} is not one of the text fields: {', '.join(type(form).model_fields)}.")
+
+
 def answer_upload(
     request: HttpRequest, benchmark: Benchmark | None, planner: Callable[[], Plan], form: UploadIn
 ) -> UploadOut:
-    # django-ninja drops unknown form fields before the schema sees them.
-    for unknown in request.POST.keys() - type(form).model_fields.keys():
-        raise InputError(f"{unknown!r} is not one of the text fields: {', '.join(type(form).model_fields)}.")
+    refuse_unknown_fields(request, form)
     outcome = carry_out(benchmark, planner, dry_run=form.dry_run)
     wake_worker(outcome.jobs)
     plan = outcome.plan

@@ -64,11 +64,13 @@ def list_generators(as_json: console.AsJson = False) -> None:
 @commands.command()
 def reproduce(
     data: Annotated[Path, Argument(help="The folder of public data that docs/generation-results.md describes.")],
-    tables: Annotated[str, Option(help="Comma-separated.")] = "formality,abductive,keywords",
+    tables: Annotated[
+        str, Option(help="Comma-separated. Time Control's are ordering, documents and infilling.")
+    ] = "formality,abductive,keywords",
     items: Annotated[int, Option(min=2, help="How many items each table has.")] = 100,
     tuning: Annotated[bool, Option("--tuning", help="Use the items that are set aside for tuning.")] = False,
 ) -> None:
-    """Rebuild the tables of MuCoCO and COLD as leaderboards. It trains what it needs, and resumes when run again."""
+    """Rebuild the published tables as leaderboards. It trains what it needs, and resumes when run again."""
     from evalhub.home import start_django
 
     start_django()

@@ -31,7 +31,7 @@ class RecipeForm(forms.Form):
 
     seed = forms.IntegerField(initial=0, min_value=0)
 
-    def __init__(self, data: Any, generator: str, chosen: Settings, earlier: Settings | None = None) -> None:
+    def __init__(self, data: Any, generator: str, chosen: Settings, earlier: Settings, own_models: list[str]) -> None:
         super().__init__(data)
         self.generator, self.defaults = generator, default_settings(generator, chosen)
         kind, self.task = generator_class(generator), find_task(self.defaults["task"])
@@ -45,9 +45,9 @@ class RecipeForm(forms.Form):
                 fields[name].label = name.replace("_", " ").capitalize()
             if "prompt" in fields:
                 fields["prompt"].widget, fields["prompt"].strip = forms.Textarea({"rows": 3}), False  # type: ignore[attr-defined]
-            offer_only_allowed_models(fields)
+            offer_only_allowed_models(fields, own_models)
             self.fields |= {prefix + name: field for name, field in fields.items()}
-        self.initial.update({key: value for key, value in (earlier or {}).items() if key in self.defaults})
+        self.initial.update({key: value for key, value in earlier.items() if key in self.defaults})
 
     def _is_option(self, name: str) -> bool:
         return name in self.defaults

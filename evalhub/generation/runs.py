@@ -14,10 +14,11 @@ from evalhub.generation.models import Run
 from evalhub.jobs.control import retry
 from evalhub.jobs.models import Job
 from evalhub.jobs.queues import MODEL_QUEUE
+from evalhub.scoring.own_models import check_chosen, with_own_folders
 from generators.recipe import Recipe, Settings
 from generators.tasks import Item, task_for
 from metrics.errors import InputError
-from metrics.model_policy import check_allowed, load_policy
+from metrics.model_policy import load_policy
 
 MOST_SYSTEMS, _TRIALS_KEPT, _LARGEST_SEED = 50, 20, 2**31 - 1
 
@@ -55,9 +56,9 @@ def _prepared(
         raise InputError(f"The seed must be from 0 to {_LARGEST_SEED}.")
     if any("\0" in str(value) for value in settings.values()):
         raise InputError("An option may not hold a NUL character.")
-    recipe = Recipe(generator, {"task": usual_task(benchmark)} | settings)
+    recipe = Recipe(generator, {"task": usual_task(benchmark)} | with_own_folders(benchmark, settings))
     if not by_operator:
-        check_allowed(recipe.chosen_models())
+        check_chosen(benchmark, recipe.chosen_models())
     pins, listed = recipe.settle(), load_policy().folders
     # A worker does not run in the folder where a command named a model.
     folders = {key: name for key, name in recipe.models().items() if name not in listed and Path(name).is_dir()}

@@ -14,7 +14,8 @@ from evalhub.generation.forms import ChoiceForm, RecipeForm, RunForm, TrialForm
 from evalhub.generation.models import Run
 from evalhub.generation.runs import items_of, start_runs, start_trial, usual_task, waiting_jobs
 from evalhub.jobs.control import wake_worker
-from evalhub.pages import errors_on, posted
+from evalhub.pages import errors_on, posted, row_named_by
+from evalhub.scoring.own_models import own_models
 from generators.recipe import CHOICES, default_settings
 from generators.tasks import Item, Problem
 from metrics.errors import InputError
@@ -29,8 +30,7 @@ def runs(request: HttpRequest, access: Access) -> HttpResponse:
 
 def _recipe_forms(request: HttpRequest, access: Access, kind: type[RecipeForm]) -> dict[str, Any]:
     """`like` in the query names a run whose settings are the starting point."""
-    like = request.GET.get("like", "")
-    earlier = access.benchmark.runs.filter(pk=int(like)).first() if like.isdecimal() and len(like) < 10 else None
+    earlier = row_named_by(request, "like", access.benchmark.runs.all())
     latest = access.benchmark.runs.first()
     asked = {"generator": "greedy", "task": latest.settings["task"] if latest else usual_task(access.benchmark)}
     asked |= {"preset": "fast", **request.GET.dict()}
@@ -38,7 +38,8 @@ def _recipe_forms(request: HttpRequest, access: Access, kind: type[RecipeForm]) 
         asked |= {"generator": earlier.generator} | {key: earlier.settings[key] or "none" for key in CHOICES}
     chosen = {key: asked[key] for key in CHOICES if asked.get(key)}
     try:
-        form = kind(posted(request), asked["generator"], chosen, earlier.shown_settings if earlier else None)
+        initial = earlier.shown_settings if earlier else {"model": asked.get("model", "")}
+        form = kind(posted(request), asked["generator"], chosen, initial, list(own_models(access.benchmark)))
         # Left empty, they follow the next choice of task or generator.
         if form.defaults == default_settings(form.generator, {key: asked[key] for key in ("task", "preset")}):
             asked["constraints"] = ""

@@ -1,6 +1,5 @@
 """The generation job. Each output is stored as soon as it is written, and a later attempt skips it."""
 
-from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 
 from django.db import transaction
@@ -13,7 +12,7 @@ from evalhub.generation.runs import items_of
 from evalhub.jobs.control import wake_worker
 from evalhub.jobs.models import Job
 from evalhub.jobs.runner import Attempt, Stopped
-from generators.recipe import Recipe, Result, seed_for
+from generators.recipe import Recipe, Result
 from generators.tasks import Item
 from metrics.errors import InputError
 from metrics.stats.floats import or_none
@@ -32,30 +31,17 @@ def generate(attempt: Attempt) -> None:
     if not run.trial:
         _adopt_outputs(run)
     done = set(run.outputs.values_list("position", flat=True))
-    pending = [position for position in range(len(items)) if position not in done]
+    pending = {key: position for position, (key, _) in enumerate(items) if position not in done}
 
     def report() -> None:
         attempt.report(len(done) / len(items), f"Item {min(len(done) + 1, len(items)):,} of {len(items):,}")
 
-    def write(position: int) -> Result:
-        key, item = items[position]
-        try:
-            # Only the job's own thread speaks to the database.
-            return recipe.write(
-                recipe.pose(item, key), seed_for(run.seed, key), report if at_once == 1 else lambda: None
-            )
-        except InputError as error:
-            raise InputError(f"Item {key}: {error}") from None
-
     if pending:
         recipe.load()
-    with ThreadPoolExecutor(at_once := recipe.generator.concurrency) as pool:
-        for start in range(0, len(pending), at_once):
-            report()
-            group = pending[start : start + at_once]
-            for position, result in zip(group, (pool.map if at_once > 1 else map)(write, group), strict=True):
-                Generated.objects.bulk_create([_row(run, position, result)], ignore_conflicts=True)
-                done.add(position)
+        problems = {key: recipe.pose(item, key) for key, item in items if key in pending}
+        for key, result in recipe.write_all(problems, run.seed, report):
+            Generated.objects.bulk_create([_row(run, pending[key], result)], ignore_conflicts=True)
+            done.add(pending[key])
     if not run.trial:
         run.libraries = {name: version(name) for name in ("torch", "transformers")} if run.pins else {}
         with transaction.atomic():

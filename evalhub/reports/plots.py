@@ -43,8 +43,10 @@ class Plot:
     marks: list[Mark]
     # Marks to join, in this order.
     line: list[Mark] = field(default_factory=list)
-    # Marks that are drawn as one curve, in a small plot with no dots.
+    # Marks that are drawn as one curve: in a small plot with no dots, unless there is a band.
     curve: list[Mark] = field(default_factory=list)
+    # A shaded area: at each x, its lower and upper edge.
+    band: Sequence[tuple[float, float, float]] = ()
     # In place of a vertical scale: each mark gets a row, under its label.
     in_rows: bool = False
     whole_x: bool = False
@@ -53,14 +55,17 @@ class Plot:
     def svg(self, *, captioned: bool = False) -> str:
         marks, names = self.marks, [_shortened(mark.label) for mark in self.marks]
         left = 14 + _LETTER_WIDTH * max(map(len, names)) if self.in_rows else 62
-        width, height = _SMALL if self.curve else (_WIDTH, 58 + _ROW_HEIGHT * len(marks) if self.in_rows else _HEIGHT)
+        small, edge = self.curve and not self.band, [(x, low) for x, low, _ in self.band]
+        edge += [(x, high) for x, _, high in reversed(self.band)]
+        width, height = _SMALL if small else (_WIDTH, 58 + _ROW_HEIGHT * len(marks) if self.in_rows else _HEIGHT)
         right, top, bottom = width - 12, 14, height - 44
         across, x_ticks = _axis([end for m in marks for end in (m.x, *m.x_bounds)], left, right, self.whole_x)
         if self.in_rows:
             ys = [top + _ROW_HEIGHT * (row + 0.5) for row in range(len(marks))]
             y_ticks, bars = list(zip(ys, names, strict=True)), []
         else:
-            down, y_ticks = _axis([end for m in marks for end in (m.y, *m.y_bounds)], bottom, top, False)
+            heights = [end for m in marks for end in (m.y, *m.y_bounds)] + [y for _, y in edge]
+            down, y_ticks = _axis(heights, bottom, top, False)
             ys = [down(mark.y) for mark in marks]
             bars = [
                 f"M{across(m.x)} {down(a)}V{down(b)}"
@@ -88,7 +93,11 @@ class Plot:
             "bottom": bottom,
         }
         line, curve = ("L".join(places[id(mark)] for mark in each) for each in (self.line, self.curve))
-        drawn = {"points": [] if len(self.curve) > 1 else points, "bars": "".join(bars), "line": line, "curve": curve}
+        # A path through one mark draws nothing.
+        dotted = [id(path[0]) for path in (self.line, self.curve) if len(path) == 1]
+        points = [point for point in points if not small or id(point["mark"]) in dotted]
+        drawn = {"points": points, "bars": "".join(bars), "line": line, "curve": curve}
+        drawn["band"] = "L".join(f"{across(x)} {down(y)}" for x, y in edge)
         frame |= {
             "caption": [(height + 13 * at, line) for at, line in enumerate(caption, 1)],
             "whole_height": height + 13 * len(caption) + 8 * bool(caption),

@@ -13,9 +13,10 @@ from evalhub.jobs.control import retry
 from evalhub.jobs.models import Job, State
 from evalhub.jobs.queues import DEFAULT_QUEUE, MODEL_QUEUE
 from evalhub.scoring.models import MetricColumn
+from evalhub.scoring.own_models import check_chosen, with_own_folders
 from metrics.base import Metric
 from metrics.errors import InputError
-from metrics.model_policy import check_allowed, load_policy
+from metrics.model_policy import load_policy
 from metrics.registry import create_metric, metric_class, metric_names
 
 _TITLES = {DEFAULT_QUEUE: "Scoring", MODEL_QUEUE: "Scoring with models"}
@@ -46,9 +47,9 @@ def add_column(
     benchmark: Benchmark, metric_name: str, options: Mapping[str, Any], name: str = "", *, by_operator: bool = False
 ) -> list[Job]:
     Benchmark.objects.select_for_update().get(pk=benchmark.pk)
-    metric = create_metric(metric_name, options, benchmark.facts())
+    metric = create_metric(metric_name, with_own_folders(benchmark, options), benchmark.facts())
     if not by_operator:
-        check_allowed(metric.named_models())
+        check_chosen(benchmark, metric.named_models())
     name = name.strip() or metric.name
     if not re.fullmatch(r"[\w.+ -]{1,60}", name):
         raise InputError("A column's name may have up to 60 letters, digits, spaces and . + - _")

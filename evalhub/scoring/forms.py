@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from typing import Any
 
 from django import forms
@@ -21,19 +22,19 @@ class ColumnForm(forms.Form):
 
     column_name = forms.CharField(required=False, max_length=60, help_text="Needed to show one metric twice.")
 
-    def __init__(self, options_type: type[Options], data: Any) -> None:
+    def __init__(self, options_type: type[Options], data: Any, own_models: Iterable[str]) -> None:
         super().__init__(data)
         for name, schema in options_type.model_json_schema()["properties"].items():
             self.fields[name] = option_field(schema)
-        offer_only_allowed_models(self.fields)
+        offer_only_allowed_models(self.fields, own_models)
 
     def options(self) -> dict[str, Any]:
         return {name: value for name, value in self.cleaned_data.items() if name != "column_name" and value != ""}
 
 
-def offer_only_allowed_models(fields: dict[str, forms.Field]) -> None:
+def offer_only_allowed_models(fields: dict[str, forms.Field], own: Iterable[str] = ()) -> None:
     policy = load_policy()
-    local = [*policy.allowed, *policy.folders]
+    local = [*own, *policy.allowed, *policy.folders]
     remote = [model for endpoint in policy.endpoints.values() for model in endpoint.models]
     for name, field in fields.items():
         if name == "endpoint":

@@ -13,6 +13,7 @@ from evalhub.scoring import columns
 from evalhub.scoring.add_scores import plan_scores
 from evalhub.scoring.catalogue import describe_metrics
 from evalhub.scoring.forms import ColumnForm, ScoresForm
+from evalhub.scoring.own_models import own_models
 from metrics.errors import InputError
 from metrics.registry import metric_class, metric_names
 
@@ -37,7 +38,7 @@ def add_column(request: HttpRequest, access: Access, metric: str) -> HttpRespons
     if metric not in metric_names():
         raise Http404("There is no such metric.")
     try:
-        form = ColumnForm(metric_class(metric).options_type, posted(request))
+        form = ColumnForm(metric_class(metric).options_type, posted(request), own_models(access.benchmark))
     except InputError as error:
         messages.error(request, str(error))
         return redirect("metrics", access.benchmark.name)

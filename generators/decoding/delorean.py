@@ -1,11 +1,11 @@
 from pydantic import Field
 
-from generators import helpers
 from generators.base import Trace
 from generators.decoding.local import LocalGenerator, LocalOptions
 from generators.tasks import Problem
 from metrics.errors import InputError
 from metrics.neural.base import ModelName
+from metrics.neural.trained import config_of
 
 
 class DeloreanOptions(LocalOptions):
@@ -46,7 +46,7 @@ class Delorean(LocalGenerator[DeloreanOptions]):
         super().check()
         if not self.constraints:
             raise InputError("delorean needs a constraint to follow. Choose a task that has one, or set constraints.")
-        if (ranker := self.checkpoints.get("ranking_model")) and helpers.config_of(ranker).get("model_type") != "bert":
+        if (ranker := self.checkpoints.get("ranking_model")) and config_of(ranker).get("model_type") != "bert":
             raise InputError(f"The ranking model {ranker.name!r} is no BERT, and so has no next-sentence head.")
 
     def decode(self, problem: Problem, seed: int, trace: Trace) -> str:

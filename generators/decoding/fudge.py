@@ -9,6 +9,7 @@ from generators.decoding.local import LocalGenerator, LocalOptions
 from generators.tasks import Problem
 from metrics.errors import InputError
 from metrics.neural.base import ModelName
+from metrics.neural.trained import config_of
 
 
 class FudgeOptions(LocalOptions):
@@ -47,7 +48,7 @@ class Fudge(LocalGenerator[FudgeOptions]):
         command = helpers.train_command("discriminator", vocabulary=self.options.model, **mode)
         found = helpers.require_helper(self.checkpoints.get(option), "discriminator", option, command)
         helpers.require_tokens(found, self.checkpoint, option, command)
-        if helpers.config_of(found)["id2label"]:
+        if config_of(found)["id2label"]:
             helpers.label_index(found, self.options.label, "label")
         elif self.options.label or not by_words:
             raise InputError(f"{found.name!r} predicts words. It takes no label, and the constraint topic or keywords.")

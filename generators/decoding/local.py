@@ -11,6 +11,7 @@ from generators.texts import Stop, trimmed
 from metrics.errors import InputError
 from metrics.neural.base import ModelName
 from metrics.neural.checkpoints import Checkpoint
+from metrics.neural.trained import config_of, kind_of, training_of
 
 if TYPE_CHECKING:
     from generators.decoding.runtime.context import Context
@@ -40,7 +41,7 @@ def writer_of(checkpoint: Checkpoint, chat: bool = False) -> "Writer":
     from generators.decoding.runtime.writer import Writer
     from metrics.neural.runtime.loading import warm
 
-    return warm(Writer, checkpoint, chat and not helpers.kind_of(checkpoint))
+    return warm(Writer, checkpoint, chat and not kind_of(checkpoint))
 
 
 class LocalGenerator(Generator[LocalOptionsT]):
@@ -65,15 +66,15 @@ class LocalGenerator(Generator[LocalOptionsT]):
     def ends_by_itself(self) -> bool:
         """Whether the end token should follow an output. After a sentence, a plain language model goes on."""
         writer = self.writer
-        return self.options.stop == "end" or writer.encodes or writer.chats or bool(helpers.kind_of(self.checkpoint))
+        return self.options.stop == "end" or writer.encodes or writer.chats or bool(kind_of(self.checkpoint))
 
     def check(self) -> None:
         if "model" not in self.checkpoints:
             raise InputError(f"{self.name}.model must be set.")
-        name, kind = self.checkpoint.name, helpers.kind_of(self.checkpoint)
+        name, kind = self.checkpoint.name, kind_of(self.checkpoint)
         if helpers.is_masked(self.checkpoint) or kind not in ("", *_REWRITERS):
             raise InputError(f"The model {name!r} does not write text from left to right.")
-        if self.needs_causal and helpers.config_of(self.checkpoint).get("is_encoder_decoder"):
+        if self.needs_causal and config_of(self.checkpoint).get("is_encoder_decoder"):
             raise InputError(f"{self.name} takes a causal model, and {name!r} is an encoder-decoder.")
         if self.options.paraphrase_model:
             self.check_paraphraser()
@@ -84,7 +85,7 @@ class LocalGenerator(Generator[LocalOptionsT]):
         found = helpers.require_helper(
             self.checkpoints.get("paraphrase_model"), "paraphraser", "paraphrase_model", command
         )
-        if helpers.training_of(self.checkpoint).get("paraphraser", found.revision) != found.revision:
+        if training_of(self.checkpoint).get("paraphraser", found.revision) != found.revision:
             problem = f"The model {self.checkpoint.name!r} learned to undo another paraphraser than {found.name!r}."
             command = helpers.train_command("inverse-paraphraser", paraphraser=self.options.paraphrase_model)
             raise helpers.refusal(problem, "model", command)
@@ -99,10 +100,10 @@ class LocalGenerator(Generator[LocalOptionsT]):
             from generators.decoding.runtime.context import Context, Walk, likeliest
 
             writer, longest = self.writers["paraphrase_model"], self.options.max_tokens
-            context = Context(writer, writer.filled(helpers.training_of(paraphraser)["prompt"], **parts), longest)
+            context = Context(writer, writer.filled(training_of(paraphraser)["prompt"], **parts), longest)
             parts["source"] = writer.text(Walk(context, 1).finish(likeliest, longest, "end")[0]).strip()
         # One of our own models knows only the prompt that it was trained with.
-        return self.writer.filled(helpers.training_of(self.checkpoint).get("prompt", self.options.prompt), **parts)
+        return self.writer.filled(training_of(self.checkpoint).get("prompt", self.options.prompt), **parts)
 
     def context(self, problem: Problem, room: int = 0) -> "Context":
         from generators.decoding.runtime.context import Context

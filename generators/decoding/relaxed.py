@@ -8,6 +8,7 @@ from generators.decoding.local import LocalGenerator, LocalOptions
 from generators.tasks import Problem
 from metrics.errors import InputError
 from metrics.neural.base import ModelName
+from metrics.neural.trained import kind_of
 
 Relaxation = Literal["soft", "straight-through", "gumbel", "gumbel-straight-through"]
 
@@ -46,7 +47,7 @@ class Relaxed(LocalGenerator[RelaxedOptions]):
         if self.options.partner_reads == "backward":
             self.check_reverse("partner_model")
         elif partner := self.checkpoints.get("partner_model"):
-            if helpers.kind_of(partner) == "reverse-lm":
+            if kind_of(partner) == "reverse-lm":
                 raise InputError(f"The model {partner.name!r} reads backward. Set partner_reads=backward.")
             command = helpers.train_command("paraphraser", model=self.options.model)
             helpers.require_tokens(partner, self.checkpoint, "partner_model", command)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from metrics.errors import InputError
-from metrics.neural.attributes import TRAINING_FORMAT, TRAINING_KEY
+from metrics.neural.trained import TRAINING_FORMAT, TRAINING_KEY
 
 
 def claim(out: Path) -> None:

@@ -19,7 +19,7 @@ from metrics.neural.checkpoints import resolve
 from metrics.neural.runtime.causal import refuse_masked
 from metrics.neural.runtime.loading import device, load_model, pretrained
 
-_UNSCORED = -100
+UNSCORED = -100
 
 
 class Learner(Spelling):
@@ -30,10 +30,16 @@ class Learner(Spelling):
         super().__init__(pretrained(AutoTokenizer, self.checkpoint), config, chats=False)
         self.model = load_model(AutoModelForSeq2SeqLM if self.encodes else AutoModelForCausalLM, self.checkpoint)
 
+    def unfreeze(self) -> None:
+        """All but the tables of tokens."""
+        self.model.to(device()).requires_grad_(True)
+        for table in (self.model.get_input_embeddings(), self.model.get_output_embeddings()):
+            table.requires_grad_(False)
+
     def _surprisals(self, pairs: Sequence[tuple[list[int], list[int]]]) -> Tensor:
         """Of each token of the targets, given their prompts."""
         if self.encodes:
-            prompts, labels = [prompt for prompt, _ in pairs], padded([target for _, target in pairs], _UNSCORED)
+            prompts, labels = [prompt for prompt, _ in pairs], padded([target for _, target in pairs], UNSCORED)
             inputs = {
                 "input_ids": padded(prompts),
                 "attention_mask": padded([[1] * len(prompt) for prompt in prompts]),
@@ -41,8 +47,8 @@ class Learner(Spelling):
             }
         else:
             inputs = {"input_ids": padded([(prompt + target)[:-1] for prompt, target in pairs])}
-            labels = padded([[_UNSCORED] * (len(prompt) - 1) + target for prompt, target in pairs], _UNSCORED)
-        scored = labels != _UNSCORED
+            labels = padded([[UNSCORED] * (len(prompt) - 1) + target for prompt, target in pairs], UNSCORED)
+        scored = labels != UNSCORED
         # Only the scored positions reach the vocabulary.
         with self.model.get_output_embeddings().register_forward_pre_hook(lambda _, states: states[0][scored]):
             logits = self.model(**inputs, use_cache=False).logits
@@ -67,9 +73,7 @@ class Learner(Spelling):
             each = [self._surprisals([pairs[row] for row in batch]) for batch in fitting.batches(rows)]
             return {"perplexity": math.exp(sum(map(float, map(Tensor.sum, each))) / sum(map(len, each)))}
 
-        self.model.to(device()).requires_grad_(True)
-        for table in (self.model.get_input_embeddings(), self.model.get_output_embeddings()):
-            table.requires_grad_(False)
+        self.unfreeze()
         report = {"kind": kind, "base": f"{self.checkpoint.name}@{self.checkpoint.revision}"}
         return report | fitting.fit(self.model, loss, quality, lower_is_better=True)
 

@@ -9,7 +9,7 @@ import torch
 
 from generators.decoding.runtime.drafts import padded
 from generators.decoding.runtime.writer import Writer
-from generators.helpers import require_helper, train_command, training_of
+from generators.helpers import require_helper, train_command
 from generators.texts import word_runs
 from generators.training.fitting import Progress, silent
 from generators.training.folders import claim, save
@@ -17,6 +17,7 @@ from generators.training.language_models import Learner
 from generators.training.options import InverseOptions, ParaphraserOptions, RewriterOptions
 from metrics.neural.checkpoints import Checkpoint, resolve
 from metrics.neural.spacing import normal_spacing
+from metrics.neural.trained import training_of
 
 Pair = tuple[str, str]
 _PARAPHRASED_AT_ONCE = 64

@@ -13,10 +13,9 @@ from metrics.errors import InputError
 from metrics.neural.base import Compared, ModelMetric, ModelName, ModelOptions
 from metrics.neural.checkpoints import Checkpoint
 from metrics.neural.spacing import normal_spacing
+from metrics.neural.trained import training_of
 
 ACCEPTABILITY_MODEL, FORMALITY_MODEL = "textattack/roberta-base-CoLA", "s-nlp/roberta-base-formality-ranker"
-# The key in config.json under which `evalhub train classifier` describes its model, and that entry's format.
-TRAINING_KEY, TRAINING_FORMAT = "evalhub", 1
 
 
 class AttributeOptions(ModelOptions):
@@ -40,9 +39,7 @@ def attribute_values(
 
     model = warm(Classifier, checkpoint)
     config = model.model.config
-    training = getattr(config, TRAINING_KEY, {})
-    if training.get("format", TRAINING_FORMAT) > TRAINING_FORMAT:
-        raise InputError(f"The model {checkpoint.name!r} was trained by a later evalhub. Upgrade to use it.")
+    training = training_of(checkpoint)
     encoded = model.encode([normal_spacing(text) for text in texts] if training else texts)
     logits, truncated = model.logits(encoded), [text.truncated for text in encoded]
     if config.num_labels == 1:

@@ -5,8 +5,8 @@ from transformers import pipeline
 
 from evalhub.benchmarks.readers.labelled import read_labelled
 from generators.training.classifier import train
-from generators.training.fitting import split
 from generators.training.options import ClassifierOptions
+from generators.training.splits import split
 from metrics import InputError, score
 from metrics.neural.spacing import normal_spacing
 from tests.tiny_models import tiny_model

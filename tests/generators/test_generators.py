@@ -15,8 +15,10 @@ from generators.decoding.runtime.rereader import Rereader
 from generators.recipe import Recipe, seed_for
 from generators.registry import _known, generator_class, generator_names
 from generators.tasks import TASKS, Problem, task_for
-from generators.texts import is_degenerate, sentences, trimmed
+from generators.texts import is_degenerate, trimmed
+from generators.time_control.options import KINDS
 from metrics import InputError, score
+from metrics.documents import sentences
 from tests.generators.plain.common import load
 from tests.generators.plain.product import ready
 from tests.mock_endpoint import completion
@@ -79,7 +81,7 @@ CASES = {
 
 
 def test_every_generator_has_a_case():
-    assert set(generator_names()) == {*CASES, "endpoint"}
+    assert set(generator_names()) == {*CASES, "endpoint", *KINDS}
 
 
 @pytest.mark.parametrize("generator", CASES)

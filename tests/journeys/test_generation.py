@@ -1,8 +1,6 @@
-from pathlib import Path
-
 from playwright.sync_api import expect
 
-from tests.journeys.test_server import processes
+from tests.journeys.test_server import only_the_model_worker_has_torch
 from tests.journeys.visitor import Visitor
 from tests.tiny_models import DEMO, tiny_helper, tiny_language_model, tiny_model
 
@@ -60,8 +58,7 @@ def test_try_a_generator_then_sweep_cancel_and_resume_it_in_the_browser(any_inst
         expect(page.locator(".board tbody tr")).to_have_count(2)
         expect(page.locator(".board")).to_contain_text("Seconds")
         owner.look("generated-leaderboard")
-        with_torch = {pid for pid in processes(server) if "libtorch" in Path(f"/proc/{pid}/maps").read_text()}
-        assert with_torch == set(processes(server, "-f", "worker --queues models"))
+        assert only_the_model_worker_has_torch(server)
 
 
 def test_the_command_makes_a_system_for_each_topic_from_the_words_alone(instance, write):

@@ -1,10 +1,9 @@
 import threading
-from pathlib import Path
 
 from playwright.sync_api import expect
 
 from tests.fixtures import OUTPUTS, REFERENCES
-from tests.journeys.test_server import processes
+from tests.journeys.test_server import only_the_model_worker_has_torch
 from tests.journeys.visitor import Visitor
 from tests.mock_endpoint import KEY, completion
 from tests.services import wait_for
@@ -53,5 +52,4 @@ def test_a_stalled_model_job_holds_up_no_overlap_score(any_instance, browser, en
         expect(owner.page.get_by_text("It reads well. Score: 4").first).to_be_visible()
         owner.look("model-item")
 
-        with_torch = {pid for pid in processes(server) if "libtorch" in Path(f"/proc/{pid}/maps").read_text()}
-        assert with_torch == set(processes(server, "-f", "worker --queues models"))
+        assert only_the_model_worker_has_torch(server)

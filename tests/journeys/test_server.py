@@ -5,6 +5,7 @@ import signal
 import sqlite3
 import subprocess
 from contextlib import closing
+from pathlib import Path
 from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
@@ -21,6 +22,11 @@ def query(instance, statement):
 
 def processes(server, *pattern):
     return subprocess.run(["pgrep", "-g", str(server.pid), *pattern], capture_output=True, text=True).stdout.split()
+
+
+def only_the_model_worker_has_torch(server):
+    with_torch = {pid for pid in processes(server) if "libtorch" in Path(f"/proc/{pid}/maps").read_text()}
+    return with_torch == set(processes(server, "-f", "worker --queues models"))
 
 
 def test_the_first_start_is_safe_has_a_demo_and_stops_on_ctrl_c(instance):

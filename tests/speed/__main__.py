@@ -18,6 +18,7 @@ from tests.speed import (
     product,
     rating,
     reports,
+    time_control,
 )
 
 SECTIONS = {
@@ -29,6 +30,7 @@ SECTIONS = {
     "memory": memory.rows,
     "decoders": generation.rows,
     "presets": generation.preset_rows,
+    "time-control": time_control.rows,
     "rating-load": rating.load_rows,
     "rating-size": rating.size_rows,
     "significance": reports.significance_rows,

@@ -145,6 +145,19 @@ TOPICS = Schema(
     text_role=None,
     example_header="topic, words",
 )
+DOCUMENTS = Schema(
+    {
+        "document": _names("document_id doc_id dialogue_id dialog_id conversation_id story_id doc", "id"),
+        "sentences": _names("sentences turns utterances messages dialogue dialog"),
+        "sentence": _names("sentence turn utterance"),
+        "text": _names("text", "document article story content"),
+        "section": _names("sections section"),
+        "speaker": _names("speakers speaker", "role"),
+        "position": _names("position sentence_number sentence_id turn_number turn_id"),
+    },
+    text_role="text",
+    example_header="id, text",
+)
 
 
 def texts_schema(text_column: str) -> Schema:

@@ -1,1 +1,1 @@
-"""Rebuilds the tables of MuCoCO and COLD as leaderboards, from public data and with nothing but the platform."""
+"""Rebuilds the tables of MuCoCO, COLD and Time Control, from public data and with nothing but the platform."""

@@ -7,6 +7,9 @@ from itertools import permutations
 from pathlib import Path
 from typing import Any
 
+from evalhub.benchmarks.readers.long_texts import read_long_texts
+from generators.time_control.collection import Collection, ItemTask
+from generators.time_control.options import HELD_OUT
 from metrics.errors import InputError
 from metrics.neural.spacing import normal_spacing
 
@@ -14,6 +17,7 @@ Row = dict[str, Any]
 # Percentages of each file. The guides and the judge learn from different texts.
 _SHARES = {"tuning": range(8), "test": range(8, 22), "guides": range(22, 66), "judge": range(66, 100)}
 _WORDS = range(4, 26)
+CITIES = "wikisection_cities"
 
 
 def _digest(text: str) -> int:
@@ -60,6 +64,20 @@ def stories(data: Path) -> list[Row]:
 
 def concept_sets(data: Path, share: str) -> list[Row]:
     return _share(data / "tasks/commongen.jsonl", lambda row: " ".join(row["concepts"]), share)
+
+
+def documents(name: str) -> Callable[[Path], list[Row]]:
+    return lambda data: read(data / f"documents/{name}.jsonl")
+
+
+def unseen_documents(name: str, task: ItemTask) -> Callable[[Path, str], list[Row]]:
+    """These files are divided as training divides them."""
+
+    def items(data: Path, share: str) -> list[Row]:
+        collection = Collection(read_long_texts(data / f"documents/{name}.jsonl"), HELD_OUT)
+        return collection.items(task, "validation" if share == "tuning" else "held_out")
+
+    return items
 
 
 def written(rows: list[Row], path: Path) -> Path:

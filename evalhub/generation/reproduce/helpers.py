@@ -8,8 +8,11 @@ from evalhub.console import progress_display, say
 from evalhub.generation.reproduce import data
 from evalhub.training import train
 from generators.tasks import CHAT_MODEL
+from generators.time_control.options import KINDS
 
 _BASE = "google/flan-t5-small"
+SENTENCE_BERT = "sentence-transformers/all-MiniLM-L6-v2"
+_STORIES = {"decoder_epochs": 2, "decoder_learning_rate": 1e-4, "batch_tokens": 600}
 _CLASSES = {"split_at": 0, "class_names": "informal,formal"}
 
 
@@ -41,20 +44,26 @@ HELPERS = {
         _CLASSES | {"model": "distilbert/distilroberta-base", "learning_rate": 5e-5, "epochs": 2, "held_out": 0.05},
     ),
     "story-reverse-lm": Helper("reverse-lm", data.stories, {}),
+    **{f"city-{kind}": Helper(kind, data.documents(data.CITIES), {}) for kind in ("time-control", "document-lm")},
+    "city-judge": Helper("time-control", data.documents(data.CITIES), {"model": SENTENCE_BERT, "decoder": False}),
+    **{f"story-{kind}": Helper(kind, data.documents("stories"), _STORIES) for kind in KINDS},
 }
+
+
+def trained(name: str, helper: Helper, data_folder: Path, folder: Path) -> str:
+    if not (out := folder / name).exists():
+        own = with_helpers(helper.settings, data_folder, folder)
+        file = data.written(helper.rows(data_folder), folder / f"{name}.jsonl")
+        say(f"Training {name}")
+        with progress_display() as show:
+            say(f"{name}, held out: {train(helper.kind, file, out, own, show)['held_out']}")
+        file.unlink()
+    return str(out)
 
 
 def with_helpers(settings: dict[str, Any], data_folder: Path, folder: Path) -> dict[str, Any]:
     """The settings, with a helper's folder in place of each @name."""
-
-    def trained(name: str) -> str:
-        if not (out := folder / name).exists():
-            helper = HELPERS[name]
-            own = with_helpers(helper.settings, data_folder, folder)
-            file = data.written(helper.rows(data_folder), folder / f"{name}.jsonl")
-            say(f"Training {name}")
-            with progress_display() as show:
-                say(f"{name}, held out: {train(helper.kind, file, out, own, show)['held_out']}")
-        return str(out)
-
-    return {key: trained(value[1:]) if str(value).startswith("@") else value for key, value in settings.items()}
+    return {
+        key: trained(value[1:], HELPERS[value[1:]], data_folder, folder) if str(value).startswith("@") else value
+        for key, value in settings.items()
+    }

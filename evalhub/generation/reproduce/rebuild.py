@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from textwrap import shorten
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from evalhub.console import say
 from evalhub.generation.records import write_runs
 from evalhub.generation.reproduce.data import written
 from evalhub.generation.reproduce.helpers import with_helpers
+from evalhub.generation.reproduce.ordering import ordering_table
 from evalhub.generation.reproduce.tables import TABLES, Table
 from evalhub.generation.runs import start_runs
 from evalhub.generation.waiting import finish_runs
@@ -25,6 +27,7 @@ from evalhub.jobs.waiting import finish_here
 from evalhub.reports.columns import Board
 from evalhub.reports.report import build_report
 from evalhub.scoring.columns import add_column, queue_scoring
+from generators.tasks import Item, find_task
 from metrics.errors import InputError
 from metrics.home import home_folder
 from metrics.stats.bootstrap import RESAMPLES, interval
@@ -32,10 +35,13 @@ from metrics.stats.bootstrap import RESAMPLES, interval
 
 def rebuild(data: Path, names: Sequence[str], items: int, share: str) -> Iterator[str]:
     """Each table, as Markdown."""
-    for name in set(names) - TABLES.keys():
-        raise InputError(f"There is no table {name!r}. The tables are {', '.join(TABLES)}.")
+    for name in set(names) - {"ordering", *TABLES}:
+        raise InputError(f"There is no table {name!r}. The tables are ordering, {', '.join(TABLES)}.")
     (folder := home_folder() / "reproduce").mkdir(exist_ok=True)
     for name in names:
+        if name == "ordering":
+            yield ordering_table(data, folder)
+            continue
         table = TABLES[name]
         rows = table.rows(data, share)[:items]
         benchmark = _benchmark(f"{name}-{share}-{len(rows)}", table, written(rows, folder / f"{name}.jsonl"))
@@ -75,18 +81,24 @@ def _refuse_shared_models(benchmark: Benchmark) -> None:
             raise InputError(f"The model of the column {column.name} also guided a system of {benchmark}.")
 
 
-def _report(board: Board, table: Table) -> Iterator[str]:
-    (scores,) = build_report("leaderboard", board, {"column": next(iter(table.columns))}).tables()
+def _median_perplexities(board: Board) -> dict[str, str]:
     medians = {}
     for system, values in zip(board.systems, board.column("perplexity").load(None).per_item, strict=True):
         known = values[~np.isnan(values)]
         low, high = interval(np.median(np.random.default_rng(0).choice(known, (RESAMPLES, len(known))), 1))
         medians[system.label] = f"{np.median(known):.0f} [{low:.0f}, {high:.0f}]"
-    rows = [[row[0], *row[2:], medians[row[0]]] for row in scores.rows]
-    yield tabulate(rows, ["System", *scores.header[2:], "Median perplexity"], "github", disable_numparse=True)
+    return medians
+
+
+def _report(board: Board, table: Table) -> Iterator[str]:
+    (scores,) = build_report("leaderboard", board, {"column": next(iter(table.columns))}).tables()
+    extra = {"Median perplexity": _median_perplexities(board)} if "perplexity" in table.columns else {}
+    rows = [[row[0], *row[2:], *(column[row[0]] for column in extra.values())] for row in scores.rows]
+    yield tabulate(rows, ["System", *scores.header[2:], *extra], "github", disable_numparse=True)
     for column, a, b in table.comparisons:
-        yield build_report("comparison", board, {"column": column, "a": a, "b": b}).findings()[0]
+        yield f"{column}: " + build_report("comparison", board, {"column": column, "a": a, "b": b}).findings()[0]
     for item in board.access.benchmark.items.all()[:2]:
-        given = item.source or ", ".join(item.keywords) or f"{item.fields['obs1']} … {item.fields['obs2']}"
+        problem = find_task(table.task).pose(Item(item.source, item.keywords, item.fields))
+        given = " … ".join(problem.parts[part] for part in find_task(table.task).inputs) or "nothing"
         outputs = [(system.label, system.outputs.get(position=item.position).text) for system in board.systems]
-        yield "\n".join([f"For: {given}", "", *(f"- {system}: {text}" for system, text in outputs)])
+        yield "\n".join([f"For: {given}", "", *(f"- {system}: {shorten(text, 500)}" for system, text in outputs)])

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from evalhub.demo import ITEMS
 from evalhub.generation.reproduce import data
 from generators.tasks import ABDUCTIVE_PROMPT, GPT2
+from generators.time_control.options import KINDS
 
 Settings = dict[str, Any]
 
@@ -32,6 +33,7 @@ _COLD = {"reverse_model": "@story-reverse-lm", "right_to_left": 0.05}
 _STORY_PROMPT = {"prompt": ABDUCTIVE_PROMPT}
 _SIDES = _READER | {"left": "obs1", "right": "obs2"}
 _CHAT_MUCOCO = {"classifier.model": "@chat-guide", "precision": "bfloat16"}
+_CITIES = {"model": "@city-time-control", "precision": "bfloat16", "batch_size": 32}
 TABLES = {
     "formality": Table(
         "Informal sentences of Pavlick and Tetreault (2016) and Lahiri (2015), rewritten formally.",
@@ -92,6 +94,36 @@ TABLES = {
         "keywords",
         {"coverage": ("coverage", {}), "bleu": ("bleu", {}), "perplexity": ("perplexity", _READER)},
         {"greedy": ("greedy", {}), "cold": ("cold", {}), "best-of-n": ("best-of-n", {"samples": 40, "top_k": 10})},
+    ),
+    "documents": Table(
+        "Articles on cities, written from nothing. The references are from Wikisection (Arnold et al. 2019).",
+        data.unseen_documents(data.CITIES, "document"),
+        "document",
+        {
+            "section_order": ("section_order", {}),
+            "section_lengths": ("section_lengths", {}),
+            "bridge_coherence": ("bridge_coherence", {"model": "@city-judge"}),
+            "repetition": ("repetition", {}),
+        },
+        {
+            "time-control": ("time-control", _CITIES),
+            "time-control-no-outline": ("time-control", _CITIES | {"outline": False}),
+            "time-control-shuffled": ("time-control", _CITIES | {"shuffle_plan": True}),
+            "document-lm": ("document-lm", _CITIES | {"model": "@city-document-lm"}),
+        },
+        tuple(
+            (column, "time-control", other)
+            for other in ("document-lm", "time-control-shuffled", "time-control-no-outline")
+            for column in ("section_order", "section_lengths")
+        ),
+    ),
+    "infilling": Table(
+        "The third of five sentences, in ROCStories (Mostafazadeh et al. 2016).",
+        data.unseen_documents("stories", "infilling"),
+        "infilling",
+        {"bleu": ("bleu", {}), "bertscore": ("bertscore", {"rescale": True})},
+        {kind: (kind, {"model": f"@story-{kind}"}) for kind in KINDS},
+        tuple((column, "time-control", other) for other in ("document-lm", "ilm") for column in ("bleu", "bertscore")),
     ),
     "demo": Table(
         "The demo's items.",

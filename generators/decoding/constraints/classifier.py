@@ -8,6 +8,7 @@ from generators.tasks import Problem
 from metrics.arrays import Floats
 from metrics.neural.base import ModelName
 from metrics.neural.spacing import normal_spacing
+from metrics.neural.trained import config_of, kind_of
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -38,7 +39,7 @@ class Classifier(Constraint[ClassifierOptions]):
         command = helpers.train_command("classifier", **settings)
         if found is None:
             raise helpers.refusal(f"The constraint {self.name} needs a model.", option, command)
-        config = helpers.config_of(found)
+        config = config_of(found)
         if not any(name.endswith("ForSequenceClassification") for name in config.get("architectures") or ()):
             raise helpers.refusal(f"The model {found.name!r} is no classifier.", option, command)
         if len(config.get("id2label", "01")) < 2:
@@ -56,7 +57,7 @@ class Classifier(Constraint[ClassifierOptions]):
 
         model, ours = (
             loading.warm(encoders.Classifier, self.checkpoints["model"]),
-            helpers.kind_of(self.checkpoints["model"]),
+            kind_of(self.checkpoints["model"]),
         )
         return model.logits(model.encode([normal_spacing(text) for text in texts] if ours else texts))
 

@@ -12,6 +12,7 @@ from generators.tasks import Problem
 from metrics.arrays import Floats
 from metrics.errors import InputError
 from metrics.neural.base import ModelName
+from metrics.neural.trained import config_of
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -44,7 +45,7 @@ class Future(Constraint[FutureOptions]):
     def check(self, generator: Generator[Any]) -> None:
         own = generator.checkpoints.get("model")
         found = self.checkpoints.get("model", own)
-        if not found or helpers.is_masked(found) or helpers.config_of(found).get("is_encoder_decoder"):
+        if not found or helpers.is_masked(found) or config_of(found).get("is_encoder_decoder"):
             raise InputError(f"Set {self.name}.model to a causal language model.")
         if generator.differentiates and own and helpers.vocabulary_of(found) != helpers.vocabulary_of(own):
             raise InputError(f"The model {found.name!r} does not read the tokens of {own.name!r}.")

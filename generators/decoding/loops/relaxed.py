@@ -12,8 +12,8 @@ from generators.decoding.relaxed import Relaxation, Relaxed, RelaxedOptions
 from generators.decoding.runtime.context import Context, Walk, likeliest
 from generators.decoding.runtime.drafts import Draft, Noise, Support, framed, ids_tensor, one_hot
 from generators.decoding.runtime.writer import reading
-from generators.helpers import training_of
 from generators.tasks import Problem
+from metrics.neural.trained import training_of
 
 _COOLING, _COLDEST = 0.05, 0.5
 

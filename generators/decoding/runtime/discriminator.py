@@ -5,9 +5,9 @@ from typing import Any
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from generators.helpers import config_of
 from metrics.neural.checkpoints import Checkpoint
 from metrics.neural.runtime.loading import device, size_of
+from metrics.neural.trained import config_of
 
 WEIGHTS = "model.safetensors"
 

@@ -57,14 +57,15 @@ class _Product(torch.autograd.Function):
         return context.layer.transposed(gradient.contiguous()), None
 
 
-def speed_up(model: nn.Module) -> None:
-    """Swap layers for faster equals, in place. The model can then no longer be trained or saved."""
+def speed_up(model: nn.Module, *, trainable: bool = False) -> None:
+    """Swap layers for faster equals, in place. Unless `trainable`, the model can then no longer be trained or saved."""
+    packs = USE_ONEDNN and not trainable
     for parent in list(model.modules()):
         children: dict[str, Any] = dict(parent.named_children())
         for name, child in children.items():
             if type(child) is NewGELUActivation:
                 setattr(parent, name, nn.GELU("tanh"))
-            elif USE_ONEDNN and type(child) is nn.Linear:
+            elif packs and type(child) is nn.Linear:
                 setattr(parent, name, FastLinear(child.weight.data, child.bias))
-            elif USE_ONEDNN and type(child) is Conv1D:
+            elif packs and type(child) is Conv1D:
                 setattr(parent, name, FastLinear(child.weight.data.T, child.bias))

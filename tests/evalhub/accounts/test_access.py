@@ -20,7 +20,7 @@ PAGES = {
     "combination powered snapshot",
     "member": "add-outputs add-scores add-ratings jobs cancel-job retry-job metrics add-column rescore "
     "campaigns new-campaign campaign add-preferences pool export-answers take-snapshot change-combination export "
-    "runs new-run playground run",
+    "runs new-run playground run trainings training trajectory",
     "owner": "add-references settings systems withdraw-system members remove-member remove-column merge-pool",
 }
 ENDPOINTS = {
@@ -32,14 +32,15 @@ ENDPOINTS = {
     "GET/campaigns/{campaign}, GET/campaigns/{campaign}/methods, POST/campaign-estimates, POST/preferences, GET/pools, "
     "PATCH/pools/{pool}, GET/pools/{pool}/raters, PATCH/pools/{pool}/raters/{rater}, GET/pools/{pool}/answers, "
     "POST/snapshots, POST/combinations, DELETE/combinations, GET/export, POST/runs, POST/trials, GET/runs, "
-    "GET/runs/{run}, GET/runs/{run}/outputs",
+    "GET/runs/{run}, GET/runs/{run}/outputs, POST/trainings, GET/trainings, GET/trainings/{training}, "
+    "GET/trainings/{training}/items, POST/trajectories, GET/trajectories/{trajectory}",
     "owner": "PATCH, POST/references, POST/reference-systems, PATCH/systems/{system}, DELETE/columns/{column}, "
     "POST/pool-merges, GET/members, PUT/members/{username}, DELETE/members/{username}",
 }
 ALLOWED = {"viewer": {None, "outsider", "member", "owner"}, "member": {"member", "owner"}, "owner": {"owner"}}
 # One body that passes every endpoint's validation, so that each gets as far as its check.
 BODY = {"metric": "chrf", "name": "x", "pool": "x", "standardised": False, "excluded": False}
-BODY |= {"into": None, "withdrawn": False, "role": "member", "generator": "none"}
+BODY |= {"into": None, "withdrawn": False, "role": "member", "generator": "none", "model": "x", "first": "x"}
 STRICT_BODIES = {"POST/reference-systems": {"set": "x"}, "PATCH/campaigns/{campaign}": {}}
 STRICT_BODIES |= {"POST/campaigns": {"name": "x"}, "POST/campaign-estimates": {"name": "y"}}
 
@@ -68,6 +69,8 @@ def fill(rated):
     values |= {"pool": rated.pools.first().pk, "rater": "rater-1", "key": freeze(report_of(rated, "leaderboard")).key}
     run = {"generator": "greedy", "version": 1, "settings": {"task": "plain"}, "pins": {}, "seed": 0, "item_count": 1}
     values["run"] = rated.runs.create(name="x", **run).pk
+    values["training"] = rated.trainings.create(name="x", kind="ilm", settings={"held_out": 0.1}, documents=[]).pk
+    values["trajectory"] = rated.trajectories.create(model="x", texts=[], job=rated.jobs.first()).pk
     return lambda path: re.sub(r"[<{](?:\w+:)?(\w+)[>}]", lambda match: str(values[match[1]]), path)
 
 
@@ -96,7 +99,7 @@ def test_each_page_and_endpoint_admits_just_the_right_people(rated, fill, client
         if takes_files:
             upload = write("new.txt", OUTPUTS["poor"][::-1])
             with upload.open("rb") as first, upload.open("rb") as second:
-                response = client.post(fill(path), {"file": first, "files": second})
+                response = client.post(fill(path), {"file": first, "files": second, "model": "x"})
         else:
             body = STRICT_BODIES.get(name, BODY)
             response = getattr(client, method)(

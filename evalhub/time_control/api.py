@@ -1,0 +1,93 @@
+from datetime import datetime
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import FileResponse, HttpRequest
+from django.shortcuts import get_object_or_404
+from ninja import Field, File, Form, Router, Schema, UploadedFile
+from ninja.pagination import paginate
+
+from evalhub.accounts.access import access_to
+from evalhub.benchmarks.readers import MAX_TEXT_CHARACTERS
+from evalhub.benchmarks.staging import temporary_stage
+from evalhub.benchmarks.upload_endpoints import Text, refuse_unknown_fields
+from evalhub.console import assignments
+from evalhub.jobs.api import JobOut
+from evalhub.jobs.control import wake_worker
+from evalhub.pages import download
+from evalhub.time_control.models import Training, Trajectory
+from evalhub.time_control.trainings import held_out_items, start_training
+from evalhub.time_control.trajectories import start_trajectory
+from generators.time_control.collection import ItemTask
+
+router = Router(tags=["time control"])
+
+
+class TrainingIn(Schema):
+    model: Text = Field(description="The new model's name.")
+    kind: Text = Field("time-control", description="Or document-lm or ilm.")
+    set: list[Text] = Field([], description="An option, such as dimensions=8. Repeat the field for more.")
+
+
+class TrainingOut(Schema):
+    id: int
+    name: str
+    kind: str
+    settings: dict[str, Any]
+    curves: dict[str, list[list[float]]] = Field(description="By stage and part, each point's step and loss.")
+    report: dict[str, Any] | None = Field(description="Set once the model can be used, under its name.")
+    job: JobOut | None
+    created: datetime
+
+
+class TrajectoryIn(Schema):
+    model: Text
+    first: str = Field(pattern=r"^[^\x00]*$", max_length=MAX_TEXT_CHARACTERS)
+    second: str = Field("", pattern=r"^[^\x00]*$", max_length=MAX_TEXT_CHARACTERS, description="To align it with.")
+
+
+class TrajectoryOut(Schema):
+    id: int
+    result: dict[str, Any] | None
+    job: JobOut
+
+
+@router.post("/benchmarks/{name}/trainings", response=TrainingOut)
+def create_training(request: HttpRequest, name: str, file: File[UploadedFile], form: Form[TrainingIn]) -> Training:
+    """Train on a file of documents. Follow, cancel and resume it through its job."""
+    benchmark = access_to(request.user, name, "member").benchmark
+    refuse_unknown_fields(request, form)
+    with temporary_stage() as stage:
+        training = start_training(benchmark, form.model, form.kind, stage.save(file), assignments(form.set))
+    wake_worker(filter(None, [training.job]))
+    return training
+
+
+@router.get("/benchmarks/{name}/trainings", response=list[TrainingOut])
+@paginate
+def list_trainings(request: HttpRequest, name: str) -> QuerySet[Training]:
+    return access_to(request.user, name, "member").benchmark.trainings.all()
+
+
+@router.get("/benchmarks/{name}/trainings/{training}", response=TrainingOut)
+def get_training(request: HttpRequest, name: str, training: int) -> Training:
+    return get_object_or_404(access_to(request.user, name, "member").benchmark.trainings, pk=training)
+
+
+@router.get("/benchmarks/{name}/trainings/{training}/items")
+def get_held_out(request: HttpRequest, name: str, training: int, task: ItemTask = "document") -> FileResponse:
+    """The held-out documents, as the items of a benchmark."""
+    return download(held_out_items(get_training(request, name, training), task), f"{task}.jsonl")
+
+
+@router.post("/benchmarks/{name}/trajectories", response=TrajectoryOut)
+def create_trajectory(request: HttpRequest, name: str, body: TrajectoryIn) -> Trajectory:
+    benchmark, texts = access_to(request.user, name, "member").benchmark, [body.first, *filter(None, [body.second])]
+    trajectory = start_trajectory(benchmark, body.model, texts)
+    wake_worker([trajectory.job])
+    return trajectory
+
+
+@router.get("/benchmarks/{name}/trajectories/{trajectory}", response=TrajectoryOut)
+def get_trajectory(request: HttpRequest, name: str, trajectory: int) -> Trajectory:
+    return get_object_or_404(access_to(request.user, name, "member").benchmark.trajectories, pk=trajectory)

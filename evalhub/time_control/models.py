@@ -1,0 +1,52 @@
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings as django_settings
+from django.db import models
+
+from evalhub.benchmarks.models import Benchmark
+from evalhub.jobs.models import Job
+
+
+class _WithoutDocuments(models.Manager["Training"]):
+    def get_queryset(self) -> Any:
+        return super().get_queryset().defer("documents").select_related("job")
+
+
+class Training(models.Model):
+    """A model that members trained. Only its own benchmark may use it, since it may repeat its documents."""
+
+    benchmark = models.ForeignKey(Benchmark, models.CASCADE, related_name="trainings")
+    name = models.CharField(max_length=60)
+    kind = models.CharField(max_length=40)
+    settings = models.JSONField()
+    # Each is the fields of a `Document`.
+    documents = models.JSONField()
+    curves = models.JSONField(default=dict)
+    # Set once the model's folder is whole.
+    report = models.JSONField(null=True)
+    job = models.OneToOneField(Job, models.SET_NULL, null=True, related_name="training")
+    created = models.DateTimeField(auto_now_add=True)
+
+    objects = _WithoutDocuments()
+
+    class Meta:
+        ordering = ["-pk"]
+        constraints = [models.UniqueConstraint(fields=["benchmark", "name"], name="one_training_per_name")]
+
+    @property
+    def folder(self) -> Path:
+        return Path(django_settings.HOME, "trained", str(self.pk), self.name)
+
+
+class Trajectory(models.Model):
+    """One or two documents, as an encoder sees them."""
+
+    benchmark = models.ForeignKey(Benchmark, models.CASCADE, related_name="trajectories")
+    model = models.CharField(max_length=500)
+    texts = models.JSONField()
+    result = models.JSONField(null=True)
+    job = models.OneToOneField(Job, models.CASCADE, related_name="trajectory")
+
+    class Meta:
+        ordering = ["-pk"]

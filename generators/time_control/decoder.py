@@ -1,0 +1,143 @@
+"""Fine-tunes a causal model on whole documents: with their latents, without, or to fill blanks."""
+
+import math
+import random
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from generators.decoding.runtime.drafts import ids_tensor, padded
+from generators.time_control.collection import Collection
+from generators.time_control.lines import Line, Lines, Projection, stretches
+from generators.time_control.options import DecoderOptions
+from generators.training.fitting import Fitting, Progress, Quality, mixed_precision
+from generators.training.journal import Journal
+from generators.training.language_models import UNSCORED, Learner
+from metrics.errors import InputError
+from metrics.neural.runtime.linear import speed_up
+from metrics.neural.runtime.loading import device
+
+# The sampled softmax (Jean et al. 2015) has the batch's tokens, the commonest, and a sample that stands for the rest.
+_COMMON, _SAMPLED = 3000, 2000
+_EVALUATED_TOKENS = 20_000
+_BLANK_SHARE = 0.2
+
+
+class Window(NamedTuple):
+    document: int
+    lines: list[Line]
+    # Each line's row among all the sentences.
+    rows: list[int]
+    opens: bool
+    closes: bool
+
+
+class DocumentLearner(Learner):
+    def __init__(self, options: DecoderOptions, *, blanks: bool = False) -> None:
+        super().__init__(options.decoder_model)
+        self.lines, self._options, self._blanks, config = Lines(self), options, blanks, self.model.config
+        if not self.model.is_backend_compatible():
+            raise InputError(f"The model {self.checkpoint.name!r} has its own kind of attention. Choose another.")
+        limits = (getattr(config, name, None) for name in ("max_position_embeddings", "sliding_window"))
+        self.window: int = min([options.window, *filter(None, limits)])
+        self.projection: Projection | None = None
+        self._common, self._noise = torch.zeros(0, dtype=torch.long), getattr(options, "latent_noise", 0)
+
+    def _windows(self, collection: Collection) -> list[Window]:
+        windows = []
+        # Blanks lengthen a window.
+        room = self.window * 3 // 4 if self._blanks else self.window - 1
+        for number, (document, span) in enumerate(zip(collection.documents, collection.spans, strict=True)):
+            lines = [self.lines.of(line)[: room - 1] for line in document.lines()]
+            for own in stretches(lines, room):
+                rows = [span.start + at for at in own]
+                windows.append(Window(number, lines[own.start : own.stop], rows, not own.start, own.stop == len(lines)))
+        return windows
+
+    def _example(self, window: Window, seed: int) -> tuple[list[int], list[int], list[int]]:
+        """The inputs, the targets, and each position's sentence."""
+        lines, rows = window.lines, window.rows
+        if self._blanks:
+            chosen = random.Random(seed).sample(range(len(lines)), math.ceil(_BLANK_SHARE * len(lines)))
+            lines = self.lines.blanked(lines, chosen) + [lines[at] for at in sorted(chosen)]
+        inputs, owners = self.lines.inputs([*lines, []], window.opens or self._blanks)
+        targets = [*inputs[1:], self.end if window.closes else UNSCORED]
+        sentences = [rows[min(owner, len(rows) - 1)] for owner in owners]
+        return inputs[: self.window], targets[: self.window], sentences[: self.window]
+
+    def _candidates(self, targets: Tensor, size: int) -> tuple[Tensor, Tensor]:
+        """Tokens, and the log of how many tokens each stands for."""
+        certain = torch.cat([targets.cpu(), self._common]).unique()
+        rest = torch.ones(size).index_fill(0, certain, 0).nonzero()[:, 0]
+        drawn = rest[torch.randperm(len(rest))[:_SAMPLED]]
+        weights = torch.cat([torch.zeros(len(certain)), (torch.ones(len(drawn)) * len(rest) / len(drawn)).log()])
+        return torch.cat([certain, drawn]).to(device()), weights.to(device())
+
+    def surprisals(self, windows: Sequence[Window], seed: int, latents: Tensor | None, *, exact: bool) -> Tensor:
+        inputs, targets, sentences = zip(
+            *(self._example(each, seed + at) for at, each in enumerate(windows)), strict=True
+        )
+        labels, head = padded(targets, UNSCORED), self.model.get_output_embeddings()
+        labels, scored = labels[labels != UNSCORED], labels != UNSCORED
+        tokens: Any = slice(None)
+        weights: Any = 0
+        if not exact:
+            tokens, weights = self._candidates(labels, len(head.weight))
+            columns = labels.new_zeros(len(head.weight)).index_put((tokens,), ids_tensor(range(len(tokens))))
+            labels = columns[labels]
+        with ExitStack() as undo, mixed_precision():
+            if self.projection and latents is not None:
+                rows, places = padded(sentences).unique(return_inverse=True)
+                noise = 0 if exact else self._noise * torch.randn(len(rows), latents.shape[1]).to(device())
+                added, embedding = self.projection(latents[rows] + noise)[places], self.model.get_input_embeddings()
+                undo.enter_context(embedding.register_forward_hook(lambda layer, ids, embedded: embedded + added))
+            undo.callback(delattr, head, "forward")
+            bias = None if head.bias is None else head.bias[tokens]
+            head.forward = lambda states: functional.linear(states[scored], head.weight[tokens], bias)
+            logits = self.model(input_ids=padded(inputs), use_cache=False).logits
+        return functional.cross_entropy(logits.float() + weights, labels, reduction="none")
+
+    def learn_documents(
+        self, collection: Collection, latents: Tensor | None, progress: Progress, journal: Journal
+    ) -> dict[str, Any]:
+        options, windows = self._options, self._windows(collection)
+        part_of = {row: name for name, rows in collection.parts.items() for row in rows}
+        parts = {
+            name: [at for at, each in enumerate(windows) if part_of[each.document] == name] for name in collection.parts
+        }
+        lines = [line for at in parts["train"] for line in windows[at].lines]
+        counts = Counter(token for line in lines for token in (self.lines.newline, *line))
+        self._common = torch.tensor([token for token, _ in counts.most_common(_COMMON)])
+        usual = counts.total() / len(parts["train"])
+        stage = options.stage(
+            options.decoder_epochs, options.decoder_learning_rate, max(round(options.batch_tokens / usual), 1)
+        )
+        fitting = Fitting(["x" * sum(map(len, each.lines)) for each in windows], stage, progress, parts)
+        if latents is not None:
+            latents = latents.to(device())
+            self.projection = Projection(latents.shape[1], self.model.get_input_embeddings().embedding_dim).to(device())
+
+        def loss(rows: list[int]) -> Tensor:
+            seed = int(torch.randint(2**31, ()))
+            return self.surprisals([windows[row] for row in rows], seed, latents, exact=False).mean()
+
+        def quality(rows: list[int]) -> Quality:
+            kept, size = [windows[row] for row in rows[: math.ceil(_EVALUATED_TOKENS / usual)]], stage.batch_size
+            each = [self.surprisals(kept[at : at + size], at, latents, exact=True) for at in range(0, len(kept), size)]
+            return {"loss": torch.cat(each).mean().item()}
+
+        self.unfreeze()
+        speed_up(self.model, trainable=True)
+        for name, module in self.model.named_modules():
+            # With it, the processor cannot use the fused attention.
+            if name.endswith("attn_dropout"):
+                module.p = 0
+        together = nn.ModuleList([self.model, *filter(None, [self.projection])])
+        report = fitting.fit(together, loss, quality, lower_is_better=True, journal=journal, stage="Decoder")
+        facts = {"window": self.window, "sentence_tokens": counts.total() / len(lines)}
+        return facts | {"perplexity": math.exp(report["held_out"]["loss"])}

@@ -1,0 +1,56 @@
+"""How documents become a decoder's tokens: a line for each sentence."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+from torch import Tensor, nn
+
+from generators.decoding.runtime.writer import Spelling
+from metrics.errors import InputError
+
+# Without its line break.
+Line = list[int]
+PROJECTION_FILE = "projection.safetensors"
+# The projection starts from nothing, so it must learn faster than the pretrained weights.
+_GAIN = 5
+
+
+class Lines:
+    def __init__(self, spelling: Spelling) -> None:
+        self.of, self.start, self.end = spelling.ids, spelling.start, spelling.end
+        self.newline = self.of("a\n")[-1]
+        if spelling.encodes or "\n" not in spelling.text([*self.of("a"), self.newline]):
+            raise InputError("A decoder must be a causal model whose tokenizer keeps line breaks.")
+
+    def inputs(self, lines: Sequence[Line], opening: bool) -> tuple[list[int], list[int]]:
+        """The tokens, and each one's line. A line owns the break before it, so its latent guides its first word."""
+        tokens = [token for line in lines for token in (self.newline, *line)]
+        owners = [at for at, line in enumerate(lines) for _ in range(len(line) + 1)]
+        return [self.start if opening else self.newline, *tokens[1:]], owners
+
+    def blanked(self, lines: Sequence[Line], blanks: Collection[int]) -> list[Line]:
+        """ILM's prompt (Donahue et al. 2020). Its marks start with the end token, which no user's text can give."""
+        blank, separator = ([self.end, *self.of(mark)] for mark in "_=")
+        return [*(blank if at in blanks else line for at, line in enumerate(lines)), separator]
+
+
+def stretches(lines: Sequence[Line], room: int) -> Iterator[range]:
+    """Consecutive lines, as many at a time as fit; at least one."""
+    start, used = 0, 0
+    for at, line in enumerate(lines):
+        if used and used + len(line) + 1 > room:
+            yield range(start, at)
+            start, used = at, 0
+        used += len(line) + 1
+    yield range(start, len(lines))
+
+
+class Projection(nn.Linear):
+    """From a sentence's latent to what is added to each of its tokens' embeddings."""
+
+    def __init__(self, dimensions: int, width: int) -> None:
+        super().__init__(dimensions, width, bias=False)
+        nn.init.zeros_(self.weight)
+
+    def forward(self, input: Tensor) -> Any:
+        return super().forward(input * _GAIN * (16 / self.in_features) ** 0.5)

@@ -1,0 +1,176 @@
+"""Writes many documents at once. Every step has the same number of rows, and each row attends to its own cache alone,
+so a document comes out the same whichever others are written with it."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors.torch import load_file
+from torch import Tensor
+from torch.nn import functional
+from transformers import AttentionInterface
+
+from generators.decoding.runtime.context import LAST
+from generators.decoding.runtime.drafts import ids_tensor
+from generators.decoding.runtime.writer import Writer
+from generators.time_control.lines import PROJECTION_FILE, Line, Lines, Projection, stretches
+from metrics.arrays import Floats
+from metrics.neural.checkpoints import Checkpoint
+from metrics.neural.runtime.loading import device
+from metrics.neural.trained import training_of
+
+_ATTENTION = "evalhub_own_caches"
+_LONGEST_LINE = 200
+
+
+@dataclass
+class Manuscript:
+    index: int
+    rng: np.random.Generator
+    # The prompt's, and then the new ones.
+    lines: list[Line]
+    # A latent for each line. Past its end, the last one stays.
+    plan: Floats | None = None
+    # How many lines to write. With 0, the model ends the document.
+    count: int = 0
+    seconds: float = 0
+    written: int = 0
+    # By layer, the keys and values of the `cached` tokens.
+    cache: dict[int, Tensor] = field(default_factory=dict)
+    cached: int = 0
+    additions: Tensor | None = None
+
+    def __post_init__(self) -> None:
+        self.given = len(self.lines)
+        self.lines = [*self.lines, []]
+
+
+# The rows that are being fed, and the size of their caches. GPT-2 hands no further arguments on to its attention.
+_feeding: ContextVar[tuple[Sequence[Manuscript], int]] = ContextVar("feeding")
+
+
+def _attend(layer: Any, query: Tensor, key: Tensor, value: Tensor, mask: Any, **others: Any) -> tuple[Tensor, None]:
+    """[row, head, position, width], for one new position of each row or for the first positions of one."""
+    rows, window = _feeding.get()
+    mixed, new, both = torch.zeros_like(query), query.shape[2], torch.stack([key, value], 1)
+    for at, row in enumerate(rows):
+        if layer.layer_idx not in row.cache:
+            row.cache[layer.layer_idx] = key.new_empty(2, key.shape[1], window, key.shape[3])
+        cache = row.cache[layer.layer_idx][:, :, : row.cached + new]
+        cache[:, :, row.cached :] = both[at]
+        mixed[at] = functional.scaled_dot_product_attention(
+            query[at, None], cache[:1], cache[1:], is_causal=new > 1, scale=others.get("scaling"), enable_gqa=True
+        )[0]
+    return mixed.transpose(1, 2), None
+
+
+AttentionInterface.register(_ATTENTION, _attend)
+
+
+def nucleus(weights: Floats, top_p: float, rng: np.random.Generator) -> int:
+    """Draws until the token is in the nucleus, which is exact and needs no sorting."""
+    totals = weights.cumsum(dtype=float)
+    while True:
+        token = int(totals.searchsorted(rng.random() * totals[-1], "right"))
+        if (weights * (weights > weights[token])).sum() < top_p * totals[-1]:
+            return token
+
+
+class DocumentWriter(Writer):
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        super().__init__(checkpoint, chats=False)
+        self.model.set_attn_implementation(_ATTENTION)
+        self.lines, self.window = Lines(self), training_of(checkpoint)["decoder"]["window"]
+        if path := checkpoint.file(PROJECTION_FILE):
+            state = load_file(path)
+            self._projection = Projection(*state["weight"].shape[::-1]).to(device())
+            self._projection.load_state_dict(state)
+        # A line ends with the one token that training used, and no other.
+        self._barred = self.blank.clone()
+        self._barred[[self.lines.newline, self.end]] = False
+
+    def _embedded(self, row: Manuscript, tokens: Sequence[int], lines: Sequence[int]) -> Tensor:
+        embedded = self.inputs.rows[ids_tensor(tokens)]
+        if row.plan is None:
+            return embedded
+        if row.additions is None:
+            row.additions = self._projection(torch.tensor(row.plan, device=device()).float()).to(embedded.dtype)
+        return embedded + row.additions[ids_tensor(lines).clamp(max=len(row.plan) - 1)]
+
+    def _feed(self, rows: Sequence[Manuscript], inputs: Tensor) -> Tensor:
+        starts = ids_tensor([row.cached for row in rows] + [0] * (len(inputs) - len(rows)))
+        positions = starts[:, None] + ids_tensor(range(inputs.shape[1]))
+        before = _feeding.set((rows, self.window))
+        try:
+            logits = self.run(inputs, LAST, position_ids=positions).logits
+        finally:
+            _feeding.reset(before)
+        for row in rows:
+            row.cached += inputs.shape[1]
+        return logits[: len(rows), 0].float()  # type: ignore[no-any-return]
+
+    def _next_input(self, row: Manuscript) -> Tensor:
+        """A new row first reads its prompt, and one whose window is full reads its later half again."""
+        last = len(row.lines) - 1
+        if 0 < row.cached < self.window:
+            return self._embedded(row, row.lines[-1][-1:] or [self.lines.newline], [last])
+        room = self.window // 2 if row.cached else self.window * 3 // 4
+        first = last + 1 - len(next(stretches(row.lines[::-1], room)))
+        tokens, owners = self.lines.inputs(row.lines[first:], not first)
+        embedded, row.cached = self._embedded(row, tokens, [first + owner for owner in owners]), 0
+        if len(tokens) > 1:
+            self._feed([row], embedded[None, :-1])
+        return embedded[-1:]
+
+    def _advance(self, row: Manuscript, logits: Tensor, top_p: float, min_tokens: int) -> bool:
+        """Add a token, and say whether the document goes on."""
+        line, newline, finished = row.lines[-1], self.lines.newline, len(row.lines) - 1 - row.given
+        if line or row.count or not finished or row.written < min_tokens:
+            logits[self.end] = -torch.inf
+        if not line:
+            logits[newline] = -torch.inf
+        too_long = len(line) >= min(_LONGEST_LINE, self.window // 2 - 1)
+        token = newline if too_long else nucleus(logits.softmax(0).cpu().numpy(), top_p, row.rng)
+        row.written += 1
+        if token == newline:
+            row.lines.append([])
+            return not row.count or finished + 1 < row.count or row.written < min_tokens
+        line += [token] * (token != self.end)
+        return token != self.end
+
+    def write(
+        self,
+        manuscripts: Iterable[Manuscript],
+        on_step: Callable[[], None],
+        *,
+        batch_size: int,
+        temperature: float,
+        top_p: float,
+        min_tokens: int,
+        max_tokens: int,
+    ) -> Iterator[tuple[int, str, float]]:
+        """A finished document's row goes to the next one."""
+        waiting, rows = iter(manuscripts), list[Manuscript]()
+        while True:
+            started = time.perf_counter()
+            if not (rows := [*rows, *islice(waiting, batch_size - len(rows))]):
+                return
+            on_step()
+            with torch.inference_mode():
+                inputs = torch.stack([self._next_input(row) for row in rows])
+                logits = self._feed(rows, functional.pad(inputs, (0, 0, 0, 0, 0, batch_size - len(rows))))
+                logits = logits.masked_fill_(self._barred, -torch.inf) / temperature
+                going = [self._advance(row, own, top_p, min_tokens) for row, own in zip(rows, logits, strict=True)]
+            share, stepped, rows = (time.perf_counter() - started) / len(rows), rows, []
+            for row, goes_on in zip(stepped, going, strict=True):
+                row.seconds += share
+                if goes_on and row.written < max_tokens:
+                    rows.append(row)
+                else:
+                    texts = (self.text(line).strip() for line in row.lines[row.given :])
+                    yield row.index, "\n".join(filter(None, texts)), row.seconds

@@ -1,0 +1,95 @@
+"""Time Control's encoder: a frozen model's features of each sentence, under a small network."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors.torch import load_file
+from torch import Tensor, nn
+
+from metrics.arrays import Floats
+from metrics.disk_cache import DiskCache, cache_key
+from metrics.neural.checkpoints import Checkpoint
+from metrics.neural.runtime.encoders import Encoder
+from metrics.neural.runtime.loading import warm
+from metrics.neural.trained import features_model, training_of
+
+ENCODER_FILE = "encoder.safetensors"
+_CACHE = DiskCache("sentence-features", most_bytes=4e9)
+_AT_ONCE = 512
+
+
+def _pooled(checkpoint: Checkpoint, pooling: str, texts: Sequence[str]) -> list[Tensor]:
+    encoder = warm(Encoder, checkpoint)
+    return encoder.states(encoder.encode(texts), lambda states: states[: 1 if pooling == "first" else None].mean(0))
+
+
+def sentence_features(
+    checkpoint: Checkpoint, pooling: str, texts: Sequence[str], progress: Callable[[float], None] = lambda done: None
+) -> Tensor:
+    """[sentence, width]. Each sentence is encoded once, and kept on disk."""
+    keys = {text: cache_key(checkpoint.revision, checkpoint.precision, pooling, text) for text in texts}
+    found = dict(zip(keys, _CACHE.get(list(keys.values())), strict=True))
+    missing = sorted((text for text, vector in found.items() if vector is None), key=len)
+    done, total = 0, sum(map(len, missing))
+    for start in range(0, len(missing), _AT_ONCE):
+        progress(done / total)
+        vectors = _pooled(checkpoint, pooling, batch := missing[start : start + _AT_ONCE])
+        fresh = {text: vector.numpy().tobytes() for text, vector in zip(batch, vectors, strict=True)}
+        _CACHE.put({keys[text]: vector for text, vector in fresh.items()})
+        found |= fresh
+        done += sum(map(len, batch))
+    joined = bytearray().join(found[text] or b"" for text in texts)
+    return torch.frombuffer(joined, dtype=torch.float32).view(len(texts), -1)
+
+
+class Standardiser(nn.Module):
+    mean: Tensor
+    deviation: Tensor
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.zeros(width))
+        self.register_buffer("deviation", torch.ones(width))
+
+    def fit(self, rows: Tensor) -> None:
+        self.mean, self.deviation = rows.mean(0), rows.std(0).clamp(min=1e-6)
+
+    def forward(self, rows: Tensor) -> Tensor:
+        return (rows - self.mean) / self.deviation
+
+
+class LatentNetwork(nn.Module):
+    """From features to standardised latents. With no `hidden` width, these are the features themselves."""
+
+    def __init__(self, features: int, hidden: int, dimensions: int, dropout: float = 0) -> None:
+        super().__init__()
+        self.shape = {"features": features, "hidden": hidden, "dimensions": dimensions}
+        self.before, self.layers, self.after = Standardiser(features), nn.Sequential(), Standardiser(dimensions)
+        if hidden:
+            for width in (features, hidden):
+                self.layers.extend([nn.Dropout(dropout), nn.Linear(width, hidden), nn.ReLU()])
+            self.layers.append(nn.Linear(hidden, dimensions))
+
+    @torch.no_grad()
+    def forward(self, features: Tensor) -> Any:
+        return self.after(self.layers(self.before(features)))
+
+
+class LatentEncoder:
+    """A folder from `evalhub train time-control`."""
+
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        self.facts, self._features = training_of(checkpoint), features_model(checkpoint)
+        self._network = LatentNetwork(**self.facts["network"]).eval()
+        self._network.load_state_dict(load_file(str(checkpoint.file(ENCODER_FILE))))
+        self.size = sum(parameter.nbytes for parameter in self._network.parameters())
+
+    def latents(self, texts: Sequence[str], *, cached: bool = True) -> Floats:
+        """[sentence, dimension]. A cached sentence's last digits depend on what it was first encoded with."""
+        if not texts:
+            return np.zeros((0, self.facts["network"]["dimensions"]))
+        arguments = self._features, self.facts["features"]["pooling"], texts
+        features = sentence_features(*arguments) if cached else torch.stack(_pooled(*arguments))
+        return np.asarray(self._network(features).double())
