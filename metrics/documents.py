@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b(?:Mr|Ms|Dr|St|vs))(?<!\bMrs)[.!?]+[\"'”’)]*(?=\s)|[。！？]")
+# Every repeat is bounded, or a long row of dots would take quadratic time.
+SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b(?:Mr|Ms|Dr|St|vs))(?<!\bMrs)[.!?]{1,20}[\"'”’)]*(?=\s)|[。！？]")
 # Markdown's, a wiki's, ours at the start of a line, and the capitals that Wang et al. put anywhere.
 _HEADING = re.compile(
     r"^[ \t]*(?:#{1,6}[ \t]([^\n]{1,100})$|={2,6}([^\n=]{1,100})={2,6}[ \t\r]*$|\[([^\]\n]{1,100})\](?![(\[]))"
