@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Any, NamedTuple
@@ -18,13 +18,14 @@ from generators.time_control.options import DecoderOptions
 from generators.training.fitting import Fitting, Progress, Quality, mixed_precision
 from generators.training.journal import Journal
 from generators.training.language_models import UNSCORED, Learner
+from generators.training.splits import Parts
 from metrics.errors import InputError
 from metrics.neural.runtime.linear import speed_up
 from metrics.neural.runtime.loading import device
 
 # The sampled softmax (Jean et al. 2015) has the batch's tokens, the commonest, and a sample that stands for the rest.
 _COMMON, _SAMPLED = 3000, 2000
-_EVALUATED_TOKENS = 20_000
+_EVALUATED_TOKENS = 10_000
 _BLANK_SHARE = 0.2
 
 
@@ -58,6 +59,19 @@ class DocumentLearner(Learner):
                 rows = [span.start + at for at in own]
                 windows.append(Window(number, lines[own.start : own.stop], rows, not own.start, own.stop == len(lines)))
         return windows
+
+    def _parts(self, collection: Collection, windows: Sequence[Window]) -> Parts:
+        """Whole documents in a random order, as far as each part's tokens go."""
+        by_document, parts = defaultdict(list), dict[str, list[int]]()
+        for at, window in enumerate(windows):
+            by_document[window.document].append(at)
+        for name, documents in collection.parts.items():
+            parts[name], room = [], (self._options.decoder_tokens or math.inf) if name == "train" else _EVALUATED_TOKENS
+            for document in random.Random(0).sample(documents, len(documents)):
+                if room > 0:
+                    parts[name] += by_document[document]
+                    room -= sum(len(line) + 1 for at in by_document[document] for line in windows[at].lines)
+        return parts
 
     def _example(self, window: Window, seed: int) -> tuple[list[int], list[int], list[int]]:
         """The inputs, the targets, and each position's sentence."""
@@ -106,10 +120,7 @@ class DocumentLearner(Learner):
         self, collection: Collection, latents: Tensor | None, progress: Progress, journal: Journal
     ) -> dict[str, Any]:
         options, windows = self._options, self._windows(collection)
-        part_of = {row: name for name, rows in collection.parts.items() for row in rows}
-        parts = {
-            name: [at for at, each in enumerate(windows) if part_of[each.document] == name] for name in collection.parts
-        }
+        parts = self._parts(collection, windows)
         lines = [line for at in parts["train"] for line in windows[at].lines]
         counts = Counter(token for line in lines for token in (self.lines.newline, *line))
         self._common = torch.tensor([token for token, _ in counts.most_common(_COMMON)])
@@ -127,17 +138,24 @@ class DocumentLearner(Learner):
             return self.surprisals([windows[row] for row in rows], seed, latents, exact=False).mean()
 
         def quality(rows: list[int]) -> Quality:
-            kept, size = [windows[row] for row in rows[: math.ceil(_EVALUATED_TOKENS / usual)]], stage.batch_size
+            kept, size = [windows[row] for row in rows], stage.batch_size
             each = [self.surprisals(kept[at : at + size], at, latents, exact=True) for at in range(0, len(kept), size)]
             return {"loss": torch.cat(each).mean().item()}
 
         self.unfreeze()
         speed_up(self.model, trainable=True)
         for name, module in self.model.named_modules():
-            # With it, the processor cannot use the fused attention.
-            if name.endswith("attn_dropout"):
+            # In attention, dropout rules out the fused kernel. In a single epoch, nothing is seen twice.
+            if isinstance(module, nn.Dropout) and (name.endswith("attn_dropout") or options.decoder_epochs == 1):
                 module.p = 0
         together = nn.ModuleList([self.model, *filter(None, [self.projection])])
         report = fitting.fit(together, loss, quality, lower_is_better=True, journal=journal, stage="Decoder")
-        facts = {"window": self.window, "sentence_tokens": counts.total() / len(lines)}
+        facts: dict[str, Any] = {
+            "window": self.window,
+            "tokens": counts.total(),
+            "sentence_tokens": counts.total() / len(lines),
+        }
+        # A model hardly tells its first position's tokens apart, so it would also begin as the later windows do.
+        if not all(windows[at].opens for at in parts["train"]):
+            facts["openings"] = sorted({windows[at].lines[0][0] for at in parts["train"] if windows[at].opens})
         return facts | {"perplexity": math.exp(report["held_out"]["loss"])}

@@ -11,6 +11,7 @@ HELD_OUT = 0.12
 _PAPER = {
     "decoder_model": GPT2,
     "decoder_epochs": 10,
+    "decoder_tokens": 0,
     "decoder_learning_rate": 5e-5,
     "epochs": 100,
     "pinning": "ends",
@@ -20,12 +21,14 @@ _PAPER = {
 
 class DecoderOptions(Options):
     preset: Literal["small", "paper"] = "small"
-    """`paper` makes the defaults GPT-2 and 10 epochs, and for an encoder 100 epochs with pinned ends."""
+    """`paper` makes the defaults GPT-2, 10 epochs of all documents, and 100 of an encoder with pinned ends."""
     decoder_model: ModelName = Field("distilbert/distilgpt2", min_length=1)
     """The causal model to fine-tune."""
     decoder_epochs: int = Field(1, ge=1, le=100)
+    decoder_tokens: int = Field(350_000, ge=0)
+    """The decoder learns from a random choice of documents with about this many tokens. 0: from all."""
     decoder_learning_rate: float = Field(3e-4, gt=0, lt=1)
-    batch_tokens: int = Field(1200, ge=1, le=1_000_000)
+    batch_tokens: int = Field(800, ge=1, le=1_000_000)
     """About how many tokens each of the decoder's steps learns from."""
     window: int = Field(1024, ge=64, le=32_768)
     """How many tokens the decoder reads at once, if its model takes that many."""
@@ -64,7 +67,7 @@ class TimeControlOptions(DecoderOptions):
     clock_weight: float = Field(100, gt=0, le=10_000)
     width: int = Field(256, ge=1, le=4096)
     """Of the network's two hidden layers."""
-    dropout: float = Field(0.2, ge=0, lt=1)
+    dropout: float = Field(0.4, ge=0, lt=1)
     epochs: int = Field(20, ge=1, le=100)
     learning_rate: float = Field(2e-3, gt=0, lt=1)
     batch_size: int = Field(16, ge=1, le=1024)

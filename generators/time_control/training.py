@@ -74,6 +74,7 @@ class _Training:
     def decoder(self, learner: DocumentLearner, progress: Progress) -> None:
         self.facts["decoder"] = learner.learn_documents(self.collection, self.latents, progress, self.journal)
         self.report["held_out"]["perplexity"] = self.facts["decoder"].pop("perplexity")
+        self.report["decoder_tokens"] = self.facts["decoder"].pop("tokens")
         if projection := learner.projection:
             self.files[PROJECTION_FILE] = lambda path: save_file(projection.state_dict(), path)
 

@@ -85,7 +85,8 @@ class DocumentWriter(Writer):
     def __init__(self, checkpoint: Checkpoint) -> None:
         super().__init__(checkpoint, chats=False)
         self.model.set_attn_implementation(_ATTENTION)
-        self.lines, self.window = Lines(self), training_of(checkpoint)["decoder"]["window"]
+        facts = training_of(checkpoint)["decoder"]
+        self.lines, self.window, self._openings = Lines(self), facts["window"], facts.get("openings")
         if path := checkpoint.file(PROJECTION_FILE):
             state = load_file(path)
             self._projection = Projection(*state["weight"].shape[::-1]).to(device())
@@ -134,6 +135,10 @@ class DocumentWriter(Writer):
             logits[self.end] = -torch.inf
         if not line:
             logits[newline] = -torch.inf
+        if self._openings and not row.given and not row.written:
+            logits = torch.full_like(logits, -torch.inf).index_put(
+                (ids_tensor(self._openings),), logits[self._openings]
+            )
         too_long = len(line) >= min(_LONGEST_LINE, self.window // 2 - 1)
         token = newline if too_long else nucleus(logits.softmax(0).cpu().numpy(), top_p, row.rng)
         row.written += 1

@@ -12,7 +12,7 @@ from generators.time_control.options import KINDS
 
 _BASE = "google/flan-t5-small"
 SENTENCE_BERT = "sentence-transformers/all-MiniLM-L6-v2"
-_STORIES = {"decoder_epochs": 2, "decoder_learning_rate": 1e-4, "batch_tokens": 600}
+_STORIES = {"decoder_learning_rate": 1e-4}
 _CLASSES = {"split_at": 0, "class_names": "informal,formal"}
 
 

@@ -16,9 +16,9 @@ _SEEDS = range(3)
 _SETS = {"Wikisection": data.CITIES, "TicketTalk": "tickettalk_prefixes"}
 _RAW = {
     "gpt2": GPT2,
+    "sbert": SENTENCE_BERT,
     "bert": "google-bert/bert-base-uncased",
     "albert": "albert/albert-base-v2",
-    "sbert": SENTENCE_BERT,
 }
 _METHODS: dict[str, dict[str, Any]] = {
     **{f"time-control-{size}": {"dimensions": size} for size in (8, 16, 32)},
