@@ -3,28 +3,26 @@ so a document comes out the same whichever others are written with it."""
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextvars import ContextVar
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any
 
 import numpy as np
 import torch
 from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn import functional
-from transformers import AttentionInterface
 
 from generators.decoding.runtime.context import LAST
 from generators.decoding.runtime.drafts import ids_tensor
 from generators.decoding.runtime.writer import Writer
+from generators.time_control.attention import ATTENTION, Cache, extending
 from generators.time_control.lines import PROJECTION_FILE, Line, Lines, Projection, stretches
 from metrics.arrays import Floats
 from metrics.neural.checkpoints import Checkpoint
 from metrics.neural.runtime.loading import device
 from metrics.neural.trained import training_of
 
-_ATTENTION = "evalhub_own_caches"
+_BLOCK = 256
 _LONGEST_LINE = 200
 
 
@@ -40,9 +38,7 @@ class Manuscript:
     count: int = 0
     seconds: float = 0
     written: int = 0
-    # By layer, the keys and values of the `cached` tokens.
-    cache: dict[int, Tensor] = field(default_factory=dict)
-    cached: int = 0
+    cache: Cache = field(default_factory=Cache)
     additions: Tensor | None = None
 
     def __post_init__(self) -> None:
@@ -50,41 +46,26 @@ class Manuscript:
         self.lines = [*self.lines, []]
 
 
-# The rows that are being fed, and the size of their caches. GPT-2 hands no further arguments on to its attention.
-_feeding: ContextVar[tuple[Sequence[Manuscript], int]] = ContextVar("feeding")
-
-
-def _attend(layer: Any, query: Tensor, key: Tensor, value: Tensor, mask: Any, **others: Any) -> tuple[Tensor, None]:
-    """[row, head, position, width], for one new position of each row or for the first positions of one."""
-    rows, window = _feeding.get()
-    mixed, new, both = torch.zeros_like(query), query.shape[2], torch.stack([key, value], 1)
-    for at, row in enumerate(rows):
-        if layer.layer_idx not in row.cache:
-            row.cache[layer.layer_idx] = key.new_empty(2, key.shape[1], window, key.shape[3])
-        cache = row.cache[layer.layer_idx][:, :, : row.cached + new]
-        cache[:, :, row.cached :] = both[at]
-        mixed[at] = functional.scaled_dot_product_attention(
-            query[at, None], cache[:1], cache[1:], is_causal=new > 1, scale=others.get("scaling"), enable_gqa=True
-        )[0]
-    return mixed.transpose(1, 2), None
-
-
-AttentionInterface.register(_ATTENTION, _attend)
-
-
 def nucleus(weights: Floats, top_p: float, rng: np.random.Generator) -> int:
     """Draws until the token is in the nucleus, which is exact and needs no sorting."""
-    totals = weights.cumsum(dtype=float)
+    # A block is drawn first, since sums are many times as fast as running sums.
+    blocks = np.pad(weights, (0, -len(weights) % _BLOCK)).reshape(-1, _BLOCK)
+    masses = blocks.sum(1)
+
+    def draw(among: Floats) -> int:
+        totals = among.cumsum(dtype=float)
+        return int(totals.searchsorted(rng.random() * totals[-1], "right"))
+
     while True:
-        token = int(totals.searchsorted(rng.random() * totals[-1], "right"))
-        if (weights * (weights > weights[token])).sum() < top_p * totals[-1]:
+        token = (block := draw(masses)) * _BLOCK + draw(blocks[block])
+        if weights[weights > weights[token]].sum() < top_p * masses.sum():
             return token
 
 
 class DocumentWriter(Writer):
     def __init__(self, checkpoint: Checkpoint) -> None:
         super().__init__(checkpoint, chats=False)
-        self.model.set_attn_implementation(_ATTENTION)
+        self.model.set_attn_implementation(ATTENTION)
         facts = training_of(checkpoint)["decoder"]
         self.lines, self.window, self._openings = Lines(self), facts["window"], facts.get("openings")
         if path := checkpoint.file(PROJECTION_FILE):
@@ -104,26 +85,21 @@ class DocumentWriter(Writer):
         return embedded + row.additions[ids_tensor(lines).clamp(max=len(row.plan) - 1)]
 
     def _feed(self, rows: Sequence[Manuscript], inputs: Tensor) -> Tensor:
-        starts = ids_tensor([row.cached for row in rows] + [0] * (len(inputs) - len(rows)))
+        starts = ids_tensor([row.cache.length for row in rows] + [0] * (len(inputs) - len(rows)))
         positions = starts[:, None] + ids_tensor(range(inputs.shape[1]))
-        before = _feeding.set((rows, self.window))
-        try:
+        with extending([row.cache for row in rows], self.window, inputs.shape[1]):
             logits = self.run(inputs, LAST, position_ids=positions).logits
-        finally:
-            _feeding.reset(before)
-        for row in rows:
-            row.cached += inputs.shape[1]
         return logits[: len(rows), 0].float()  # type: ignore[no-any-return]
 
     def _next_input(self, row: Manuscript) -> Tensor:
         """A new row first reads its prompt, and one whose window is full reads its later half again."""
         last = len(row.lines) - 1
-        if 0 < row.cached < self.window:
+        if 0 < row.cache.length < self.window:
             return self._embedded(row, row.lines[-1][-1:] or [self.lines.newline], [last])
-        room = self.window // 2 if row.cached else self.window * 3 // 4
+        room = self.window // 2 if row.cache.length else self.window * 3 // 4
         first = last + 1 - len(next(stretches(row.lines[::-1], room)))
         tokens, owners = self.lines.inputs(row.lines[first:], not first)
-        embedded, row.cached = self._embedded(row, tokens, [first + owner for owner in owners]), 0
+        embedded, row.cache.length = self._embedded(row, tokens, [first + owner for owner in owners]), 0
         if len(tokens) > 1:
             self._feed([row], embedded[None, :-1])
         return embedded[-1:]

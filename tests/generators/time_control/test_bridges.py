@@ -107,9 +107,9 @@ def test_nucleus_sampling_draws_from_the_tokens_that_transformers_keeps():
     from transformers import TopPLogitsWarper
 
     rng = np.random.default_rng(0)
-    logits = torch.tensor(2 * rng.normal(size=(1, 30)))
+    logits = torch.tensor(2 * rng.normal(size=(1, 600)))
     expected = TopPLogitsWarper(0.8)(None, logits).softmax(1)[0].numpy()
     weights = logits.softmax(1)[0].numpy()
-    counts = np.bincount([nucleus(weights, 0.8, rng) for _ in range(5000)], minlength=30)
+    counts = np.bincount([nucleus(weights, 0.8, rng) for _ in range(5000)], minlength=600)
     assert not counts[expected == 0].any()
     assert chisquare(counts[expected > 0], 5000 * expected[expected > 0]).pvalue > 0.01

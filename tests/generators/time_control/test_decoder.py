@@ -1,17 +1,19 @@
 import re
 from itertools import combinations
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
 from safetensors.torch import load_file
+from torch.nn.functional import scaled_dot_product_attention
 from transformers import AutoModelForCausalLM
 
 from generators import Item, generate
 from generators.recipe import Recipe
 from generators.tasks import Problem
-from generators.time_control import decoder, writing
+from generators.time_control import attention, decoder, writing
 from generators.time_control.collection import Collection
 from generators.time_control.options import KINDS, DecoderOptions, TimeControlOptions
 from generators.time_control.training import train
@@ -50,13 +52,13 @@ def test_cached_rows_get_the_logits_of_training_also_past_the_window(family, tmp
         tokens = [
             (token, at) for at, line in enumerate(row.lines) for token in (newline if at else writer.start, *line)
         ]
-        ids, owners = torch.tensor(tokens[-row.cached :]).T
+        ids, owners = torch.tensor(tokens[-row.cache.length :]).T
         inputs = model.get_input_embeddings()(ids) + torch.tensor(row.plan).float()[owners] @ projection.T
         allowed = logits.isfinite()
         torch.testing.assert_close(
             logits[allowed], model(inputs_embeds=inputs[None]).logits[0, -1, allowed], atol=1e-4, rtol=0
         )
-        seen.append(row.cached < len(tokens))
+        seen.append(row.cache.length < len(tokens))
         return advance(row, logits, *others)
 
     monkeypatch.setattr(writer, "_advance", check)
@@ -65,6 +67,19 @@ def test_cached_rows_get_the_logits_of_training_also_past_the_window(family, tmp
     options = {"batch_size": 2, "temperature": 1, "top_p": 0.9, "min_tokens": 0, "max_tokens": 90}
     assert len(list(writer.write(rows, lambda: None, **options))) == 3
     assert set(seen) == {False, True}
+
+
+@pytest.mark.parametrize("precision", [torch.float32, torch.bfloat16, torch.float16])
+def test_attention_with_shared_heads_equals_torchs_in_each_precision(precision):
+    torch.manual_seed(0)
+    query, key, value = (torch.randn(1, heads, 9, 16).to(precision) for heads in (6, 2, 2))
+    expected = scaled_dot_product_attention(query.float(), key.float(), value.float(), is_causal=True, enable_gqa=True)
+    cache, layer = attention.Cache(), SimpleNamespace(layer_idx=0)
+    for span in (slice(0, 7), slice(7, 8), slice(8, 9)):
+        with attention.extending([cache], 12, span.stop - span.start):
+            mixed, _ = attention._attend(layer, query[:, :, span], key[:, :, span], value[:, :, span], None)
+        tolerance = 10 * torch.finfo(precision).eps
+        torch.testing.assert_close(mixed.transpose(1, 2).float(), expected[:, :, span], atol=tolerance, rtol=0)
 
 
 def test_the_sampled_softmax_estimates_the_exact_loss(monkeypatch):
@@ -161,3 +176,11 @@ def test_what_cannot_work_is_refused(kind, settings, message):
     model = settings.get("model", tiny_long_model("time-control"))
     with pytest.raises(InputError, match=message):
         Recipe(kind, settings | {"model": tiny_long_model(kind) if model is None else model}).settle()
+
+
+def test_a_document_never_opens_as_only_the_later_windows_do(tmp_path):
+    settings = long_settings("document-lm", decoder_epochs=1, window=64, decoder_tokens=1000)
+    report = train("document-lm", documents(), tmp_path / "model", DecoderOptions(**settings))
+    assert 1000 <= report["decoder_tokens"] < 1200
+    texts = written("document-lm", [Item()] * 10, model=str(tmp_path / "model"), max_tokens=5)
+    assert {text[0] for text in texts} == {"["}
