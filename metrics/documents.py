@@ -56,7 +56,7 @@ class Document:
             lines = [(name, line) for name, body in parts for line in _lines(_WRAPPED.sub(" ", body))]
             rows = [(sentence, name, "") for name, line in lines for sentence in sentences(line)]
         texts, *marks = ([row[column] for row in rows] for column in range(3))
-        return cls(texts, *(each if any(each) else () for each in marks))
+        return cls([" ".join(text.split()) for text in texts], *(each if any(each) else () for each in marks))
 
     def lines(self) -> list[str]:
         """A line for each sentence, with its speaker, and with the heading if it opens a section."""

@@ -29,7 +29,7 @@ def _outside(view: dict[str, list[float]], at: int) -> bool:
 
 
 def trajectory_plot(document: dict[str, Any], name: str) -> Plot:
-    view, caption = document["views"][name], "The band holds 95% of the bridges between the first and last sentence."
+    view, caption = document["views"][name], "At each sentence, the band holds 95% of the bridges between the two ends."
     marks = [
         Mark(at + 1, view["values"][at], f"{at + 1}. {sentence}", stands_out=_outside(view, at))
         for at, sentence in enumerate(document["sentences"])

@@ -12,6 +12,8 @@ from metrics.stats.bootstrap import interval, resampled_means
 from metrics.stats.floats import or_none
 
 _PENALTIES = (3000, 100, 1)
+# A bootstrap of fewer documents gives too narrow an interval.
+_FEWEST_RESAMPLED = 30
 
 
 def pairs_of(collection: Collection, part: str, distance: int) -> Ints:
@@ -57,4 +59,5 @@ def probe(collection: Collection, latents: Floats, distance: int, part: str = "h
         :, 0
     ]
     low, high = (or_none(float(end)) for end in interval(100 * means[:, 0] / means[:, 1]))
-    return {"accuracy": 100 * float(right.mean()), "low": low, "high": high, "pairs": len(tested)}
+    bounds = {"low": low, "high": high} if documents.max() + 1 >= _FEWEST_RESAMPLED else {"low": None, "high": None}
+    return {"accuracy": 100 * float(right.mean()), **bounds, "pairs": len(tested)}

@@ -16,7 +16,7 @@ REFERENCE = "[intro] one two\n[history] one two three four"
         "# Intro\nIt is old. It is small.\n\n## Land Use:\nIt is flat.",
         "== Intro ==\r\nIt is\r\nold.\r\nIt is small.\r\n=== land use ===\r\nIt is flat.\r\n",
         "[ INTRO ] It is old. It is small. [ LAND USE ] It is flat.",
-        "[intro] It is old.\nIt is small.\n[land use] It is flat.",
+        "[intro] It\xa0is  old.\nIt is small.\n[land use] It is flat.",
     ],
 )
 def test_each_style_of_heading_gives_the_same_document(text):

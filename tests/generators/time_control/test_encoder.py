@@ -61,7 +61,7 @@ def test_each_objective_learns_and_gets_the_same_probe(objective, tmp_path):
 
 def test_the_probe_equals_the_papers_classifier_fitted_to_convergence(monkeypatch):
     monkeypatch.setattr(probe, "_PENALTIES", (1e-6,))
-    collection = Collection(documents(), 0.2)
+    collection = Collection(documents(200), 0.2)
     times = np.concatenate([np.arange(len(each)) for each in collection.documents])
     points = np.random.default_rng(0).normal(size=(len(times), 3)) + np.outer(times, [0.1, -0.2, 0])
 
