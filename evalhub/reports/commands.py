@@ -52,7 +52,7 @@ def _show(report: "Report", as_json: bool, out: Path | None) -> None:
             "\n".join(report.findings()),
             *tables,
             "\n".join(report.notes()),
-            "\n".join(report.signatures().values()),
+            "\n".join(f"{name}: {signature}" for name, signature in report.signatures().items()),
         ]
         print(*filter(None, parts), sep="\n\n")
 

@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 
 from metrics.registry import metric_class, metric_names
 
-OVERLAP_METRICS = [name for name in metric_names() if not metric_class(name).uses_models]
+# The section metrics need headings, and have tests of their own.
+OVERLAP_METRICS = [name for name in metric_names() if not (metric_class(name).uses_models or "section" in name)]
 A, B, X = "the red fox jumps high", "we sail home at dawn", "cats nap all day long"
 
 ASCII_PIECES = [*"abcABC019.,-'\"(!?$&;/", " ", " ", " ", " ", "  ", "\t", "\n", "-\n", "&amp;", "&quot;", "<skipped>"]

@@ -15,7 +15,9 @@ from evalhub.benchmarks.add_outputs import plan_outputs
 from evalhub.benchmarks.add_references import plan_references
 from evalhub.benchmarks.models import Benchmark
 from evalhub.benchmarks.plans import carry_out
+from evalhub.demo import RUNS
 from evalhub.exchange.archive import all_parts, plan_archive, write_archive
+from evalhub.generation.records import read_runs
 from evalhub.reports.options import REPORTS
 from evalhub.reports.snapshots import freeze
 from evalhub.scoring.columns import add_column
@@ -44,6 +46,7 @@ def full(wide, open_campaign, store, write):
                 campaign, lambda text: rng.randint(1, 5), PROLIFIC_PID=f"WORKER{worker}", SESSION_ID="WORKERS"
             ).work(25)
         set_excluded(campaign.pool, "rater-3", True)
+    read_runs(wide, write("runs.jsonl", [json.loads(RUNS.read_text().splitlines()[-1])]))
     merge_pool(wide, "first", "second")
     report_of(wide, "combination").store()
     freeze(report_of(wide, "leaderboard"))
@@ -89,7 +92,7 @@ def test_every_table_is_in_the_archive_or_is_known_not_to_belong():
         if model._meta.app_label not in ("accounts", "auth", "contenttypes", "sessions")
     }
     left_out = {model.__name__ for model in ours - {part.model for part in all_parts()}}
-    assert left_out == {"Job", "ReportPart", "Suite", "Suite_benchmarks"}
+    assert left_out == {"Job", "ReportPart", "Suite", "Suite_benchmarks", "Training", "Trajectory"}
 
 
 def test_an_archive_holds_no_link_and_no_raters_id_unless_asked(full, tmp_path, client_of):

@@ -1,5 +1,4 @@
 import json
-import zipfile
 
 import pytest
 
@@ -18,7 +17,7 @@ ROWS = ["1,2,B,It is small.", "1,1,A,It is old.", "2,1,A,We left.", "2,2,B,It ra
     ("name", "lines", "expected"),
     [
         ("a.jsonl", [{"sentences": [*each, " "]} for each in TEXTS], PLAIN),
-        ("a.jsonl", [{"id": 1, "text": " ".join(each)} for each in TEXTS], PLAIN),
+        ("a.jsonl", [{"id": at, "text": " ".join(each)} for at, each in enumerate(TEXTS)], PLAIN),
         ("a.jsonl", [{"sentences": each, "sections": ["x", "y"]} for each in TEXTS], PARTED),
         ("a.jsonl", [{"turns": each, "speakers": ["A", "B"]} for each in TEXTS], SPOKEN),
         (
@@ -34,14 +33,12 @@ ROWS = ["1,2,B,It is small.", "1,1,A,It is old.", "2,1,A,We left.", "2,2,B,It ra
     ],
 )
 def test_each_layout_gives_the_same_documents(write, name, lines, expected):
-    assert read_long_texts(write(name, lines)) == expected
+    text = "".join(f"{line if isinstance(line, str) else json.dumps(line)}\n" for line in lines)
+    assert read_long_texts(write(name, text)) == expected
 
 
-def test_each_file_of_a_zip_is_one_document_whatever_its_empty_lines(tmp_path):
-    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
-        for at, sentences in enumerate(TEXTS):
-            archive.writestr(f"{at}.txt", "\n\n".join(sentences))
-    assert read_long_texts(tmp_path / "a.zip") == PLAIN
+def test_each_file_of_a_zip_is_one_document_whatever_its_empty_lines(write_zip):
+    assert read_long_texts(write_zip({f"{at}.txt": "\n\n".join(each) for at, each in enumerate(TEXTS)})) == PLAIN
 
 
 @pytest.mark.parametrize(
@@ -55,4 +52,4 @@ def test_each_file_of_a_zip_is_one_document_whatever_its_empty_lines(tmp_path):
 )
 def test_a_file_that_is_unclear_is_refused(write, row, message):
     with pytest.raises(InputError, match=message):
-        read_long_texts(write("a.jsonl", [json.dumps(row)]))
+        read_long_texts(write("a.jsonl", json.dumps(row)))
