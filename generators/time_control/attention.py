@@ -76,8 +76,9 @@ def _attend(layer: Any, query: Tensor, key: Tensor, value: Tensor, mask: Any, **
                 scaled[row, :, 0].numpy(), kept.view(_BITS[kept.dtype]).numpy(), length, mixed[row, :, 0].numpy()
             )
         else:
+            keys, values = kept[:, None, :, :length]
             mixed[row] = functional.scaled_dot_product_attention(
-                query[row, None], *kept[:, None, :, :length], is_causal=new > 1, scale=scale, enable_gqa=True
+                query[row, None], keys, values, is_causal=new > 1, scale=scale, enable_gqa=True
             )[0]
     return mixed.to(query.dtype).transpose(1, 2), None
 

@@ -108,8 +108,10 @@ class DocumentLearner(Learner):
             if self.projection and latents is not None:
                 rows, places = padded(sentences).unique(return_inverse=True)
                 noise = 0 if exact else self._noise * torch.randn(len(rows), latents.shape[1]).to(device())
-                added, embedding = self.projection(latents[rows] + noise)[places], self.model.get_input_embeddings()
-                undo.enter_context(embedding.register_forward_hook(lambda layer, ids, embedded: embedded + added))
+                early, late = self.projection(latents[rows] + noise)[places].chunk(2, -1)
+                embedding = self.model.get_input_embeddings()
+                undo.enter_context(embedding.register_forward_hook(lambda layer, ids, embedded: embedded + early))
+                undo.enter_context(head.register_forward_pre_hook(lambda layer, states: states[0] + late))
             undo.callback(delattr, head, "forward")
             bias = None if head.bias is None else head.bias[tokens]
             head.forward = lambda states: functional.linear(states[scored], head.weight[tokens], bias)

@@ -1,8 +1,8 @@
 """How documents become a decoder's tokens: a line for each sentence."""
 
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any
 
+import torch
 from torch import Tensor, nn
 
 from generators.decoding.runtime.writer import Spelling
@@ -11,8 +11,11 @@ from metrics.errors import InputError
 # Without its line break.
 Line = list[int]
 PROJECTION_FILE = "projection.safetensors"
-# The projection starts from nothing, so it must learn faster than the pretrained weights.
-_GAIN = 5
+_HIDDEN = 128
+# These set how fast the two maps learn. At ten times as much, the late one's noise outweighs what it tells.
+_EARLY_GAIN, _LATE_GAIN = 6, 0.5
+# About a hidden unit's mean. Without it, every step would move all sentences' states the same way.
+_CENTRE = 0.4
 
 
 class Lines:
@@ -45,12 +48,20 @@ def stretches(lines: Sequence[Line], room: int) -> Iterator[range]:
     yield range(start, len(lines))
 
 
-class Projection(nn.Linear):
-    """From a sentence's latent to what is added to each of its tokens' embeddings."""
+class Projection(nn.Module):
+    """From a sentence's latent to two vectors: one for its tokens' embeddings, and one for their last states.
+
+    The paper has only the first, which a decoder takes many epochs to start using.
+    """
 
     def __init__(self, dimensions: int, width: int) -> None:
-        super().__init__(dimensions, width, bias=False)
-        nn.init.zeros_(self.weight)
+        super().__init__()
+        self.hidden = nn.Linear(dimensions, _HIDDEN)
+        self.early, self.late = nn.Linear(dimensions, width, bias=False), nn.Linear(_HIDDEN, width, bias=False)
+        nn.init.normal_(self.hidden.weight, std=dimensions**-0.5)
+        nn.init.zeros_(self.early.weight)
+        nn.init.zeros_(self.late.weight)
 
-    def forward(self, input: Tensor) -> Any:
-        return super().forward(input * _GAIN * (16 / self.in_features) ** 0.5)
+    def forward(self, latents: Tensor) -> Tensor:
+        early = self.early(latents) * _EARLY_GAIN * latents.shape[-1] ** -0.5
+        return torch.cat([early, self.late(self.hidden(latents).relu() - _CENTRE) * _LATE_GAIN], -1)

@@ -70,14 +70,15 @@ class DocumentWriter(Writer):
         self.lines, self.window, self._openings = Lines(self), facts["window"], facts.get("openings")
         if path := checkpoint.file(PROJECTION_FILE):
             state = load_file(path)
-            self._projection = Projection(*state["weight"].shape[::-1]).to(device())
+            self._projection = Projection(*state["early.weight"].shape[::-1]).to(device())
             self._projection.load_state_dict(state)
         # A line ends with the one token that training used, and no other.
         self._barred = self.blank.clone()
         self._barred[[self.lines.newline, self.end]] = False
 
     def _embedded(self, row: Manuscript, tokens: Sequence[int], lines: Sequence[int]) -> Tensor:
-        embedded = self.inputs.rows[ids_tensor(tokens)]
+        """Each token's embedding, and beside it what is added to its last state."""
+        embedded = functional.pad(self.inputs.rows[ids_tensor(tokens)], (0, self.inputs.rows.shape[1]))
         if row.plan is None:
             return embedded
         if row.additions is None:
@@ -87,8 +88,12 @@ class DocumentWriter(Writer):
     def _feed(self, rows: Sequence[Manuscript], inputs: Tensor) -> Tensor:
         starts = ids_tensor([row.cache.length for row in rows] + [0] * (len(inputs) - len(rows)))
         positions = starts[:, None] + ids_tensor(range(inputs.shape[1]))
-        with extending([row.cache for row in rows], self.window, inputs.shape[1]):
-            logits = self.run(inputs, LAST, position_ids=positions).logits
+        embedded, late = inputs.chunk(2, -1)
+        with (
+            extending([row.cache for row in rows], self.window, inputs.shape[1]),
+            self._head.register_forward_pre_hook(lambda layer, states: states[0] + late),
+        ):
+            logits = self.run(embedded, LAST, position_ids=positions).logits
         return logits[: len(rows), 0].float()  # type: ignore[no-any-return]
 
     def _next_input(self, row: Manuscript) -> Tensor:

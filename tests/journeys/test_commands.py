@@ -75,7 +75,7 @@ def test_the_stored_path_agrees_with_score_and_needs_no_server(any_instance, fil
     mine = {row["statistic"]: row["value"] for row in rows if (row["metric"], row["level"]) == ("mine", "system")}
     assert [mine[name] for name in ("pearson", "spearman", "kendall")] == pytest.approx([1] * 3)
     assert "human:fluency" in evalhub.run("leaderboard", "toy").stdout
-    assert "kendall" in evalhub.run("correlate", "toy").stdout
+    assert "mine agrees best with people (Kendall 1.00)" in evalhub.run("correlate", "toy").stdout
     assert "The benchmarks are toy" in evalhub.run("leaderboard", "other", fails=True).stderr
 
 

@@ -32,7 +32,7 @@ def only_the_model_worker_has_torch(server):
 def test_the_first_start_is_safe_has_a_demo_and_stops_on_ctrl_c(instance):
     with instance.serve() as server:
         assert server.address.startswith("http://127.0.0.1:")
-        wait_for(lambda: query(instance, "SELECT state FROM jobs_job") == [("done",)])
+        wait_for(lambda: query(instance, "SELECT DISTINCT state FROM jobs_job") == [("done",)])
         board = json.load(urlopen(f"{server.address}/api/benchmarks/formality-demo/leaderboard"))
         assert (len(board["systems"]), board["item_count"]) == (4, 40)
         assert query(instance, "SELECT state FROM annotation_campaign") == [("open",)]

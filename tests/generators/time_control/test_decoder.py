@@ -15,6 +15,7 @@ from generators.recipe import Recipe
 from generators.tasks import Problem
 from generators.time_control import attention, decoder, writing
 from generators.time_control.collection import Collection
+from generators.time_control.lines import Projection
 from generators.time_control.options import KINDS, DecoderOptions, TimeControlOptions
 from generators.time_control.training import train
 from metrics import score
@@ -45,7 +46,7 @@ def test_cached_rows_get_the_logits_of_training_also_past_the_window(family, tmp
     train("time-control", documents(), tmp_path / "model", TimeControlOptions(**settings))
     writer, seen = writing.DocumentWriter(resolve(str(tmp_path / "model"))), []
     model = AutoModelForCausalLM.from_pretrained(tmp_path / "model").requires_grad_(False)
-    projection = 10 * load_file(tmp_path / "model/projection.safetensors")["weight"]
+    (projection := Projection(4, 32)).load_state_dict(load_file(tmp_path / "model/projection.safetensors"))
     advance, newline = writer._advance, writer.lines.newline
 
     def check(row, logits, *others):
@@ -53,11 +54,10 @@ def test_cached_rows_get_the_logits_of_training_also_past_the_window(family, tmp
             (token, at) for at, line in enumerate(row.lines) for token in (newline if at else writer.start, *line)
         ]
         ids, owners = torch.tensor(tokens[-row.cache.length :]).T
-        inputs = model.get_input_embeddings()(ids) + torch.tensor(row.plan).float()[owners] @ projection.T
+        early, late = projection(torch.tensor(row.plan).float()[owners]).chunk(2, -1)
+        state = model.base_model(inputs_embeds=(model.get_input_embeddings()(ids) + early)[None])[0][0, -1]
         allowed = logits.isfinite()
-        torch.testing.assert_close(
-            logits[allowed], model(inputs_embeds=inputs[None]).logits[0, -1, allowed], atol=1e-4, rtol=0
-        )
+        torch.testing.assert_close(logits[allowed], model.lm_head(state + late[-1])[allowed], atol=1e-4, rtol=0)
         seen.append(row.cache.length < len(tokens))
         return advance(row, logits, *others)
 
