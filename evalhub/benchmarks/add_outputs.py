@@ -66,6 +66,7 @@ def plan_systems(
     description: str = "",
     new_version: bool = False,
     is_reference: bool = False,
+    generated: bool = False,
 ) -> Plan:
     ids, corpus, stored = item_ids(benchmark), load_corpus(benchmark), list(benchmark.systems.all())
     new: list[tuple[System, SystemOutputs]] = []
@@ -84,7 +85,8 @@ def plan_systems(
                 "Give these another name, or ask for a new version (--new-version)."
             )
         system.description, system.is_reference = description, is_reference
-        system.warning = shift_warning(upload, ids, corpus)
+        # A generator writes each output for its own item.
+        system.warning = "" if generated else shift_warning(upload, ids, corpus)
         system.copies_references = is_reference or copies_references(upload, corpus)
         warnings += filter(None, [system.warning, copy_warning(upload, corpus)])
         if system.copies_references and not is_reference:
