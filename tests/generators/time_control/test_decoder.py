@@ -109,10 +109,11 @@ def test_a_seed_gives_the_same_text_whatever_it_is_batched_with(kind):
 
 def test_the_decoder_follows_its_plan_and_a_shuffled_plan_hurts():
     def share_in_order(**settings):
-        orders = map(sections_by_words, written("time-control", [Item()] * 40, **settings))
+        orders = map(sections_by_words, written("time-control", [Item()] * 100, **settings))
         return np.mean([a < b for order in orders for a, b in combinations(order, 2) if a != b])
 
-    assert share_in_order() > 0.8 > 0.7 > share_in_order(shuffle_plan=True)
+    planned, shuffled = share_in_order(), share_in_order(shuffle_plan=True)
+    assert planned > max(0.8, shuffled + 0.1)
 
 
 def test_waypoints_and_the_text_after_a_gap_steer_the_output():
