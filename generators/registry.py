@@ -10,37 +10,37 @@ from metrics.errors import InputError
 
 _BUILT_IN = {
     "generators": {
-        "greedy": "ordinary:Greedy",
-        "beam": "ordinary:Beam",
-        "temperature": "ordinary:Temperature",
-        "top-k": "ordinary:TopK",
-        "nucleus": "ordinary:Nucleus",
-        "typical": "ordinary:Typical",
-        "best-of-n": "choosing:BestOfN",
-        "mbr": "choosing:Mbr",
-        "endpoint": "endpoint:Endpoint",
-        "relaxed": "relaxed:Relaxed",
-        "mucoco": "mucoco:Mucoco",
-        "cold": "cold:Cold",
-        "left-only": "ordinary:LeftOnly",
-        "delorean": "delorean:Delorean",
-        "fudge": "fudge:Fudge",
-        "strap": "strap:Strap",
-        "mix-and-match": "mix_and_match:MixAndMatch",
+        "greedy": "decoding.ordinary:Greedy",
+        "beam": "decoding.ordinary:Beam",
+        "temperature": "decoding.ordinary:Temperature",
+        "top-k": "decoding.ordinary:TopK",
+        "nucleus": "decoding.ordinary:Nucleus",
+        "typical": "decoding.ordinary:Typical",
+        "best-of-n": "decoding.choosing:BestOfN",
+        "mbr": "decoding.choosing:Mbr",
+        "endpoint": "decoding.endpoint:Endpoint",
+        "relaxed": "decoding.relaxed:Relaxed",
+        "mucoco": "decoding.mucoco:Mucoco",
+        "cold": "decoding.cold:Cold",
+        "left-only": "decoding.ordinary:LeftOnly",
+        "delorean": "decoding.delorean:Delorean",
+        "fudge": "decoding.fudge:Fudge",
+        "strap": "decoding.strap:Strap",
+        "mix-and-match": "decoding.mix_and_match:MixAndMatch",
+        "time-control": "time_control.generators:TimeControl",
+        "document-lm": "time_control.generators:DocumentLm",
+        "ilm": "time_control.generators:Ilm",
     },
     "constraints": {
-        "classifier": "constraints.classifier:Classifier",
-        "usim": "constraints.similarity:Usim",
-        "wmd": "constraints.similarity:Wmd",
-        "future": "constraints.future:Future",
-        "keywords": "constraints.words:Keywords",
-        "topic": "constraints.words:Topic",
-        "overlap": "constraints.words:Overlap",
+        "classifier": "decoding.constraints.classifier:Classifier",
+        "usim": "decoding.constraints.similarity:Usim",
+        "wmd": "decoding.constraints.similarity:Wmd",
+        "future": "decoding.constraints.future:Future",
+        "keywords": "decoding.constraints.words:Keywords",
+        "topic": "decoding.constraints.words:Topic",
+        "overlap": "decoding.constraints.words:Overlap",
     },
 }
-
-
-_LONG_TEXTS = {"time-control": "TimeControl", "document-lm": "DocumentLm", "ilm": "Ilm"}
 
 
 @cache
@@ -48,10 +48,7 @@ def _known(group: str) -> dict[str, str]:
     from importlib.metadata import entry_points
 
     plug_ins = {point.name: point.value for point in entry_points(group=f"evalhub.{group}")}
-    known = {name: f"generators.decoding.{target}" for name, target in _BUILT_IN[group].items()}
-    if group == "generators":
-        known |= {name: f"generators.time_control.generators:{kind}" for name, kind in _LONG_TEXTS.items()}
-    return known | plug_ins
+    return {name: f"generators.{target}" for name, target in _BUILT_IN[group].items()} | plug_ins
 
 
 def generator_names() -> list[str]:

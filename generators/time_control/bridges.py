@@ -5,7 +5,6 @@ from itertools import pairwise, zip_longest
 from typing import Any
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from metrics.arrays import Floats
 
@@ -55,6 +54,9 @@ def fitted_steps(paths: Sequence[Floats]) -> dict[str, list[float]]:
 
 def align(first: Floats, second: Floats) -> tuple[list[tuple[int, int]], float]:
     """Dynamic time warping: the matched sentences, in order, and the mean distance between them."""
+    # Every start of Django imports this module.
+    from scipy.spatial.distance import cdist
+
     costs = cdist(first, second)
     totals = np.full((len(first) + 1, len(second) + 1), np.inf)
     totals[0, 0] = 0

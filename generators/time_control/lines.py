@@ -51,7 +51,7 @@ def stretches(lines: Sequence[Line], room: int) -> Iterator[range]:
 class Projection(nn.Module):
     """From a sentence's latent to two vectors: one for its tokens' embeddings, and one for their last states.
 
-    The paper has only the first, which a decoder takes many epochs to start using.
+    The paper has only the first.
     """
 
     def __init__(self, dimensions: int, width: int) -> None:
