@@ -10,8 +10,9 @@ setup: .venv/installed
 run: setup
 	@exec $(BIN)/evalhub serve --host $(HOST) --port $(PORT)
 
+# One thread each: beside a busy process, torch's threads spend their time waiting for each other.
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

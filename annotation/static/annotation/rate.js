@@ -217,8 +217,10 @@ document.addEventListener("visibilitychange", () => {
 });
 
 document.addEventListener("keydown", (event) => {
-  if (!sheet || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.ctrlKey || event.metaKey || event.altKey) return;
   const { target, key } = event;
+  // A quick rater can outrun the next screen, and may go back while it loads.
+  if (!sheet) return key.toLowerCase() === "b" && !event.repeat && $("end-back").offsetParent && back();
   // A held key would go on to answer the next question, or the next text, unread.
   if (event.repeat && !key.startsWith("Arrow") && target !== $("comment")) return event.preventDefault();
   // No category starts with a digit, so digits still set the severity.
