@@ -161,14 +161,14 @@ def policy():
 
 
 @cache
-def tiny_long_model(kind):
+def tiny_long_model(kind, **others):
     """Trained on the toy documents until it knows their layout."""
     from generators.time_control.options import KINDS
     from generators.time_control.training import train
     from tests.toy_documents import documents
 
-    folder = Path(os.environ["EVALHUB_HOME"]) / "models" / f"long-{kind}"
-    train(kind, documents(), folder, KINDS[kind](**long_settings(kind)))
+    folder = Path(os.environ["EVALHUB_HOME"]) / "models" / "-".join(["long", kind, *others])
+    train(kind, documents(), folder, KINDS[kind](**long_settings(kind, **others)))
     return str(folder)
 
 

@@ -1,13 +1,14 @@
 """A user's documents, divided in the same way for every method and seed."""
 
 import random
+from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate, chain, pairwise
 from typing import Any, Literal
 
 from generators.training.splits import split
 from metrics.disk_cache import cache_key
-from metrics.documents import Document
+from metrics.documents import Document, section_name
 from metrics.errors import InputError
 
 ItemTask = Literal["document", "continuation", "infilling"]
@@ -37,6 +38,12 @@ class Collection:
     @property
     def speakers(self) -> list[str]:
         return sorted({speaker for document in self.documents for speaker in document.speakers})
+
+    def headings(self, most: int) -> list[str]:
+        """The commonest of those that several training documents have."""
+        own = (dict.fromkeys(map(section_name, self.documents[row].sections)) for row in self.parts["train"])
+        counts = Counter(filter(None, chain.from_iterable(own)))
+        return [name for name, count in counts.most_common(most) if count > 1]
 
     def items(self, task: ItemTask, part: str = "held_out") -> list[dict[str, Any]]:
         """A benchmark's items. Continuation gives the first sentence, and infilling all but the middle one."""

@@ -15,6 +15,7 @@ from generators.decoding.runtime.drafts import ids_tensor, padded
 from generators.time_control.collection import Collection
 from generators.time_control.lines import Line, Lines, Projection, stretches
 from generators.time_control.options import DecoderOptions
+from generators.time_control.planner import heading_marks
 from generators.training.fitting import Fitting, Progress, Quality, mixed_precision
 from generators.training.journal import Journal
 from generators.training.language_models import UNSCORED, Learner
@@ -107,8 +108,7 @@ class DocumentLearner(Learner):
         with ExitStack() as undo, mixed_precision():
             if self.projection and latents is not None:
                 rows, places = padded(sentences).unique(return_inverse=True)
-                noise = 0 if exact else self._noise * torch.randn(len(rows), latents.shape[1]).to(device())
-                early, late = self.projection(latents[rows] + noise)[places].chunk(2, -1)
+                early, late = self.projection(latents[rows], 0 if exact else self._noise)[places].chunk(2, -1)
                 embedding = self.model.get_input_embeddings()
                 undo.enter_context(embedding.register_forward_hook(lambda layer, ids, embedded: embedded + early))
                 undo.enter_context(head.register_forward_pre_hook(lambda layer, states: states[0] + late))
@@ -119,7 +119,7 @@ class DocumentLearner(Learner):
         return functional.cross_entropy(logits.float() + weights, labels, reduction="none")
 
     def learn_documents(
-        self, collection: Collection, latents: Tensor | None, progress: Progress, journal: Journal
+        self, collection: Collection, latents: Tensor | None, headings: Sequence[str], progress: Progress, journal: Journal
     ) -> dict[str, Any]:
         options, windows = self._options, self._windows(collection)
         parts = self._parts(collection, windows)
@@ -132,8 +132,9 @@ class DocumentLearner(Learner):
         )
         fitting = Fitting(["x" * sum(map(len, each.lines)) for each in windows], stage, progress, parts)
         if latents is not None:
-            latents = latents.to(device())
-            self.projection = Projection(latents.shape[1], self.model.get_input_embeddings().embedding_dim).to(device())
+            width, marks = self.model.get_input_embeddings().embedding_dim, heading_marks(collection.documents, headings)
+            self.projection = Projection(latents.shape[1], len(headings), width).to(device())
+            latents = torch.cat([latents, torch.tensor(marks, dtype=latents.dtype)], 1).to(device())
 
         def loss(rows: list[int]) -> Tensor:
             seed = int(torch.randint(2**31, ()))

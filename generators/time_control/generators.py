@@ -168,6 +168,7 @@ class TimeControl(LongGenerator[PlanOptions]):
         return Planner(load_file(str(self.checkpoints["model"].file(PLANS_FILE))), self.facts["scale"])
 
     def prepare(self, manuscript: "Manuscript", before: Document, after: Document) -> "Manuscript":
+        from generators.time_control.planner import heading_marks
         from metrics.neural.runtime.latents import LatentEncoder
         from metrics.neural.runtime.loading import warm
 
@@ -175,6 +176,7 @@ class TimeControl(LongGenerator[PlanOptions]):
         pinned = _waypoints(options.waypoints)
         texts = before.sentences, after.sentences, list(pinned.values())
         left, right, own = (encoder.latents(each, cached=False) for each in texts)
+        marks = heading_marks([before], self.facts["headings"])
         new = self.planner.plan(
             manuscript.rng,
             left,
@@ -183,7 +185,9 @@ class TimeControl(LongGenerator[PlanOptions]):
             count=manuscript.count,
             fewest=max(math.ceil(options.min_tokens / self.facts["decoder"]["sentence_tokens"]), len(pinned), 1),
             outline=options.outline,
+            opened=np.flatnonzero(marks.any(0)).tolist(),
         )
-        manuscript.plan = np.concatenate([left, manuscript.rng.permutation(new) if options.shuffle_plan else new])
+        new = manuscript.rng.permutation(new) if options.shuffle_plan else new
+        manuscript.plan = np.concatenate([np.hstack([left, marks]), new])
         manuscript.count = len(new)
         return manuscript

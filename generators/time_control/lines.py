@@ -16,6 +16,8 @@ _HIDDEN = 128
 _EARLY_GAIN, _LATE_GAIN = 6, 0.5
 # About a hidden unit's mean. Without it, every step would move all sentences' states the same way.
 _CENTRE = 0.4
+# About that of a token's embedding.
+_MARK_SIZE = 0.1
 
 
 class Lines:
@@ -49,19 +51,24 @@ def stretches(lines: Sequence[Line], room: int) -> Iterator[range]:
 
 
 class Projection(nn.Module):
-    """From a sentence's latent to two vectors: one for its tokens' embeddings, and one for their last states.
+    """From a sentence's plan to two vectors: one for its tokens' embeddings, and one for their last states.
 
     The paper has only the first.
     """
 
-    def __init__(self, dimensions: int, width: int) -> None:
+    def __init__(self, dimensions: int, headings: int, width: int) -> None:
         super().__init__()
         self.hidden = nn.Linear(dimensions, _HIDDEN)
         self.early, self.late = nn.Linear(dimensions, width, bias=False), nn.Linear(_HIDDEN, width, bias=False)
         nn.init.normal_(self.hidden.weight, std=dimensions**-0.5)
         nn.init.zeros_(self.early.weight)
         nn.init.zeros_(self.late.weight)
+        # From zero, a mark would take most of a short training to become visible.
+        self.marks = nn.Parameter(_MARK_SIZE * torch.randn(headings, width))
 
-    def forward(self, latents: Tensor) -> Tensor:
-        early = self.early(latents) * _EARLY_GAIN * latents.shape[-1] ** -0.5
+    def forward(self, plan: Tensor, noise: float = 0) -> Tensor:
+        latents, marks = plan.split([self.early.in_features, len(self.marks)], -1)
+        if noise:
+            latents = latents + noise * torch.randn(latents.shape).to(latents.device)
+        early = self.early(latents) * _EARLY_GAIN * latents.shape[-1] ** -0.5 + marks @ self.marks
         return torch.cat([early, self.late(self.hidden(latents).relu() - _CENTRE) * _LATE_GAIN], -1)

@@ -72,6 +72,8 @@ class TimeControlOptions(DecoderOptions):
     learning_rate: float = Field(2e-3, gt=0, lt=1)
     batch_size: int = Field(16, ge=1, le=1024)
     """Documents."""
+    headings: int = Field(20, ge=0, le=200)
+    """A plan also says where this many of the commonest headings stand. 0: the decoder has the latents alone."""
     latent_noise: float = Field(0.5, ge=0, le=10)
     """The deviation of noise on the latents that the decoder learns from, since a plan is never a real sentence's."""
 

@@ -54,10 +54,11 @@ class _Training:
         self.facts |= {
             "features": {"model": where, "revision": frozen.revision, "pooling": options.pooling},
             "network": network.shape,
+            "headings": collection.headings(options.headings),
             "bridge": fitted_steps(paths),
             "scale": fitted_scale(paths).tolist(),
         }
-        plans = planning_arrays([collection.documents[row] for row in rows], paths)
+        plans = planning_arrays([collection.documents[row] for row in rows], paths, self.facts["headings"])
         self.files[PLANS_FILE] = lambda path: numpy_files.save_file(plans, path)
         self.files[ENCODER_FILE] = lambda path: save_file(network.state_dict(), path)
 
@@ -72,7 +73,7 @@ class _Training:
         self.report["held_out"]["above_shuffled"] = _above_shuffled(held_out, self.facts["bridge"])
 
     def decoder(self, learner: DocumentLearner, progress: Progress) -> None:
-        self.facts["decoder"] = learner.learn_documents(self.collection, self.latents, progress, self.journal)
+        self.facts["decoder"] = learner.learn_documents(self.collection, self.latents, self.facts.get("headings", ()), progress, self.journal)
         self.report["held_out"]["perplexity"] = self.facts["decoder"].pop("perplexity")
         self.report["decoder_tokens"] = self.facts["decoder"].pop("tokens")
         if projection := learner.projection:

@@ -32,7 +32,7 @@ class Manuscript:
     rng: np.random.Generator
     # The prompt's, and then the new ones.
     lines: list[Line]
-    # A latent for each line. Past its end, the last one stays.
+    # A row for each line. Past its end, the last one stays.
     plan: Floats | None = None
     # How many lines to write. With 0, the model ends the document.
     count: int = 0
@@ -70,7 +70,7 @@ class DocumentWriter(Writer):
         self.lines, self.window, self._openings = Lines(self), facts["window"], facts.get("openings")
         if path := checkpoint.file(PROJECTION_FILE):
             state = load_file(path)
-            self._projection = Projection(*state["early.weight"].shape[::-1]).to(device())
+            self._projection = Projection(state["early.weight"].shape[1], *state["marks"].shape).to(device())
             self._projection.load_state_dict(state)
         # A line ends with the one token that training used, and no other.
         self._barred = self.blank.clone()

@@ -45,6 +45,7 @@ HELPERS = {
     ),
     "story-reverse-lm": Helper("reverse-lm", data.stories, {}),
     **{f"city-{kind}": Helper(kind, data.documents(data.CITIES), {}) for kind in ("time-control", "document-lm")},
+    "city-latents-alone": Helper("time-control", data.documents(data.CITIES), {"headings": 0}),
     "city-judge": Helper("time-control", data.documents(data.CITIES), {"model": SENTENCE_BERT, "decoder": False}),
     **{f"story-{kind}": Helper(kind, data.documents("stories"), _STORIES) for kind in KINDS},
 }

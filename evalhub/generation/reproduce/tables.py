@@ -107,13 +107,13 @@ TABLES = {
         },
         {
             "time-control": ("time-control", _CITIES),
-            "time-control-no-outline": ("time-control", _CITIES | {"outline": False}),
+            "time-control-latents-alone": ("time-control", _CITIES | {"model": "@city-latents-alone"}),
             "time-control-shuffled": ("time-control", _CITIES | {"shuffle_plan": True}),
             "document-lm": ("document-lm", _CITIES | {"model": "@city-document-lm"}),
         },
         tuple(
             (column, "time-control", other)
-            for other in ("document-lm", "time-control-shuffled", "time-control-no-outline")
+            for other in ("document-lm", "time-control-shuffled", "time-control-latents-alone")
             for column in ("section_order", "section_lengths")
         ),
     ),

@@ -84,13 +84,23 @@ def test_the_alignment_is_the_cheapest_monotone_one(seed):
 
 
 def test_a_plan_takes_from_the_training_documents_only_what_the_prompt_leaves_open():
-    arrays = planning_arrays([Document("vwxyz", "aabbb")], [np.array([[0.0], [8], [-8], [9], [4]])])
+    arrays = planning_arrays([Document("vwxyz", "aabbb")], [np.array([[0.0], [8], [-8], [9], [4]])], ["b", "a"])
     assert arrays.pop("outline_scale") == pytest.approx([11**2 / (1 / 4 * 2 / 4)])
     arrays["outline_scale"] = 0
 
-    def plan(before=NONE, after=NONE, waypoints=None, **others):
-        rng = np.random.default_rng(0)
-        return Planner(arrays, [0]).plan(rng, before, after, waypoints or {}, **others)[:, 0].round(9).tolist()
+    def whole(before=NONE, after=NONE, waypoints=None, **others):
+        return Planner(arrays, [0]).plan(np.random.default_rng(0), before, after, waypoints or {}, **others)
+
+    def plan(*given, **others):
+        return whole(*given, **others)[:, 0].round(9).tolist()
+
+    def headings(*given, **others):
+        return "".join("b" if b else "a" if a else "." for _, b, a in whole(*given, **others))
+
+    assert (headings(), headings(count=9), headings(count=2), headings(count=1)) == ("a.b..", "a...b....", "ab", "a")
+    assert headings(np.ones((1, 1)), opened=[1]) == headings(np.ones((1, 1))) == ".b.."
+    assert (headings(np.ones((3, 1)), opened=[1]), headings(np.ones((3, 1)), opened=[0, 1])) == ("b.", "..")
+    assert headings(np.ones((1, 1)), np.ones((1, 1)), count=3) == "..."
 
     assert plan() == [0, 1, 2, 3, 4]
     assert plan(outline=True) == [0, 8, -8, -2, 4]

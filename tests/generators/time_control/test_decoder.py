@@ -35,6 +35,10 @@ def written(kind, items, **settings):
     ]
 
 
+def latents_alone():
+    return tiny_long_model("time-control", headings=0)
+
+
 def sections_by_words(text):
     lines = [re.findall(r"\w+", line) for line in text.split("\n")]
     return [max(WORDS, key=lambda name: sum(word in WORDS[name] for word in line)) for line in lines]
@@ -46,7 +50,7 @@ def test_cached_rows_get_the_logits_of_training_also_past_the_window(family, tmp
     train("time-control", documents(), tmp_path / "model", TimeControlOptions(**settings))
     writer, seen = writing.DocumentWriter(resolve(str(tmp_path / "model"))), []
     model = AutoModelForCausalLM.from_pretrained(tmp_path / "model").requires_grad_(False)
-    (projection := Projection(4, 32)).load_state_dict(load_file(tmp_path / "model/projection.safetensors"))
+    (projection := Projection(4, 3, 32)).load_state_dict(load_file(tmp_path / "model/projection.safetensors"))
     advance, newline = writer._advance, writer.lines.newline
 
     def check(row, logits, *others):
@@ -63,7 +67,7 @@ def test_cached_rows_get_the_logits_of_training_also_past_the_window(family, tmp
 
     monkeypatch.setattr(writer, "_advance", check)
     rngs = map(np.random.default_rng, range(3))
-    rows = [writing.Manuscript(at, rng, [[9, 8]] * at, rng.normal(size=(40, 4)), 30) for at, rng in enumerate(rngs)]
+    rows = [writing.Manuscript(at, rng, [[9, 8]] * at, rng.normal(size=(40, 7)), 30) for at, rng in enumerate(rngs)]
     options = {"batch_size": 2, "temperature": 1, "top_p": 0.9, "min_tokens": 0, "max_tokens": 90}
     assert len(list(writer.write(rows, lambda: None, **options))) == 3
     assert set(seen) == {False, True}
@@ -107,9 +111,16 @@ def test_a_seed_gives_the_same_text_whatever_it_is_batched_with(kind):
     assert {text.count("\n") for text in together.values()} == {2}
 
 
-def test_the_decoder_follows_its_plan_and_a_shuffled_plan_hurts():
+def test_the_decoder_writes_the_headings_of_its_plan():
+    texts = {"planned": written("time-control", [Item()] * 30)}
+    texts["shuffled"] = written("time-control", [Item()] * 30, shuffle_plan=True)
+    order = score(texts, None, ["section_order"], options={"section_order": {"sections": "a,b,c"}})
+    assert order["planned"]["section_order"].value >= 90 > 40 > order["shuffled"]["section_order"].value
+
+
+def test_the_decoder_follows_the_latents_alone_and_shuffling_them_hurts():
     def share_in_order(**settings):
-        orders = map(sections_by_words, written("time-control", [Item()] * 100, **settings))
+        orders = map(sections_by_words, written("time-control", [Item()] * 100, **settings, model=latents_alone()))
         return np.mean([a < b for order in orders for a, b in combinations(order, 2) if a != b])
 
     planned, shuffled = share_in_order(), share_in_order(shuffle_plan=True)
@@ -118,9 +129,8 @@ def test_the_decoder_follows_its_plan_and_a_shuffled_plan_hurts():
 
 def test_waypoints_and_the_text_after_a_gap_steer_the_output():
     def share_of(section, items, line, **settings):
-        return np.mean(
-            [sections_by_words(text)[line] == section for text in written("time-control", items, **settings)]
-        )
+        texts = written("time-control", items, **settings, model=latents_alone())
+        return np.mean([sections_by_words(text)[line] == section for text in texts])
 
     late = {"sentences": 9, "waypoints": "0.25: is was have will. | 0.4: will is was is."}
     assert share_of("c", [Item()] * 30, 3, **late) > share_of("c", [Item()] * 30, 3, sentences=9) + 0.3
