@@ -3,6 +3,7 @@
 import numpy as np
 
 from metrics.engine import score
+from metrics.graph import Graph, Reference, score_graphs
 from metrics.registry import TASK_METRICS
 from metrics.stats import bootstrap, meta
 
@@ -12,6 +13,8 @@ def warm_up() -> None:
     texts = ["a cat sat.", "two dogs ran."]
     score({"any": texts}, texts, sorted(overlap))
     score({"any": texts}, None, ["coverage"], keywords=[["cat"], ["dog"]], options={"coverage": {"inflections": False}})
+    ring = Graph(4, [(0, 1), (1, 2), (2, 3), (0, 3)])
+    score_graphs([ring], Reference(ring))
     first, second = np.random.default_rng(0).random((2, 4, 5))
     replicates = bootstrap.resampled_means(first[..., None])[..., 0]
     for level in meta.STATISTICS:
