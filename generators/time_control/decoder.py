@@ -119,7 +119,12 @@ class DocumentLearner(Learner):
         return functional.cross_entropy(logits.float() + weights, labels, reduction="none")
 
     def learn_documents(
-        self, collection: Collection, latents: Tensor | None, headings: Sequence[str], progress: Progress, journal: Journal
+        self,
+        collection: Collection,
+        latents: Tensor | None,
+        headings: Sequence[str],
+        progress: Progress,
+        journal: Journal,
     ) -> dict[str, Any]:
         options, windows = self._options, self._windows(collection)
         parts = self._parts(collection, windows)
@@ -132,7 +137,10 @@ class DocumentLearner(Learner):
         )
         fitting = Fitting(["x" * sum(map(len, each.lines)) for each in windows], stage, progress, parts)
         if latents is not None:
-            width, marks = self.model.get_input_embeddings().embedding_dim, heading_marks(collection.documents, headings)
+            width, marks = (
+                self.model.get_input_embeddings().embedding_dim,
+                heading_marks(collection.documents, headings),
+            )
             self.projection = Projection(latents.shape[1], len(headings), width).to(device())
             latents = torch.cat([latents, torch.tensor(marks, dtype=latents.dtype)], 1).to(device())
 

@@ -1,4 +1,4 @@
-"""Plans: for each sentence that is yet to be written, a latent, and then a 0 or 1 for each heading that it could open."""
+"""Plans: for each sentence yet to be written, a latent, and then a 0 or 1 for each heading that it could open."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any

@@ -73,7 +73,9 @@ class _Training:
         self.report["held_out"]["above_shuffled"] = _above_shuffled(held_out, self.facts["bridge"])
 
     def decoder(self, learner: DocumentLearner, progress: Progress) -> None:
-        self.facts["decoder"] = learner.learn_documents(self.collection, self.latents, self.facts.get("headings", ()), progress, self.journal)
+        self.facts["decoder"] = learner.learn_documents(
+            self.collection, self.latents, self.facts.get("headings", ()), progress, self.journal
+        )
         self.report["held_out"]["perplexity"] = self.facts["decoder"].pop("perplexity")
         self.report["decoder_tokens"] = self.facts["decoder"].pop("tokens")
         if projection := learner.projection:
