@@ -1,6 +1,6 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -32,7 +32,7 @@ def add_ratings(
     dry_run: console.DryRun = False,
 ) -> None:
     """Import human ratings."""
-    options = {"pool": pool, "scale": scale, "lower_is_better": lower_is_better, "replace": replace}
+    options: dict[str, Any] = {"pool": pool, "scale": scale, "lower_is_better": lower_is_better, "replace": replace}
     add_to(name, "annotation.imports.ratings:plan_ratings", dry_run, file, **options)
 
 

@@ -17,7 +17,7 @@ _QUIET_SECONDS = 15
 
 # Commands import their work inside the function: `evalhub score` should not wait for Django to load.
 commands = Typer(
-    help="Score generated text, collect ratings, and compare systems.",
+    help="Score generated text and graphs, collect ratings, and compare systems.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -38,6 +38,8 @@ ReferenceFiles = Annotated[
     list[Path] | None, Option("--refs", help="A set of references, one a line. Repeat for more.")
 ]
 SourcesFile = Annotated[Path | None, Option("--sources", help="The sources, one a line.")]
+GraphFile = Annotated[Path | None, Option("--graph", help="An edge list, GraphML, Matrix Market or sparse npz file.")]
+LabelsFile = Annotated[Path | None, Option("--labels", help="The classes of the graph's nodes.")]
 Language = Annotated[str, Option(help="The outputs' language, such as de or zh. Default: by the references' script.")]
 MetricNames = Annotated[str, Option("--metrics", help="Comma-separated; `evalhub metrics` lists them.")]
 Task = Annotated[str, Option(help="Chooses the default metrics; `evalhub metrics` lists the tasks.")]

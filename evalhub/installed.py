@@ -7,6 +7,7 @@ APPS = [
     "evalhub.scoring",
     "evalhub.generation",
     "evalhub.time_control",
+    "evalhub.graphs",
     "evalhub.reports",
     "evalhub.exchange",
     "annotation",

@@ -15,9 +15,9 @@ def listed(names: Sequence[str]) -> str:
 
 
 def flag_counts(flags: Mapping[str, int], scored: int) -> list[str]:
-    """Position bias is read as a rate; the other flags mark items to look at."""
+    """Position bias is read as a rate; the other flags mark items to look at, or with no count the whole score."""
     return [
-        f"{count / scored:.0%} {flag}" if flag == "position-biased" else f"{count:,} {flag}"
+        f"{count / scored:.0%} {flag}" if flag == "position-biased" else f"{count:,} {flag}" if count else flag
         for flag, count in flags.items()
     ]
 

@@ -131,3 +131,15 @@ def report_of(benchmark, name, **options):
     from evalhub.reports.report import build_report
 
     return build_report(name, board_of(benchmark), options)
+
+
+@pytest.fixture
+def graph_benchmark(store, write, people):
+    from evalhub.benchmarks.add_benchmark import plan_benchmark
+    from tests.toy_graphs import communities, edge_lines
+
+    files = {"graph": write("towns.csv", edge_lines(communities(), "{:03}".format))}
+    files["labels"] = write("classes.txt", [f"{node:03} {node // 20}" for node in range(120)])
+    benchmark = store(plan_benchmark, "towns", **files, owner=people["owner"]).benchmark
+    benchmark.memberships.create(user=people["member"], role="member")
+    return benchmark

@@ -19,6 +19,8 @@ from metrics.errors import InputError
 
 Viewer = User | AnonymousUser
 Need = Literal["viewer", "member", "owner"]
+# The benchmarks that a page, endpoint or command serves.
+Kind = Literal["text", "graph", "any"]
 View = Callable[..., HttpResponseBase]
 
 
@@ -46,7 +48,7 @@ def visible_benchmarks(viewer: Viewer) -> QuerySet[Benchmark]:
     return Benchmark.objects.filter(Q(public=True) | Q(pk__in=joined))
 
 
-def access_to(viewer: Viewer, name: str, need: Need = "viewer") -> Access:
+def access_to(viewer: Viewer, name: str, need: Need = "viewer", kind: Kind = "text") -> Access:
     """A private benchmark looks to an outsider just like one that does not exist."""
     if not (benchmark := visible_benchmarks(viewer).filter(name=name).first()):
         raise Http404("There is no such benchmark, or it is private.")
@@ -54,6 +56,8 @@ def access_to(viewer: Viewer, name: str, need: Need = "viewer") -> Access:
     role = Role.OWNER if viewer.is_superuser else roles.first()
     if (need == "member" and not role) or (need == "owner" and role != Role.OWNER):
         raise PermissionDenied(f"Only this benchmark's {need}s may do that.")
+    if problem := _wrong_kind(benchmark, kind):
+        raise Http404(problem)
     if role:
         return Access(benchmark, is_owner=role == Role.OWNER)
     blind = any(check(benchmark) for check in extensions.blinding_checks)
@@ -62,12 +66,19 @@ def access_to(viewer: Viewer, name: str, need: Need = "viewer") -> Access:
     return Access(benchmark, is_member=False, is_owner=False, sees_references=not hidden, sees_outputs=not blind)
 
 
-def operator_access(name: str) -> Access:
+def _wrong_kind(benchmark: Benchmark, kind: Kind) -> str:
+    own = "graph" if benchmark.is_graph else "text"
+    return "" if kind in (own, "any") else f"This is for {kind} benchmarks, and {benchmark.name} is a {own} benchmark."
+
+
+def operator_access(name: str, kind: Kind = "text") -> Access:
     """For commands: whoever runs one can read the database anyway."""
     if not (benchmark := Benchmark.objects.filter(name=name).first()):
         names = list(Benchmark.objects.values_list("name", flat=True))
         hint = f"The benchmarks are {listed(names)}." if names else "Create it with `evalhub add benchmark`."
         raise InputError(f"There is no benchmark {name!r}. {hint}")
+    if problem := _wrong_kind(benchmark, kind):
+        raise InputError(problem)
     return Access(benchmark)
 
 
@@ -77,14 +88,14 @@ def signed_in(request: HttpRequest) -> User:
     return request.user
 
 
-def benchmark_page(need: Need = "viewer") -> Callable[[View], View]:
+def benchmark_page(need: Need = "viewer", kind: Kind = "text") -> Callable[[View], View]:
     """Give a view the viewer's Access in place of the benchmark's name."""
 
     def decorate(view: View) -> View:
         @wraps(view)
         def checked(request: HttpRequest, name: str, **arguments: Any) -> HttpResponseBase:
             try:
-                access = access_to(request.user, name, need)
+                access = access_to(request.user, name, need, kind)
             except (Http404, PermissionDenied):
                 if request.user.is_authenticated:
                     raise

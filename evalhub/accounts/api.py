@@ -19,18 +19,18 @@ def _roles(benchmark: Benchmark) -> dict[str, str]:
 
 @router.get("/benchmarks/{name}/members", response=dict[str, str])
 def list_members(request: HttpRequest, name: str) -> dict[str, str]:
-    return _roles(access_to(request.user, name, "owner").benchmark)
+    return _roles(access_to(request.user, name, "owner", "any").benchmark)
 
 
 @router.put("/benchmarks/{name}/members/{username}", response=dict[str, str])
 def put_member(request: HttpRequest, name: str, username: str, body: RoleIn) -> dict[str, str]:
-    benchmark = access_to(request.user, name, "owner").benchmark
+    benchmark = access_to(request.user, name, "owner", "any").benchmark
     set_role(benchmark, username, body.role)
     return _roles(benchmark)
 
 
 @router.delete("/benchmarks/{name}/members/{username}", response=dict[str, str])
 def delete_member(request: HttpRequest, name: str, username: str) -> dict[str, str]:
-    benchmark = access_to(request.user, name, "owner").benchmark
+    benchmark = access_to(request.user, name, "owner", "any").benchmark
     set_role(benchmark, username, None)
     return _roles(benchmark)

@@ -44,7 +44,7 @@ def revoke_token(request: HttpRequest, token: int) -> HttpResponse:
     return redirect("account")
 
 
-@benchmark_page("owner")
+@benchmark_page("owner", "any")
 def members(request: HttpRequest, access: Access) -> HttpResponse:
     form, link = MemberForm(posted(request)), None
     if form.is_valid():
@@ -61,7 +61,7 @@ def members(request: HttpRequest, access: Access) -> HttpResponse:
 
 
 @require_POST
-@benchmark_page("owner")
+@benchmark_page("owner", "any")
 def remove_member(request: HttpRequest, access: Access, username: str) -> HttpResponse:
     with errors_as_messages(request):
         set_role(access.benchmark, username, None)

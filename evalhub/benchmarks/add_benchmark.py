@@ -3,6 +3,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from evalhub.accounts.models import Membership, Role, User
 from evalhub.benchmarks.add_references import reference_sets, store_references
@@ -29,6 +30,9 @@ def plan_benchmark(
     items: Path | None = None,
     refs: Sequence[Path] = (),
     sources: Path | None = None,
+    graph: Path | None = None,
+    labels: Path | None = None,
+    seed: int = 0,
     language: str = "",
     task: str = "general",
     metrics: Sequence[str] = (),
@@ -39,6 +43,15 @@ def plan_benchmark(
     owner: User | None = None,
     by_operator: bool = False,
 ) -> Plan:
+    if graph:
+        from evalhub.graphs.add_benchmark import plan_graph_benchmark
+
+        if items or refs or sources or language or settings:
+            raise InputError("A graph benchmark takes no items, references, sources, language or metric options.")
+        about: dict[str, Any] = {"description": description, "public": public, "owner": owner}
+        return plan_graph_benchmark(name, graph=graph, labels=labels, seed=seed, metrics=metrics, **about)
+    if labels or seed:
+        raise InputError("Labels and a seed belong to a graph benchmark. Give its graph too (--graph).")
     check_new_name(name)
     read = read_items(items, refs, sources)
     language = language_code(language or read.language or "")

@@ -27,6 +27,18 @@ def check_system_name(name: str) -> None:
     _refuse_version_mark(name)
 
 
+def next_version(system: System, stored: Sequence[System], allowed: bool, where: str = "") -> System | None:
+    """Give the system its version, or return the stored one that has the same outputs."""
+    versions = [other for other in stored if other.name == system.name]
+    system.version, same = len(versions) + 1, next((each for each in versions if each.digest == system.digest), None)
+    if versions and not same and not allowed:
+        raise InputError(
+            f"{where}{'the' if where else 'The'} system {system.name!r} is already stored with other outputs, which "
+            "never change. Give these another name, or ask for a new version (--new-version)."
+        )
+    return same
+
+
 def plan_outputs(
     benchmark: Benchmark,
     files: Sequence[Path],
@@ -36,6 +48,10 @@ def plan_outputs(
     new_version: bool = False,
     partial: bool = False,
 ) -> Plan:
+    if benchmark.is_graph:
+        from evalhub.graphs.add_outputs import plan_graph_outputs
+
+        return plan_graph_outputs(benchmark, files, system=system, description=description, new_version=new_version)
     read = read_outputs(files, item_ids(benchmark), sources=item_sources(benchmark), partial=partial)
     if system := system.strip():
         if len(read.systems) > 1:
@@ -74,16 +90,10 @@ def plan_systems(
     warnings: list[str] = []
     for upload in uploads:
         _refuse_version_mark(upload.name, f"{upload.file}: ")
-        versions = [system for system in stored if system.name == upload.name]
-        system = _describe(upload, benchmark, len(versions) + 1)
-        if same := next((version for version in versions if version.digest == system.digest), None):
+        system = _describe(upload, benchmark)
+        if same := next_version(system, stored, new_version, f"{upload.file}: "):
             rows.append(_preview_row(same, upload, "already stored"))
             continue
-        if versions and not new_version:
-            raise InputError(
-                f"{upload.file}: the system {upload.name!r} is already stored with other outputs, which never change. "
-                "Give these another name, or ask for a new version (--new-version)."
-            )
         system.description, system.is_reference = description, is_reference
         # A generator writes each output for its own item.
         system.warning = "" if generated else shift_warning(upload, ids, corpus)
@@ -100,7 +110,7 @@ def plan_systems(
         if twin := next((other for other in [*stored, *(s for s, _ in new)] if other.digest == system.digest), None):
             warnings.append(f"{system.label} has exactly the outputs of {twin.label}.")
         new.append((system, upload))
-        rows.append(_preview_row(system, upload, "new version" if versions else "new"))
+        rows.append(_preview_row(system, upload, "new version" if system.version > 1 else "new"))
 
     def store() -> Benchmark:
         for system, upload in new:
@@ -123,13 +133,12 @@ def digest_of(upload: SystemOutputs) -> str:
     return hashlib.sha256(json.dumps([samples, [upload.samples[sample] for sample in samples]]).encode()).hexdigest()
 
 
-def _describe(upload: SystemOutputs, benchmark: Benchmark, version: int) -> System:
+def _describe(upload: SystemOutputs, benchmark: Benchmark) -> System:
     samples = sorted(upload.samples)
     runs = [upload.samples[sample] for sample in samples]
     return System(
         benchmark=benchmark,
         name=upload.name,
-        version=version,
         digest=digest_of(upload),
         samples=samples,
         items_covered=sum(texts.count(None) < len(texts) for texts in zip(*runs, strict=True)),

@@ -29,6 +29,7 @@ class SettingsIn(Schema):
 class BenchmarkIn(UploadIn, SettingsIn):
     name: Text
     task: Text = "general"
+    seed: int = Field(0, description="Of a graph's split.")
     metrics: Text = Field("", description="Comma-separated.")
     settings: list[Text] = Field([], description="Metrics' options, such as bleu.lowercase=true.")
 
@@ -87,31 +88,34 @@ def create_benchmark(
     items: File[UploadedFile | None] = None,
     refs: File[list[UploadedFile] | None] = None,
     sources: File[UploadedFile | None] = None,
+    graph: File[UploadedFile | None] = None,
+    labels: File[UploadedFile | None] = None,
 ) -> UploadOut:
     owner = signed_in(request)
     options: dict[str, Any] = form.model_dump(exclude={"dry_run"}) | {"metrics": comma_separated(form.metrics)}
     with temporary_stage() as stage:
         options["refs"] = [stage.save(file) for file in refs or ()]
-        options |= {name: stage.save(file) for name, file in (("items", items), ("sources", sources)) if file}
+        single = {"items": items, "sources": sources, "graph": graph, "labels": labels}
+        options |= {name: stage.save(file) for name, file in single.items() if file}
         return answer_upload(request, None, lambda: plan_benchmark(**options, owner=owner), form)
 
 
 @router.get("/benchmarks/{name}", response=BenchmarkOut)
 def get_benchmark(request: HttpRequest, name: str) -> Benchmark:
-    return access_to(request.user, name).benchmark
+    return access_to(request.user, name, kind="any").benchmark
 
 
 @router.patch("/benchmarks/{name}", response=BenchmarkOut)
 def change_benchmark(request: HttpRequest, name: str, body: ChangeIn) -> Benchmark:
     """Fields that are left out keep their values."""
-    benchmark = access_to(request.user, name, "owner").benchmark
+    benchmark = access_to(request.user, name, "owner", "any").benchmark
     change_settings(benchmark, **body.model_dump(exclude_unset=True))
     return benchmark
 
 
 @router.post("/benchmarks/{name}/outputs", response=UploadOut)
 def add_outputs(request: HttpRequest, name: str, form: Form[OutputsIn], files: File[list[UploadedFile]]) -> UploadOut:
-    return answer_files(request, access_to(request.user, name, "member").benchmark, plan_outputs, files, form)
+    return answer_files(request, access_to(request.user, name, "member", "any").benchmark, plan_outputs, files, form)
 
 
 @router.post("/benchmarks/{name}/references", response=UploadOut)
@@ -130,12 +134,12 @@ def add_reference_system(request: HttpRequest, name: str, body: ReferenceSystemI
 
 @router.get("/benchmarks/{name}/systems", response=list[SystemOut])
 def list_systems(request: HttpRequest, name: str) -> QuerySet[System]:
-    access = access_to(request.user, name)
+    access = access_to(request.user, name, kind="any")
     return access.benchmark.systems.all() if access.is_member else access.benchmark.systems.filter(withdrawn=False)
 
 
 @router.patch("/benchmarks/{name}/systems/{system}", response=SystemOut)
 def change_system(request: HttpRequest, name: str, system: int, body: SystemIn) -> System:
-    benchmark = access_to(request.user, name, "owner").benchmark
+    benchmark = access_to(request.user, name, "owner", "any").benchmark
     set_withdrawn(benchmark, system, body.withdrawn)
     return get_object_or_404(benchmark.systems, pk=system)

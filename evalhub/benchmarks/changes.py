@@ -31,6 +31,8 @@ def change_settings(benchmark: Benchmark, **fields: str | bool) -> None:
 
 @transaction.atomic
 def set_withdrawn(benchmark: Benchmark, system_id: int, withdrawn: bool) -> None:
+    if benchmark.is_graph and benchmark.systems.filter(pk=system_id, is_reference=True).exists():
+        return
     if benchmark.systems.filter(pk=system_id).update(withdrawn=withdrawn) and not withdrawn:
         wake_worker(queue_scoring(benchmark))
     for follow in extensions.after_withdrawal:

@@ -16,6 +16,9 @@ def add_benchmark(
     items: console.ItemsFile = None,
     refs: console.ReferenceFiles = None,
     sources: console.SourcesFile = None,
+    graph: console.GraphFile = None,
+    labels: console.LabelsFile = None,
+    seed: Annotated[int, Option(help="Of a graph's split.")] = 0,
     language: console.Language = "",
     task: console.Task = "general",
     metrics: console.MetricNames = "",
@@ -26,7 +29,7 @@ def add_benchmark(
     owner: console.Owner = "",
     dry_run: console.DryRun = False,
 ) -> None:
-    """Create a benchmark from its items."""
+    """Create a benchmark from its items, or from a graph."""
     from evalhub.home import start_django
 
     start_django()
@@ -40,6 +43,9 @@ def add_benchmark(
             items=items,
             refs=refs or (),
             sources=sources,
+            graph=graph,
+            labels=labels,
+            seed=seed,
             language=language,
             task=task,
             metrics=console.comma_separated(metrics),
@@ -66,7 +72,7 @@ def add_outputs(
 ) -> None:
     """Store systems' outputs and score them."""
     options = {"system": system, "description": description, "new_version": new_version, "partial": partial}
-    add_to(name, "evalhub.benchmarks.add_outputs:plan_outputs", dry_run, files, **options)
+    add_to(name, "evalhub.benchmarks.add_outputs:plan_outputs", dry_run, files, kind="any", **options)
 
 
 @add_commands.command("references")

@@ -5,6 +5,8 @@ from django.urls import reverse
 
 from metrics.corpus import CorpusFacts
 
+GRAPH_TASK = "graph"
+
 
 class Benchmark(models.Model):
     name = models.CharField(max_length=80, unique=True)
@@ -16,6 +18,7 @@ class Benchmark(models.Model):
     hide_references = models.BooleanField(default=False)
     # The items' field that names their document. Documents are then what intervals and tests resample.
     document_field = models.CharField(max_length=200, blank=True)
+    # Of a graph benchmark, the test edges.
     item_count = models.PositiveIntegerField()
     has_keywords = models.BooleanField()
     has_sources = models.BooleanField()
@@ -31,6 +34,10 @@ class Benchmark(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("leaderboard", args=[self.name])
+
+    @property
+    def is_graph(self) -> bool:
+        return self.task == GRAPH_TASK
 
     def current_references(self) -> "ReferenceVersion":
         return self.reference_versions.latest("number")

@@ -7,22 +7,23 @@ from typing import TYPE_CHECKING, Any
 from evalhub.console import say, table, warn
 
 if TYPE_CHECKING:
+    from evalhub.accounts.access import Kind
     from evalhub.benchmarks.models import Benchmark
     from evalhub.benchmarks.plans import Plan
 
 
-def open_benchmark(name: str) -> "Benchmark":
+def open_benchmark(name: str, kind: "Kind" = "text") -> "Benchmark":
     from evalhub.home import start_django
 
     start_django()
     from evalhub.accounts.access import operator_access
 
-    return operator_access(name).benchmark
+    return operator_access(name, kind).benchmark
 
 
-def add_to(name: str, planner: str, dry_run: bool, *arguments: Any, **options: Any) -> None:
+def add_to(name: str, planner: str, dry_run: bool, *arguments: Any, kind: "Kind" = "text", **options: Any) -> None:
     """The planner is given by name, because it can be imported only once Django has started."""
-    benchmark = open_benchmark(name)
+    benchmark = open_benchmark(name, kind)
     run_upload(benchmark, lambda: resolve_name(planner)(benchmark, *arguments, **options), dry_run)
 
 

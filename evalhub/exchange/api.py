@@ -18,4 +18,4 @@ def export_benchmark(
     worker_ids: bool = False,
 ) -> FileResponse:
     """A zip. mt-metrics-eval's layout needs a language `pair`, such as en-de."""
-    return benchmark_download(access_to(request.user, name, "member"), layout, pair, worker_ids)
+    return benchmark_download(access_to(request.user, name, "member", "any"), layout, pair, worker_ids)

@@ -20,7 +20,7 @@ def export(
     worker_ids: Annotated[bool, Option("--worker-ids", help="Keep the raters' own ids in an archive.")] = False,
 ) -> None:
     """Write a benchmark with all that belongs to it, hidden references too."""
-    benchmark = open_benchmark(name)
+    benchmark = open_benchmark(name, "any")
     from evalhub.accounts.access import Access
     from evalhub.exchange.files import write_benchmark
 

@@ -7,7 +7,7 @@ from evalhub.exchange.files import benchmark_download
 from evalhub.pages import errors_as_messages
 
 
-@benchmark_page("member")
+@benchmark_page("member", "any")
 def export(request: HttpRequest, access: Access) -> HttpResponseBase:
     if layout := request.GET.get("layout"):
         with errors_as_messages(request):

@@ -52,6 +52,7 @@ class RunOut(Schema):
     item_count: int
     trial: dict[str, Any] | None
     libraries: dict[str, str]
+    report: dict[str, Any] = Field(description="A graph generator's facts and curves.")
     system: str | None = Field(None, alias="system.label", description="Set once all the outputs are written.")
     job: JobOut | None
     created: datetime
@@ -79,7 +80,7 @@ def list_generators(request: HttpRequest) -> dict[str, Any]:
 @router.post("/benchmarks/{name}/runs", response=list[RunOut])
 def create_runs(request: HttpRequest, name: str, body: RunsIn) -> list[Run]:
     """Follow, cancel and resume a run through its job."""
-    benchmark, options = access_to(request.user, name, "member").benchmark, body.model_dump(exclude={"sweep"})
+    benchmark, options = access_to(request.user, name, "member", "any").benchmark, body.model_dump(exclude={"sweep"})
     runs = start_runs(benchmark, **options, variants=swept(body.sweep))
     wake_worker(waiting_jobs(runs))
     return runs
@@ -97,12 +98,12 @@ def create_trial(request: HttpRequest, name: str, body: TrialIn) -> Run:
 @router.get("/benchmarks/{name}/runs", response=list[RunOut])
 @paginate
 def list_runs(request: HttpRequest, name: str) -> QuerySet[Run]:
-    return access_to(request.user, name, "member").benchmark.runs.select_related("job", "system")
+    return access_to(request.user, name, "member", "any").benchmark.runs.select_related("job", "system")
 
 
 @router.get("/benchmarks/{name}/runs/{run}", response=RunOut)
 def get_run(request: HttpRequest, name: str, run: int) -> Run:
-    return get_object_or_404(access_to(request.user, name, "member").benchmark.runs, pk=run)
+    return get_object_or_404(access_to(request.user, name, "member", "any").benchmark.runs, pk=run)
 
 
 @router.get("/benchmarks/{name}/runs/{run}/outputs", response=list[GeneratedOut])

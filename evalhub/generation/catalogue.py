@@ -6,6 +6,8 @@ from typing import Any
 from evalhub.scoring.catalogue import option_line
 from generators.base import ConstraintOptions
 from generators.decoding.local import LocalOptions
+from generators.graphs.generators import GRAPH_GENERATORS
+from generators.graphs.options import TransformerOptions
 from generators.registry import constraint_class, constraint_names, generator_class, generator_names
 from generators.tasks import TASKS
 from metrics.base import Options
@@ -20,6 +22,7 @@ def describe_generators() -> dict[str, dict[str, dict[str, Any]]]:
         "generators": {
             name: {"title": kind.title, "presets": kind.presets, **described(kind)} for name, kind in generators.items()
         },
+        "graph_generators": {name: {"title": kind.title, **described(kind)} for name, kind in GRAPH_GENERATORS.items()},
         "constraints": {name: described(constraint_class(name)) for name in constraint_names()},
         "tasks": {
             name: {"description": task.description, "inputs": task.inputs, "settings": task.settings}
@@ -81,6 +84,15 @@ def reference_text() -> str:
             "",
             *_own_lines(each["options"], ConstraintOptions),
         ]
+    lines += [
+        "",
+        "## Every graph generator with a transformer",
+        "",
+        *_own_lines(TransformerOptions.model_json_schema()),
+    ]
+    for name, each in described["graph_generators"].items():
+        options = _own_lines(each["options"], TransformerOptions if name.startswith("flowgen") else Options)
+        lines += ["", f"## Graph generator {name}", "", each["description"], *[""][: len(options)], *options]
     for name, kind in KINDS.items():
         lines += ["", f"## `evalhub train {name}`", "", *_own_lines(kind.options_type.model_json_schema())]
     return "\n".join(line.rstrip() for line in lines)

@@ -23,10 +23,11 @@ def generate(
     as_json: console.AsJson = False,
 ) -> None:
     """Write a system's outputs, store and score them. The same command resumes a run that has stopped."""
-    benchmark = open_benchmark(name)
+    benchmark = open_benchmark(name, "any")
     from evalhub.generation.api import RunOut
     from evalhub.generation.runs import start_runs, swept, usual_task
     from evalhub.generation.waiting import finish_runs
+    from generators.graphs.generators import graph_generator
     from generators.recipe import Recipe
 
     values: dict[str, Any] = assignments(settings or ())
@@ -39,7 +40,10 @@ def generate(
             f"{a} {b}": own | {"topic.words": ",".join(words)} for a, words in by_topic for b, own in variants.items()
         }
     if dry_run:
-        shown = Recipe(generator, {"task": usual_task(benchmark)} | values).settings
+        if benchmark.is_graph:
+            shown = graph_generator(generator, values, benchmark.network.node_count).options.model_dump()
+        else:
+            shown = Recipe(generator, {"task": usual_task(benchmark)} | values).settings
         print(console.table(["Option", "Value"], [[key, repr(value)] for key, value in shown.items()], labels=2))
         return
     options: dict[str, Any] = {"system": system, "limit": limit, "seed": seed, "new_version": new_version}
@@ -65,7 +69,8 @@ def list_generators(as_json: console.AsJson = False) -> None:
 def reproduce(
     data: Annotated[Path, Argument(help="The folder of public data that docs/generation-results.md describes.")],
     tables: Annotated[
-        str, Option(help="Comma-separated. Time Control's are ordering, documents and infilling.")
+        str,
+        Option(help="Comma-separated. Time Control's are ordering, documents and infilling, and FlowGen's is graphs."),
     ] = "formality,abductive,keywords",
     items: Annotated[int, Option(min=2, help="How many items each table has.")] = 100,
     tuning: Annotated[bool, Option("--tuning", help="Use the items that are set aside for tuning.")] = False,

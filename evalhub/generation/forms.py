@@ -85,16 +85,22 @@ class RecipeForm(forms.Form):
         return chosen | {name: value for name, value in values.items() if value != "" or not name.endswith("model")}
 
 
-class RunForm(RecipeForm):
+class SystemFields(forms.Form):
     system = forms.CharField(required=False, max_length=200, help_text="Its name. Default: the generator's.")
-    limit = forms.IntegerField(required=False, min_value=1, help_text="Only the first so many items.")
-    sweep = forms.CharField(required=False, help_text="Such as top_p=0.5,0.9, which makes a system for each value.")
+    seed = forms.IntegerField(initial=0, min_value=0)
+    sweep = forms.CharField(
+        required=False, help_text="Such as seed=1,2, which makes a system for each of an option's values."
+    )
     new_version = forms.BooleanField(required=False, help_text="If the name is taken.")
-    field_order = ["system", "limit", "seed"]
 
     def variants(self) -> dict[str, Settings]:
         option, _, values = self.cleaned_data["sweep"].partition("=")
         return swept({option.strip(): comma_separated(values)} if option else {})
+
+
+class RunForm(RecipeForm, SystemFields):
+    limit = forms.IntegerField(required=False, min_value=1, help_text="Only the first so many items.")
+    field_order = ["system", "limit", "seed"]
 
 
 class TrialForm(RecipeForm):

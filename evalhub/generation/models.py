@@ -25,6 +25,8 @@ class Run(models.Model):
     # In the playground, the one item that was typed in. Such a run makes no system.
     trial = models.JSONField(null=True)
     libraries = models.JSONField(default=dict)
+    # A graph generator's facts, such as its times, and its curves.
+    report = models.JSONField(default=dict)
     job = models.OneToOneField(Job, models.SET_NULL, null=True, related_name="run")
     system = models.ForeignKey(System, models.CASCADE, null=True, related_name="runs")
     created = models.DateTimeField(auto_now_add=True)

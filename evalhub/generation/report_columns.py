@@ -14,7 +14,7 @@ _MET = "The percentage of outputs that meet their own run's constraints, by the 
 
 def run_columns(benchmark: Benchmark, systems: list[System]) -> list[Column]:
     firsts = Run.objects.filter(system__in=systems).values_list("system").annotate(Min("pk")).order_by("system")
-    if not (run_of := dict(firsts)):
+    if benchmark.is_graph or not (run_of := dict(firsts)):
         return []
 
     def column(field: str, title: str, description: str, scale: int, higher_is_better: bool | None) -> Column:

@@ -15,6 +15,7 @@ from evalhub.jobs.control import retry
 from evalhub.jobs.models import Job
 from evalhub.jobs.queues import MODEL_QUEUE
 from evalhub.scoring.own_models import check_chosen, with_own_folders
+from generators.graphs.generators import graph_generator
 from generators.recipe import Recipe, Settings
 from generators.tasks import Item, task_for
 from metrics.errors import InputError
@@ -51,11 +52,17 @@ def swept(sweep: Mapping[str, Sequence[Any]]) -> dict[str, Settings]:
 
 def _prepared(
     benchmark: Benchmark, generator: str, settings: Settings, seed: int, by_operator: bool
-) -> tuple[Run, Recipe]:
+) -> tuple[Run, Recipe | None]:
     if not 0 <= seed <= _LARGEST_SEED:
         raise InputError(f"The seed must be from 0 to {_LARGEST_SEED}.")
     if any("\0" in str(value) for value in settings.values()):
         raise InputError("An option may not hold a NUL character.")
+    if benchmark.is_graph:
+        chosen = graph_generator(generator, settings, benchmark.network.node_count)
+        options = chosen.options.model_dump()
+        return Run(
+            benchmark=benchmark, generator=generator, version=chosen.version, settings=options, pins={}, seed=seed
+        ), None
     recipe = Recipe(generator, {"task": usual_task(benchmark)} | with_own_folders(benchmark, settings))
     if not by_operator:
         check_chosen(benchmark, recipe.chosen_models())
@@ -70,7 +77,8 @@ def _prepared(
 
 
 def _queue(run: Run, title: str) -> Run:
-    run.job = Job.objects.create(benchmark=run.benchmark, kind="generate", queue=MODEL_QUEUE, title=title[:200])
+    kind = "generate-graphs" if run.benchmark.is_graph else "generate"
+    run.job = Job.objects.create(benchmark=run.benchmark, kind=kind, queue=MODEL_QUEUE, title=title[:200])
     run.save()
     return run
 
@@ -88,8 +96,8 @@ def start_runs(
     by_operator: bool = False,
 ) -> list[Run]:
     """A run for each variant, or none. A request that was made before gets its run again, resumed if it had stopped."""
-    if limit is not None and limit < 1:
-        raise InputError("The limit must be at least 1.")
+    if limit is not None and (limit < 1 or benchmark.is_graph):
+        raise InputError("A graph has no items to limit." if benchmark.is_graph else "The limit must be at least 1.")
     wanted, count = [], min(limit or benchmark.item_count, benchmark.item_count)
     for ending, changes in (variants or {"": {}}).items():
         own = settings | changes
@@ -100,8 +108,9 @@ def start_runs(
         run, recipe = _prepared(benchmark, generator, own, own_seed, by_operator)
         run.name, run.item_count = f"{system.strip() or generator} {ending}".strip(), count
         check_system_name(run.name)
-        for key, item in items_of(benchmark, count):
-            recipe.pose(item, key)
+        if recipe:
+            for key, item in items_of(benchmark, count):
+                recipe.pose(item, key)
         wanted.append(run)
     with transaction.atomic():
         Benchmark.objects.select_for_update().get(pk=benchmark.pk)
@@ -128,6 +137,7 @@ def _resumed(run: Run, new_version: bool) -> Run | None:
 
 def start_trial(benchmark: Benchmark, generator: str, settings: Settings, item: Item, seed: int = 0) -> Run:
     run, recipe = _prepared(benchmark, generator, settings, seed, by_operator=False)
+    assert recipe
     recipe.pose(item, "in the playground")
     run.name, run.item_count, run.trial = generator, 1, asdict(item)
     with transaction.atomic():

@@ -13,6 +13,7 @@ from evalhub.generation.curves import plots_of
 from evalhub.generation.forms import ChoiceForm, RecipeForm, RunForm, TrialForm
 from evalhub.generation.models import Run
 from evalhub.generation.runs import items_of, start_runs, start_trial, usual_task, waiting_jobs
+from evalhub.graphs import views as graph_views
 from evalhub.jobs.control import wake_worker
 from evalhub.pages import errors_on, posted, row_named_by
 from evalhub.scoring.own_models import own_models
@@ -21,7 +22,7 @@ from generators.tasks import Item, Problem
 from metrics.errors import InputError
 
 
-@benchmark_page("member")
+@benchmark_page("member", "any")
 def runs(request: HttpRequest, access: Access) -> HttpResponse:
     found = access.benchmark.runs.filter(trial__isnull=True).select_related("job", "system")
     page = Paginator(found, 30).get_page(request.GET.get("page"))
@@ -54,8 +55,10 @@ def _recipe_forms(request: HttpRequest, access: Access, kind: type[RecipeForm]) 
     }
 
 
-@benchmark_page("member")
+@benchmark_page("member", "any")
 def new_run(request: HttpRequest, access: Access) -> HttpResponse:
+    if access.benchmark.is_graph:
+        return graph_views.new_run(request, access)
     context = _recipe_forms(request, access, RunForm)
     if (form := context.get("form")) and form.is_valid():
         with errors_on(form):
@@ -89,9 +92,11 @@ def playground(request: HttpRequest, access: Access) -> HttpResponse:
     return render(request, "generation/playground.html", context)
 
 
-@benchmark_page("member")
+@benchmark_page("member", "any")
 def run(request: HttpRequest, access: Access, run: int) -> HttpResponse:
     found = get_object_or_404(access.benchmark.runs, pk=run, trial__isnull=True)
+    if access.benchmark.is_graph:
+        return graph_views.run_page(request, access, found)
     totals = found.outputs.aggregate(
         seconds=Avg("seconds"), judged=Count("met"), all_met=Count("pk", filter=Q(met=True))
     )

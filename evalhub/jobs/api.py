@@ -28,12 +28,12 @@ class JobOut(Schema):
 @router.get("/benchmarks/{name}/jobs", response=list[JobOut])
 @paginate
 def list_jobs(request: HttpRequest, name: str) -> QuerySet[Job]:
-    return access_to(request.user, name, "member").benchmark.jobs.all()
+    return access_to(request.user, name, "member", "any").benchmark.jobs.all()
 
 
 @router.get("/benchmarks/{name}/jobs/{job}", response=JobOut)
 def get_job(request: HttpRequest, name: str, job: int) -> Job:
-    return get_object_or_404(access_to(request.user, name, "member").benchmark.jobs, pk=job)
+    return get_object_or_404(access_to(request.user, name, "member", "any").benchmark.jobs, pk=job)
 
 
 @router.post("/benchmarks/{name}/jobs/{job}/cancel", response=JobOut)

@@ -8,7 +8,7 @@ from evalhub.jobs.control import cancel, retry
 from evalhub.pages import errors_as_messages
 
 
-@benchmark_page("member")
+@benchmark_page("member", "any")
 def jobs(request: HttpRequest, access: Access) -> HttpResponse:
     page = Paginator(access.benchmark.jobs.all(), 20).get_page(request.GET.get("page"))
     context = {"access": access, "page": page, "live": any(job.is_active for job in page)}
@@ -16,7 +16,7 @@ def jobs(request: HttpRequest, access: Access) -> HttpResponse:
 
 
 @require_POST
-@benchmark_page("member")
+@benchmark_page("member", "any")
 def change_job(request: HttpRequest, access: Access, job: int, action: str) -> HttpResponse:
     with errors_as_messages(request):
         {"cancel": cancel, "retry": retry}[action](get_object_or_404(access.benchmark.jobs, pk=job))

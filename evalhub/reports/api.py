@@ -71,7 +71,9 @@ def _respond(report: Report, format_name: str, filename: str) -> HttpResponseBas
 
 def _add_endpoint(report_name: str, entry: options.Entry) -> None:
     def get(request: HttpRequest, name: str, query: Any, format: Format = "json") -> HttpResponseBase:
-        report = build_report(report_name, Board(access_to(request.user, name)), query.model_dump(exclude_unset=True))
+        report = build_report(
+            report_name, Board(access_to(request.user, name, kind=entry.kind)), query.model_dump(exclude_unset=True)
+        )
         return _respond(report, format, f"{name}-{report_name}")
 
     get.__annotations__["query"] = Query[entry.options]  # type: ignore[name-defined,misc]
@@ -99,13 +101,13 @@ def remove_combination(request: HttpRequest, name: str, criterion: Text = "") ->
 @router.post("/benchmarks/{name}/snapshots")
 def take_snapshot(request: HttpRequest, name: str) -> dict[str, str]:
     """Freeze the leaderboard under an address that can be cited."""
-    snapshot = freeze(build_report("leaderboard", Board(access_to(request.user, name, "member")), {}))
+    snapshot = freeze(build_report("leaderboard", Board(access_to(request.user, name, "member", "any")), {}))
     return {"key": snapshot.key, "link": request.build_absolute_uri(snapshot.get_absolute_url())}
 
 
 @router.get("/benchmarks/{name}/snapshots/{key}")
 def get_snapshot(request: HttpRequest, name: str, key: str, format: Format = "json") -> HttpResponseBase:
-    snapshot = get_object_or_404(access_to(request.user, name).benchmark.snapshots, key=key)
+    snapshot = get_object_or_404(access_to(request.user, name, kind="any").benchmark.snapshots, key=key)
     return _respond(Frozen(snapshot), format, f"{name}-{key}")
 
 
@@ -125,7 +127,7 @@ def list_suites(request: HttpRequest) -> list[dict[str, Any]]:
 @router.put("/suites/{suite}")
 def put_suite(request: HttpRequest, suite: str, body: SuiteIn) -> dict[str, Any]:
     user = signed_in(request)
-    return _tracks(save_suite(suite, [access_to(user, name).benchmark for name in body.benchmarks], user))
+    return _tracks(save_suite(suite, [access_to(user, name, kind="any").benchmark for name in body.benchmarks], user))
 
 
 @router.get("/suites/{suite}")

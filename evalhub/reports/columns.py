@@ -44,6 +44,8 @@ class ColumnData:
     fit: Fit | None = None
     # Where the ratings decided what was rated next, so that fixed-sample intervals and tests would be wrong.
     sequential: Estimates | None = None
+    # Where the values themselves do not rank the systems: higher is better, and NaN has no rank.
+    merits: Floats | None = None
 
     @classmethod
     def of_means(cls, per_item: Floats) -> "ColumnData":
@@ -57,14 +59,14 @@ class ColumnData:
         if rows is None:
             return self
         arrays = {name: getattr(self, name)[list(rows)] for name in ("values", "spreads", "per_item", "statistics")}
-        return replace(self, **arrays, flags=[], fit=None, sequential=None)
+        return replace(self, **arrays, flags=[], merits=None, fit=None, sequential=None)
 
 
 @dataclass(eq=False)
 class Column:
     name: str
     title: str
-    kind: Literal["metric", "imported", "human", "fitted", "run"]
+    kind: Literal["metric", "imported", "human", "fitted", "run", "graph"]
     signature: str
     description: str
     higher_is_better: bool | None
@@ -88,6 +90,10 @@ class Column:
     halves: Callable[[int], list[tuple[ColumnData, ColumnData]]] | None = None
     # And how many ratings an item has taken, for the systems in those rows together.
     ratings_per_item: Callable[[Sequence[int]], float] | None = None
+    # The columns without which it would mislead.
+    beside: tuple[str, ...] = ()
+    # Whether it orders the leaderboard, though it has no tests.
+    leads: bool = False
 
     @property
     def heading(self) -> tuple[str, str]:

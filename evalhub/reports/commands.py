@@ -11,6 +11,7 @@ from evalhub.reports.options import REPORTS, Entry
 from metrics.errors import InputError
 
 if TYPE_CHECKING:
+    from evalhub.accounts.access import Kind
     from evalhub.reports.columns import Board
     from evalhub.reports.report import Report
 
@@ -19,8 +20,8 @@ SuiteName = Annotated[str, Argument(metavar="NAME", help="The suite.")]
 _WIDEST_CELL = 60
 
 
-def _open_board(name: str) -> "Board":
-    benchmark = open_benchmark(name)
+def _open_board(name: str, kind: "Kind" = "text") -> "Board":
+    benchmark = open_benchmark(name, kind)
     from evalhub.accounts.access import Access
     from evalhub.reports.columns import Board
     from evalhub.scoring.columns import unfinished_jobs
@@ -65,7 +66,7 @@ def _one_line(cell: str) -> str:
 
 def _add_command(report_name: str, entry: Entry) -> None:
     def run(name: str, as_json: bool, out: Path | None, **values: Any) -> None:
-        board = _open_board(name)
+        board = _open_board(name, entry.kind)
         from evalhub.reports.report import build_report
 
         _show(build_report(report_name, board, values), as_json, out)
@@ -119,7 +120,7 @@ def add_combination(
 @console.add_commands.command("snapshot")
 def add_snapshot(name: console.Name) -> None:
     """Freeze the leaderboard under an address that can be cited."""
-    board = _open_board(name)
+    board = _open_board(name, "any")
     from evalhub.reports.report import build_report
     from evalhub.reports.snapshots import freeze
 
@@ -129,7 +130,7 @@ def add_snapshot(name: console.Name) -> None:
 @console.add_commands.command("suite")
 def add_suite(name: SuiteName, benchmarks: Annotated[list[str], Argument(metavar="BENCHMARK...")]) -> None:
     """Group benchmarks as the tracks of a suite, or replace a suite's."""
-    found = list(map(open_benchmark, benchmarks))
+    found = [open_benchmark(each, "any") for each in benchmarks]
     from evalhub.reports.suites import save_suite
 
     print(f"Stored. The suite is at {save_suite(name, found, None).get_absolute_url()}")

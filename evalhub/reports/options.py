@@ -108,6 +108,7 @@ class Entry(NamedTuple):
     # Under the benchmark's page.
     path: str
     command: str
+    kind: Literal["text", "any"] = "text"
 
 
 # By the name of the endpoint.
@@ -119,6 +120,7 @@ REPORTS = {
         "systems.leaderboard:Leaderboard",
         "",
         "leaderboard",
+        "any",
     ),
     "head-to-head": Entry(
         "Head to head",
@@ -127,6 +129,7 @@ REPORTS = {
         "systems.head_to_head:HeadToHead",
         "compare/",
         "head-to-head",
+        "any",
     ),
     "comparison": Entry(
         "Two systems",
@@ -151,6 +154,7 @@ REPORTS = {
         "systems.trade_off:TradeOff",
         "compare/trade-off/",
         "trade-off",
+        "any",
     ),
     "history": Entry(
         "History",
@@ -159,6 +163,7 @@ REPORTS = {
         "systems.history:History",
         "compare/history/",
         "history",
+        "any",
     ),
     "search": Entry(
         "Search outputs", "Search and filter the outputs.", Search, "systems.search:Search", "items/search/", "search"

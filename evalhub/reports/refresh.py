@@ -15,6 +15,7 @@ def refresh_reports(job: Job, **_: Any) -> None:
     board = Board(Access(job.benchmark))
     steps: list[Callable[[], object]] = [partial(standings, board)]
     steps += [partial(pairs_of, board, column) for column in board.columns if board.systems]
-    for step in [*steps, lambda: build_report("correlations", board, {}).context()]:
+    steps += [lambda: build_report("correlations", board, {}).context()] * (not job.benchmark.is_graph)
+    for step in steps:
         if not shutting_down.is_set():
             step()

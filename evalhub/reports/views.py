@@ -54,10 +54,15 @@ def _answer(
 
 
 def report_page(name: str) -> View:
-    siblings = [(REPORTS[other].title, other) for group in _SIBLINGS if name in group for other in group]
+    others = [other for group in _SIBLINGS if name in group for other in group]
 
-    @benchmark_page()
+    @benchmark_page(kind=REPORTS[name].kind)
     def page(request: HttpRequest, access: Access) -> HttpResponseBase:
+        siblings = [
+            (REPORTS[each].title, each)
+            for each in others
+            if REPORTS[each].kind == "any" or not access.benchmark.is_graph
+        ]
         context = {"access": access, "title": REPORTS[name].title, "siblings": siblings}
         return _answer(
             request, lambda: build_report(name, Board(access), request.GET), f"{access.benchmark.name}-{name}", context
@@ -66,7 +71,7 @@ def report_page(name: str) -> View:
     return page
 
 
-@benchmark_page()
+@benchmark_page(kind="any")
 def leaderboard(request: HttpRequest, access: Access) -> HttpResponseBase:
     # Read before the scores, so that a job which ends in between still makes the page load again.
     jobs = unfinished_jobs(access.benchmark) if access.is_member else []
@@ -106,14 +111,14 @@ def leaderboard(request: HttpRequest, access: Access) -> HttpResponseBase:
 
 
 @require_POST
-@benchmark_page("member")
+@benchmark_page("member", "any")
 def take_snapshot(request: HttpRequest, access: Access) -> HttpResponseBase:
     with errors_as_messages(request):
         return redirect(freeze(build_report("leaderboard", Board(access), request.POST)))
     return redirect(access.benchmark)
 
 
-@benchmark_page()
+@benchmark_page(kind="any")
 def snapshot(request: HttpRequest, access: Access, key: str) -> HttpResponseBase:
     found = get_object_or_404(access.benchmark.snapshots, key=key)
     return _answer(
@@ -155,7 +160,9 @@ def new_suite(request: HttpRequest) -> HttpResponseBase:
 
 def suite_report(request: HttpRequest, name: str, column: str) -> SuiteReport:
     found = find_suite(request.user, name)
-    return SuiteReport(found, [access_to(request.user, benchmark.name) for benchmark in found.benchmarks.all()], column)
+    return SuiteReport(
+        found, [access_to(request.user, benchmark.name, kind="any") for benchmark in found.benchmarks.all()], column
+    )
 
 
 def suite(request: HttpRequest, name: str) -> HttpResponseBase:

@@ -3,6 +3,7 @@
 from inspect import getdoc
 from typing import Any
 
+from metrics.graph import GRAPH_METRICS
 from metrics.registry import TASK_METRICS, metric_class, metric_names
 
 
@@ -33,6 +34,7 @@ def reference_text() -> str:
         lines += ["", f"## {name}", "", metric["description"] + direction]
         if options := metric["options"]["properties"]:
             lines += ["", *(option_line(option, schema) for option, schema in options.items())]
+    lines += ["", "## Graph metrics", "", *(f"- `{name}`: {each.description}" for name, each in GRAPH_METRICS.items())]
     lines += ["", "## Default metrics by task", ""]
     lines += [f"- `{task}`: {', '.join(names)}" for task, names in TASK_METRICS.items()]
     return "\n".join([*lines, "", "Items with no references get the `open-ended` ones; `coverage` needs keywords."])

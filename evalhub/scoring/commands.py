@@ -6,6 +6,7 @@ from typer import Argument, Option
 from evalhub import console
 from evalhub.benchmarks.upload_commands import add_to, open_benchmark
 from evalhub.console import add_commands, commands
+from metrics.errors import InputError
 
 
 @commands.command()
@@ -14,6 +15,9 @@ def score(
     items: console.ItemsFile = None,
     refs: console.ReferenceFiles = None,
     sources: console.SourcesFile = None,
+    graph: console.GraphFile = None,
+    labels: console.LabelsFile = None,
+    held_out: Annotated[Path | None, Option(help="Edges that the graph lacks, for link_auc and link_ap.")] = None,
     metrics: console.MetricNames = "",
     task: console.Task = "general",
     language: console.Language = "",
@@ -23,6 +27,13 @@ def score(
     as_json: console.AsJson = False,
 ) -> None:
     """Score files. Nothing is stored, and no database is needed."""
+    if (items or refs or sources or language or settings) if graph else (labels or held_out):
+        raise InputError("--labels and --held-out go with --graph, and the options for texts do not.")
+    if graph:
+        from evalhub.graphs.score_files import score_graph_files
+
+        score_graph_files(outputs, graph, labels, held_out, console.comma_separated(metrics), as_json)
+        return
     from evalhub.scoring.score_files import compute, print_document, print_tables, read_inputs
 
     ids, corpus, systems = read_inputs(outputs, items, refs or (), sources, language, partial)
@@ -44,7 +55,7 @@ def list_metrics(as_json: console.AsJson = False) -> None:
 @commands.command()
 def rescore(name: console.Name) -> None:
     """Compute a benchmark's missing and outdated scores."""
-    benchmark = open_benchmark(name)
+    benchmark = open_benchmark(name, "any")
     from evalhub.jobs.waiting import finish_here
     from evalhub.scoring.columns import queue_scoring
 

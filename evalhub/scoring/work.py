@@ -10,7 +10,7 @@ from typing import Any
 from evalhub.benchmarks.models import Benchmark, System
 from evalhub.benchmarks.texts import SystemFinder, load_corpus, load_runs
 from evalhub.jobs.queues import DEFAULT_QUEUE, MODEL_QUEUE
-from evalhub.jobs.runner import Attempt, explain
+from evalhub.jobs.runner import Attempt, explain, handlers
 from evalhub.scoring.columns import queue_of
 from evalhub.scoring.models import MetricColumn, Score
 from evalhub.wording import counted
@@ -35,6 +35,9 @@ class _Chunk:
 
 def score_benchmark(attempt: Attempt) -> None:
     benchmark, queue = attempt.job.benchmark, attempt.job.queue
+    if benchmark.is_graph:
+        handlers["score-graphs"](attempt)
+        return
     attempt.report(0, "Loading the texts")
     corpus = load_corpus(benchmark, with_fields=queue == MODEL_QUEUE)
     failures: dict[str, str] = {}

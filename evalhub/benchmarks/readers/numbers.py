@@ -19,8 +19,12 @@ def _pattern(decimal: str, grouping: str) -> re.Pattern[str]:
 _CONVENTIONS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 
 
+def is_number(spelling: str) -> bool:
+    return bool(_readings(spelling))
+
+
 def holds_numbers(table: Table, column: str) -> bool:
-    return any(isinstance(cell, str) and _readings(cell) for cell in table.cells(column))
+    return any(isinstance(cell, str) and is_number(cell) for cell in table.cells(column))
 
 
 def numbers(table: Table, columns: list[str]) -> list[list[float | None]]:

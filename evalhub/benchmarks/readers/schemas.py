@@ -38,10 +38,10 @@ class Schema:
         return not self.roles.keys() & {"system", "system_a"}
 
     def knows(self, column: str) -> bool:
-        name = plain_name(column)
-        return self._is_numbered_reference(column) or any(
-            name in group for groups in self.roles.values() for group in groups
-        )
+        return self._is_numbered_reference(column) or any(self.is_name_of(role, column) for role in self.roles)
+
+    def is_name_of(self, role: str, column: str) -> bool:
+        return any(plain_name(column) in group for group in self.roles[role])
 
     def match(self, file: str, header: Iterable[str]) -> dict[str, list[str]]:
         """The columns of each role that the header has. Only references can have more than one."""
@@ -157,6 +157,28 @@ DOCUMENTS = Schema(
     },
     text_role="text",
     example_header="id, text",
+)
+EDGES = Schema(
+    {
+        "source": _names("source src from node1 node_a source_id source_node from_node from_node_id", "id1 head u"),
+        "target": _names(
+            "target dst tgt to node2 node_b target_id target_node to_node to_node_id destination", "id2 tail v"
+        ),
+        "system": _SYSTEM,
+        "sample": _names("sample graph graph_id", "seed"),
+        "score": _names("score probability prob"),
+        "weight": _names("weight"),
+    },
+    text_role=None,
+    example_header="source, target",
+)
+CLASSES = Schema(
+    {
+        "node": _names("node node_id vertex", "id", "name"),
+        "class": _names("class category community group", "label", "target"),
+    },
+    text_role=None,
+    example_header="node, class",
 )
 
 

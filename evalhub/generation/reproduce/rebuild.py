@@ -18,6 +18,7 @@ from evalhub.benchmarks.texts import item_sources
 from evalhub.console import say
 from evalhub.generation.records import write_runs
 from evalhub.generation.reproduce.data import written
+from evalhub.generation.reproduce.graphs import graph_tables
 from evalhub.generation.reproduce.helpers import with_helpers
 from evalhub.generation.reproduce.ordering import ordering_table
 from evalhub.generation.reproduce.tables import TABLES, Table
@@ -35,12 +36,15 @@ from metrics.stats.bootstrap import RESAMPLES, interval
 
 def rebuild(data: Path, names: Sequence[str], items: int, share: str) -> Iterator[str]:
     """Each table, as Markdown."""
-    for name in set(names) - {"ordering", *TABLES}:
-        raise InputError(f"There is no table {name!r}. The tables are ordering, {', '.join(TABLES)}.")
+    for name in set(names) - {"ordering", "graphs", *TABLES}:
+        raise InputError(f"There is no table {name!r}. The tables are ordering, graphs, {', '.join(TABLES)}.")
     (folder := home_folder() / "reproduce").mkdir(exist_ok=True)
     for name in names:
         if name == "ordering":
             yield ordering_table(data, folder)
+            continue
+        if name == "graphs":
+            yield from graph_tables(data, share)
             continue
         table = TABLES[name]
         rows = table.rows(data, share)[:items]

@@ -141,7 +141,9 @@ class HeadToHead(BoardReport[options.HeadToHead]):
             return super().context()
         labels = {row: self.board.systems[row].label for row in self.order}
         quoted = {row: quote(label, safe="") for row, label in labels.items()}
-        page = reverse("comparison", args=[self.board.access.benchmark.name])
+        page = reverse(
+            "graphs" if self.board.access.benchmark.is_graph else "comparison", args=[self.board.access.benchmark.name]
+        )
         start = escape(f"{page}?column={quote(self.column.name, safe='')}&")
         gaps, deciding, sign = self.pairs.differences.tolist(), self.deciding.tolist(), self.column.sign
 

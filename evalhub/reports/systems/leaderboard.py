@@ -7,7 +7,7 @@ from django.utils.safestring import SafeString, mark_safe
 from evalhub.console import comma_separated
 from evalhub.figures import shown
 from evalhub.reports import options
-from evalhub.reports.columns import Board
+from evalhub.reports.columns import Board, Column
 from evalhub.reports.plots import Plot
 from evalhub.reports.report import BoardReport
 from evalhub.reports.systems.standings import Cell, Standing, interval_plot, leading, row_order, standings
@@ -25,9 +25,12 @@ class Leaderboard(BoardReport[options.Leaderboard]):
         super().__init__(board, options)
         named = [board.column(name) for name in comma_separated(options.columns)]
         chosen = [board.column(options.column)] if options.column else []
-        self.columns = list(dict.fromkeys([*named, *chosen])) if named else board.columns
+        beside = [board.column(name) for column in [*named, *chosen] for name in column.beside]
+        self.columns = list(dict.fromkeys([*named, *chosen, *beside])) if named else board.columns
         self.standings = standings(board, self.columns)
-        self.sorter = leading([standing for standing in self.standings if chosen in ([], [standing.column])])
+        self.sorter = leading(
+            [standing for standing in self.standings if standing.column in (chosen or named or self.columns)]
+        )
         self.rows = row_order(board, self.sorter)
 
     def document(self) -> dict[str, Any]:
@@ -87,6 +90,8 @@ class Leaderboard(BoardReport[options.Leaderboard]):
         if not self.board.systems:
             return ["There are no systems yet."]
         cells = self.sorter.cells if self.sorter else []
+        if self.sorter and self.sorter.column.beside:
+            return [self._with_its_checks(self.sorter.column, row) for row in self.rows if cells[row].rank == 1]
         first = [self.board.systems[row].label for row in self.rows if cells and (cells[row].rank_range or [0])[0] == 1]
         if not self.sorter or not first:
             return []
@@ -103,6 +108,13 @@ class Leaderboard(BoardReport[options.Leaderboard]):
         unranked = [f"Not ranked, for want of an item in common with the others: {listed(apart)}."] * bool(apart)
         return [f"On {self.sorter.column.title}, {verdict}.", *unranked]
 
+    def _with_its_checks(self, column: Column, row: int) -> str:
+        checks = (each for each in self.standings if each.column.name in column.beside)
+        figures = in_words(
+            [f"{each.column.title} {shown(each.cells[row].value, each.column.decimals)}" for each in checks]
+        )
+        return f"On {column.title}, {self.board.systems[row].label} comes first. Beside that stand {figures}."
+
     def notes(self) -> list[str]:
         if not self.sorter:
             return []
@@ -115,6 +127,11 @@ class Leaderboard(BoardReport[options.Leaderboard]):
         notes = [
             f"Intervals are 95%, over {self.sorter.basis}. {ranks if tested else f'No rank by {title} is tested.'}"
         ]
+        if self.sorter.column.beside:
+            notes.append(
+                "A copy of the training graph has no distance from it, an edge overlap of 1 and an AUC of 0.5. "
+                "A statistic is the mean over a system's graphs, with their deviation (sd)."
+            )
         if self.sorter.documents and self.sorter.documents < _FEW_DOCUMENTS:
             notes.append(
                 "So few documents can show little about new documents. For claims about these alone, an owner "

@@ -52,7 +52,13 @@ class Standing:
 
     @property
     def basis(self) -> str:
-        return counted(self.documents, "document") if self.documents else "items"
+        return (
+            counted(self.documents, "document")
+            if self.documents
+            else "test pairs"
+            if self.column.kind == "graph"
+            else "items"
+        )
 
 
 def standings(board: Board, columns: list[Column] | None = None) -> list[Standing]:
@@ -105,6 +111,8 @@ def _compute(board: Board, column: Column) -> dict[str, Any]:
     merits = item_adjusted_means(data.per_item) if adjusted else data.values
     direction, pairs = column.higher_is_better, _tested(board, column)
     order = [None] * len(scored) if direction is None else ranks(merits, higher_is_better=direction)
+    if data.merits is not None:
+        order = ranks(data.merits, higher_is_better=True)
     spans = places((holm(pairs.p_values) < LEVEL) & (column.sign * pairs.differences > 0), order)
     if not present(pairs.p_values).any():
         spans = [None] * len(spans)
@@ -130,8 +138,9 @@ def _compute(board: Board, column: Column) -> dict[str, Any]:
 def leading(table: list[Standing]) -> Standing | None:
     """The first of the columns that rank the most systems: with tests, if any column has them."""
 
-    def ranked(standing: Standing) -> tuple[int, int]:
-        return sum(bool(cell.rank_range) for cell in standing.cells), sum(bool(cell.rank) for cell in standing.cells)
+    def ranked(standing: Standing) -> tuple[int, ...]:
+        tested = sum(bool(cell.rank_range) for cell in standing.cells)
+        return standing.column.leads, tested, sum(bool(cell.rank) for cell in standing.cells)
 
     return max(table, key=ranked, default=None)
 
@@ -153,6 +162,7 @@ def row_order(board: Board, standing: Standing | None, *, reverse: bool = False)
     return sorted(
         rows,
         key=lambda row: (
+            not (board.access.benchmark.is_graph and board.systems[row].is_reference),
             cells[row].value is None,
             cells[row].rank is None,
             sign * (cells[row].rank or -(cells[row].value or 0)),

@@ -17,7 +17,7 @@ from tests.fixtures import OUTPUTS, REFERENCES, report_of
 
 PAGES = {
     "viewer": "leaderboard correlations items item agreement head-to-head comparison ngrams trade-off history search "
-    "combination powered snapshot",
+    "combination powered snapshot graphs drawing",
     "member": "add-outputs add-scores add-ratings jobs cancel-job retry-job metrics add-column rescore "
     "campaigns new-campaign campaign add-preferences pool export-answers take-snapshot change-combination export "
     "runs new-run playground run trainings training trajectory",
@@ -26,7 +26,7 @@ PAGES = {
 ENDPOINTS = {
     "viewer": "GET, GET/systems, GET/columns, GET/leaderboard, GET/correlations, GET/items, GET/items/{number}, "
     "GET/agreement, GET/head-to-head, GET/comparison, GET/ngrams, GET/trade-off, GET/history, GET/search, "
-    "GET/combination, GET/powered, GET/snapshots/{key}",
+    "GET/combination, GET/powered, GET/snapshots/{key}, GET/graph, GET/graph/{part}",
     "member": "POST/outputs, POST/scores, POST/ratings, POST/columns, POST/rescore, GET/jobs, GET/jobs/{job}, "
     "POST/jobs/{job}/cancel, POST/jobs/{job}/retry, GET/campaigns, POST/campaigns, PATCH/campaigns/{campaign}, "
     "GET/campaigns/{campaign}, GET/campaigns/{campaign}/methods, POST/campaign-estimates, POST/preferences, GET/pools, "

@@ -38,14 +38,14 @@ _SIGNATURES = {
 
 
 def read_table(upload: Upload, schema: Schema) -> Table:
-    _refuse_other_formats(upload)
+    refuse_other_formats(upload)
     table = _READERS.get(upload.suffix, read_plain)(upload, schema)
     if not table.rows:
         raise InputError(f"{upload.name}: the file has no rows of data. Check that it was saved completely.")
     return table
 
 
-def _refuse_other_formats(upload: Upload) -> None:
+def refuse_other_formats(upload: Upload) -> None:
     if upload.suffix == ".xlsx":
         return
     if upload.suffix in _OTHER_SUFFIXES:

@@ -1,0 +1,216 @@
+"""Each format becomes lists of pairs, before anything is made of their direction or their repeats."""
+
+import io
+import re
+import zipfile
+import zlib
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from metrics.arrays import Floats, Ints
+from metrics.errors import InputError
+
+from .. import cells, limits
+from ..names import clean_name, names
+from ..numbers import numbers
+from ..schemas import EDGES
+from ..table import Table
+from ..uploads import Upload, unzip
+from ..wording import counted, printable, quoted
+from .lists import Columns, read_list
+
+
+@dataclass
+class Pairs:
+    file: str
+    nodes: list[str]
+    # [pair, 2], into `nodes`.
+    pairs: Ints
+    # Where they are scored pairs, and not edges.
+    scores: Floats | None = None
+    system: str = ""
+    # A matrix's nodes have only their order. Their names are made up.
+    is_matrix: bool = False
+    lines: Ints | None = None
+    notes: list[str] = field(default_factory=list)
+
+    def where(self, pair: int) -> str:
+        return self.file if self.lines is None else f"{self.file}, line {self.lines[pair]}"
+
+
+def read_pairs(upload: Upload, *, scored: bool = False) -> list[Pairs]:
+    """One for each graph in the file. With `scored`, its weights are scores."""
+    if upload.suffix in (".mtx", ".npz"):
+        return [_from_matrix(upload, scored)]
+    if upload.suffix in (".graphml", ".xml"):
+        return _from_graphml(upload)
+    return _from_table(read_list(upload, EDGES, ("source", "target", "weight")), scored)
+
+
+def numbered(table: Table, *roles: str) -> tuple[list[str], Ints]:
+    """The distinct names, and [row, role] into them."""
+    columns = [table.column(role) for role in roles]
+    spellings = [table.cells(each) if isinstance(table, Columns) else cells.texts(table, each) for each in columns]
+    found: dict[str, int] = {}
+    places = {each: found.setdefault(clean_name(each), len(found)) for own in spellings for each in dict.fromkeys(own)}
+    rows = np.array([np.fromiter(map(places.__getitem__, own), np.int64, len(own)) for own in spellings]).T
+    limits.check_count(table.file, len(found), limits.MAX_NODES, "nodes")
+    for name, number in found.items():
+        if not 0 < len(name) <= limits.MAX_NAME_CHARACTERS:
+            problem = f"{quoted(name)} is over {limits.MAX_NAME_CHARACTERS} characters" if name else "a name is empty"
+            raise table.refusal(int((rows == number).any(1).argmax()), f"{problem}. Correct it, or remove the row.")
+    return list(found), rows
+
+
+def _values(table: Table, role: str) -> Floats:
+    column = table.column(role)
+    try:
+        # The reader of typed numbers would take a minute over a few million.
+        values = np.array(table.cells(column), float) if not table.point_may_group else np.array([np.nan])
+    except (TypeError, ValueError):
+        values = np.array([np.nan])
+    if not np.isfinite(values).all() and np.isnan(values := np.array(numbers(table, [column])[0], float)).any():
+        raise table.refusal(int(np.isnan(values).argmax()), f"the {role} is missing. Fill it in, or remove the row.")
+    return values
+
+
+def _from_table(table: Table, scored: bool) -> list[Pairs]:
+    (nodes, pairs), lines, notes = numbered(table, "source", "target"), np.array(table.lines), table.notes()
+    role = "score" if "score" in table.roles or (scored and "weight" not in table.roles) else "weight"
+    scored |= role == "score"
+    values = _values(table, role) if scored or role in table.roles else np.ones(len(pairs))
+    if not scored and role in table.roles:
+        notes.append(_about_weights(table.file, values))
+    groups: dict[tuple[str, str], Any] = {("", ""): slice(None)}
+    if table.roles.keys() & {"system", "sample"}:
+        groups = {}
+        for row, key in enumerate(
+            zip(*(names(table, each, optional=True) for each in ("system", "sample")), strict=True)
+        ):
+            groups.setdefault(key, []).append(row)
+        limits.check_count(table.file, len(groups), limits.MAX_GRAPHS, "graphs")
+    found = []
+    for (system, _), rows in groups.items():
+        kept = slice(None) if scored else values[rows] != 0
+        used, own = np.unique(pairs[rows][kept], return_inverse=True) if len(groups) > 1 else (None, pairs[rows][kept])
+        own_nodes = nodes if used is None else [nodes[at] for at in used]
+        found.append(
+            Pairs(table.file, own_nodes, own, values[rows] if scored else None, system, lines=lines[rows][kept])
+        )
+    found[0].notes = notes
+    return found
+
+
+def _about_weights(file: str, weights: Floats) -> str:
+    zeros = int((weights == 0).sum())
+    return f"{file}: Ignored the weights" + (f", and dropped {counted(zeros, 'pair')} of weight 0." if zeros else ".")
+
+
+def _sparse(upload: Upload) -> Any:
+    from scipy import io as matrix_market
+    from scipy import sparse
+
+    if upload.suffix == ".mtx":
+        # Its reader can run past the end of a file with no last line break.
+        data = upload.data.removeprefix(b"\xef\xbb\xbf").strip() + b"\n"
+        rows, _, entries = matrix_market.mminfo(io.BytesIO(data))[:3]
+        limits.check_count(upload.name, entries, min(limits.MAX_ROWS, max(len(data), rows)), "entries")
+        return sparse.coo_array(matrix_market.mmread(io.BytesIO(data.replace(b"\0", b"?"))))
+    # NetGAN's files put adj_ before SciPy's names.
+    members = {path.stem.removeprefix("adj_"): data for path, data in unzip(upload)}
+
+    def array(name: str) -> Any:
+        return np.load(io.BytesIO(members[name]), allow_pickle=False)
+
+    shape, layout = tuple(array("shape")), array("format").astype(str).item() if "format" in members else "csr"
+    limits.check_count(upload.name, max(shape), limits.MAX_NODES, "nodes")
+    if layout == "coo":
+        return sparse.coo_array((array("data"), (array("row"), array("col"))), shape)
+    kind: Any = {"csr": sparse.csr_array, "csc": sparse.csc_array}[layout]
+    (matrix := kind((array("data"), array("indices"), array("indptr")), shape)).check_format()
+    return matrix.tocoo()
+
+
+def _from_matrix(upload: Upload, scored: bool) -> Pairs:
+    kind, first = ("Matrix Market", 1) if upload.suffix == ".mtx" else ("SciPy's sparse npz (CSR, CSC or COO)", 0)
+    try:
+        matrix = _sparse(upload)
+        values = matrix.data.astype(float, casting="same_kind")
+    except InputError:
+        raise
+    except (
+        ValueError,
+        TypeError,
+        KeyError,
+        EOFError,
+        OverflowError,
+        MemoryError,
+        zipfile.BadZipFile,
+        zlib.error,
+    ) as error:
+        raise InputError(f"{upload.name}: this cannot be read as {kind}: {printable(str(error))[:200]}") from None
+    if len(set(matrix.shape)) > 1 or not np.isfinite(values).all():
+        raise InputError(f"{upload.name}: the matrix must be square, and hold finite numbers.")
+    limits.check_count(upload.name, size := matrix.shape[0], limits.MAX_NODES, "nodes")
+    notes = [f"{upload.name}: Read as {kind}, with the nodes numbered from {first}."]
+    notes += [_about_weights(upload.name, values)] * bool(not scored and (values != 1).any())
+    pairs, nodes = np.stack([matrix.row, matrix.col], 1).astype(np.int64), list(map(str, range(first, first + size)))
+    return Pairs(
+        upload.name, nodes, pairs if scored else pairs[values != 0], values if scored else None, "", True, None, notes
+    )
+
+
+def _from_graphml(upload: Upload) -> list[Pairs]:
+    from lxml import etree
+
+    found: list[Pairs] = []
+    ids: dict[str, int] = {}
+    labels: dict[int, str] = {}
+    ends: list[int] = []
+    name_keys: set[str | None] = set()
+    events = etree.iterparse(
+        io.BytesIO(upload.data),
+        tag=["{*}key", "{*}node", "{*}edge", "{*}hyperedge", "{*}graph"],
+        resolve_entities=False,
+    )
+    try:
+        for _, element in events:
+            tag, parent = element.tag.rpartition("}")[2], element.getparent()
+            if tag == "key":
+                name_keys |= {element.get("id")} if element.get("attr.name") == "name" else set()
+            elif tag == "graph" and parent is not None and parent.getparent() is None:
+                # igraph numbers the ids, and keeps the names as data.
+                named = len(set(labels.values())) == len(ids) and all(re.fullmatch(r"n\d+", each) for each in ids)
+                nodes = [labels[at] for at in ids.values()] if named else list(ids)
+                found.append(Pairs(upload.name, nodes, np.array(ends, np.int64).reshape(-1, 2)))
+                limits.check_count(upload.name, len(ids), limits.MAX_NODES, "nodes")
+                limits.check_count(upload.name, len(found), limits.MAX_GRAPHS, "graphs")
+                ids, labels, ends = {}, {}, []
+            else:
+                given = [
+                    clean_name(element.get(key, "")) for key in (["id"] if tag == "node" else ["source", "target"])
+                ]
+                if parent is None or not all(0 < len(each) <= limits.MAX_NAME_CHARACTERS for each in given):
+                    raise InputError(
+                        f"{upload.name}, line {element.sourceline}: this <{tag}> cannot be read. A graph needs plain "
+                        f"nodes and edges, with ids of up to {limits.MAX_NAME_CHARACTERS} characters."
+                    )
+                own = [ids.setdefault(each, len(ids)) for each in given]
+                if tag == "edge":
+                    ends += own
+                else:
+                    for data in element:
+                        if data.get("key") in name_keys and data.text:
+                            labels[own[0]] = clean_name(data.text)
+                # The tree would take many times the file's size.
+                element.clear()
+                while element.getprevious() is not None:
+                    del parent[0]
+    except etree.XMLSyntaxError as error:
+        raise InputError(f"{upload.name}: the XML is damaged: {printable(str(error))}") from None
+    if not found:
+        raise InputError(f"{upload.name}: there is no <graph> in it. Give a GraphML file.")
+    found[0].notes = [f"{upload.name}: Read as GraphML. Ignored any weights."]
+    return found

@@ -1,0 +1,92 @@
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from evalhub.benchmarks.add_outputs import check_system_name, next_version
+from evalhub.benchmarks.models import Benchmark, System
+from evalhub.benchmarks.plans import Plan
+from evalhub.benchmarks.readers.graphs import NamedGraph, read_graph_systems
+from evalhub.graphs.models import GraphOutput, pack
+from evalhub.wording import counted
+from metrics.arrays import Floats
+from metrics.errors import InputError
+from metrics.graph import Graph
+
+
+class Submission(NamedTuple):
+    name: str
+    graphs: list[Graph]
+    # Of the test pairs. No others are kept.
+    scores: Floats | None
+    # Tells submissions apart by more than those, or an upload's answer would say whether a pair is among them.
+    fingerprint: bytes = b""
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(
+            "".join(sorted(graph.digest for graph in self.graphs)).encode() + self.fingerprint
+        ).hexdigest()
+
+
+def plan_graph_outputs(
+    benchmark: Benchmark, files: Sequence[Path], *, system: str = "", description: str = "", new_version: bool = False
+) -> Plan:
+    network, notes = benchmark.network, list[str]()
+    named, test = NamedGraph(network.nodes["kept"], network.training()), network.test()
+    submissions = [
+        Submission(
+            each.name,
+            each.graphs,
+            each.scores_of(test, network.node_count),
+            b"".join(part.tobytes() for part in each.scored or ()),
+        )
+        for each in read_graph_systems(files, named, notes, dropped=network.nodes["dropped"], system=system.strip())
+    ]
+    plan = plan_submissions(benchmark, submissions, description=description, new_version=new_version)
+    plan.notes = notes
+    return plan
+
+
+def plan_submissions(
+    benchmark: Benchmark, submissions: Sequence[Submission], *, description: str, new_version: bool
+) -> Plan:
+    new, rows, stored, test = [], [], list(benchmark.systems.all()), benchmark.network.test()
+    for each in submissions:
+        check_system_name(each.name)
+        if any(other.is_reference and other.name == each.name for other in stored):
+            raise InputError(f"{each.name!r} is the name of the leaderboard's first row. Choose another.")
+        system = System(benchmark=benchmark, name=each.name, digest=each.digest, description=description)
+        if not (same := next_version(system, stored, new_version)):
+            # Its drawing would then show them.
+            system.copies_references = any(graph.has(test.edges).mean() > 0.5 for graph in each.graphs)
+            new.append((system, each))
+        status = "already stored" if same else "new version" if system.version > 1 else "new"
+        edges = f"{np.mean(list(map(len, each.graphs))):,.0f}" if each.graphs else ""
+        rows.append(
+            [(same or system).label, status, str(len(each.graphs)), edges, "no" if each.scores is None else "yes"]
+        )
+
+    def store() -> Benchmark:
+        for system, each in new:
+            store_system(system, each.graphs, each.scores)
+        return benchmark
+
+    return Plan(
+        f"{counted(len(new), 'new system')} for {benchmark.name}."
+        if new
+        else "These are already stored. Nothing changes.",
+        store if new else None,
+        ["System", "Status", "Graphs", "Mean edges", "Scores for pairs"],
+        rows,
+    )
+
+
+def store_system(system: System, graphs: Sequence[Graph], scores: Floats | None) -> None:
+    system.samples, system.items_covered, system.empty_outputs = list(map(str, range(1, len(graphs) + 1))), 0, 0
+    system.save()
+    edges = np.concatenate([np.zeros((0, 2), int), *(graph.edges for graph in graphs)], dtype=np.int32)
+    starts = np.cumsum([0, *map(len, graphs)])
+    GraphOutput.objects.create(system=system, arrays=pack(edges=edges, starts=starts, scores=scores))

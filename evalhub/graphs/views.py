@@ -1,0 +1,87 @@
+from functools import partial
+from typing import get_args
+
+from django.contrib.auth.decorators import login_required
+from django.core.paginator import Paginator
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+
+from evalhub.accounts.access import Access, benchmark_page, signed_in
+from evalhub.benchmarks.upload_pages import upload_page
+from evalhub.generation.models import Run
+from evalhub.generation.runs import start_runs, waiting_jobs
+from evalhub.graphs.add_benchmark import plan_graph_benchmark
+from evalhub.graphs.downloads import Part, part_table
+from evalhub.graphs.forms import GraphBenchmarkForm, GraphRunForm
+from evalhub.graphs.models import GraphScores
+from evalhub.graphs.plots import degree_plot, run_plots
+from evalhub.jobs.control import wake_worker
+from evalhub.pages import download, errors_on, posted, row_named_by
+from evalhub.tables import table_bytes
+from generators.graphs.generators import GRAPH_GENERATORS
+from metrics.graph import drawing as drawings
+from metrics.graph.scoring import VERSION
+
+
+@login_required
+def new_benchmark(request: HttpRequest) -> HttpResponse:
+    return upload_page(request, None, GraphBenchmarkForm, partial(plan_graph_benchmark, owner=signed_in(request)))
+
+
+def _drawn(access: Access) -> QuerySet[GraphScores]:
+    rows = GraphScores.objects.filter(system__benchmark=access.benchmark, system__withdrawn=False, version=VERSION)
+    return rows if access.is_owner else rows.filter(system__copies_references=False)
+
+
+@benchmark_page(kind="graph")
+def graphs(request: HttpRequest, access: Access) -> HttpResponseBase:
+    network = access.benchmark.network
+    if (part := request.GET.get("part")) in get_args(Part):
+        return download(table_bytes(part_table(network, part), "csv"), f"{access.benchmark.name}-{part}.csv")  # type: ignore[arg-type]
+    rows = _drawn(access).exclude(degrees=[]).select_related("system").defer("arrays", "drawing").order_by("system")
+    training = rows.filter(system__is_reference=True).first()
+    page = Paginator(rows.filter(system__is_reference=False), 11).get_page(request.GET.get("page"))
+    cards = [(row, degree_plot(row.degrees, training.degrees)) for row in [training, *page]] if training else []
+    context = {"access": access, "network": network, "parts": get_args(Part), "page": page, "cards": cards}
+    return render(
+        request, "graphs/graphs.html", context | {"most_nodes": drawings.MOST_NODES, "most_edges": drawings.MOST_EDGES}
+    )
+
+
+@benchmark_page(kind="graph")
+def drawing(request: HttpRequest, access: Access, system: int) -> HttpResponse:
+    if not (paths := get_object_or_404(_drawn(access), system=system).drawing):
+        raise Http404("This system has no graphs.")
+    return render(request, "graphs/drawing.svg", paths | {"side": drawings.SIDE}, content_type="image/svg+xml")
+
+
+def new_run(request: HttpRequest, access: Access) -> HttpResponse:
+    earlier = row_named_by(request, "like", access.benchmark.runs.all())
+    asked = earlier.generator if earlier else request.GET.get("generator", "")
+    form = GraphRunForm(
+        posted(request), asked if asked in GRAPH_GENERATORS else "flowgen", earlier.settings if earlier else {}
+    )
+    if form.is_valid():
+        with errors_on(form):
+            own = {key: form.cleaned_data[key] for key in ("system", "seed", "new_version")}
+            wake_worker(
+                waiting_jobs(
+                    start_runs(access.benchmark, form.generator, form.settings(), variants=form.variants(), **own)
+                )
+            )
+            return redirect("runs", access.benchmark.name)
+    return render(
+        request,
+        "graphs/new_run.html",
+        {"access": access, "form": form, "generators": [(name, kind.title) for name, kind in GRAPH_GENERATORS.items()]},
+    )
+
+
+def run_page(request: HttpRequest, access: Access, run: Run) -> HttpResponse:
+    facts = [
+        (name.replace("_", " ").capitalize(), f"{value:.4g}" if isinstance(value, float) else value)
+        for name, value in sorted(run.report.get("facts", {}).items())
+    ]
+    context = {"access": access, "run": run, "job": run.job, "facts": facts, "plots": run_plots(run.report)}
+    return render(request, "graphs/run.html", context)
