@@ -3,7 +3,7 @@ HOST ?= 127.0.0.1
 PORT ?= 8000
 BIN := .venv/bin
 
-.PHONY: setup run test lint speed
+.PHONY: setup run test test-postgres lint speed
 
 setup: .venv/installed
 
@@ -13,6 +13,9 @@ run: setup
 # One thread each: beside a busy process, torch's threads spend their time waiting for each other.
 test: .venv/installed-dev
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+test-postgres: .venv/installed-dev
+	OMP_NUM_THREADS=1 $(BIN)/python -m tests.on_postgres $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -10,7 +10,7 @@ from evalhub.console import print_json, table
 from evalhub.figures import shown
 from evalhub.wording import counted
 
-_SITE = "http://127.0.0.1:8000"
+_SITE = console.site()
 Site = Annotated[str, Option(help="The server's address, for the link.")]
 PoolName = Annotated[str, Argument(metavar="POOL", help="A campaign, or an imported pool.")]
 PoolOption = Annotated[str, Option(help="Each pool of raters has its own columns. Default: the file's stem.")]

@@ -13,11 +13,12 @@ def serve(
     host: Annotated[str, Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, Option(min=0, max=65535, help="0 takes a free port.")] = 8000,
     demo: Annotated[bool, Option(help="Load the demo benchmark into an empty instance.")] = True,
+    workers: Annotated[bool, Option(help="Without them, run `evalhub worker` elsewhere.")] = True,
 ) -> None:
     """Run the web server and the workers."""
     from evalhub.server import run_server
 
-    run_server(host, port, demo=demo)
+    run_server(host, port, demo=demo, queues=list(JOBS_AT_ONCE) * workers)
 
 
 @commands.command()

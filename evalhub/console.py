@@ -1,6 +1,7 @@
 """What the commands share: the command groups, common options, and output."""
 
 import json
+import os
 import re
 import sys
 import time
@@ -61,6 +62,10 @@ def assignments(settings: Iterable[str]) -> dict[str, str]:
             raise InputError(f"{setting!r} should look like option=value.")
         values[key.strip()] = value.strip()
     return values
+
+
+def site(otherwise: str = "http://127.0.0.1:8000") -> str:
+    return os.environ.get("EVALHUB_URL", "").rstrip("/") or otherwise
 
 
 def say(*lines: str) -> None:

@@ -1,6 +1,6 @@
 """Where other apps plug in at start-up, so that evalhub need not import them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -27,8 +27,13 @@ blinding_checks: list[Callable[["Benchmark"], bool]] = []
 after_withdrawal: list[Callable[["Benchmark"], None]] = []
 # Each adds its part to the demo benchmark.
 demo_steps: list[Callable[["Benchmark"], None]] = []
-# Each gives the folders of the models that only this benchmark may use, by name.
-model_sources: list[Callable[["Benchmark"], dict[str, str]]] = []
+# Each gives the models that only this benchmark may use: by name, what fetches its folder.
+model_sources: list[Callable[["Benchmark"], Mapping[str, Callable[[], str]]]] = []
+# Each says what would go with a benchmark, or with one of its systems; and each deletes that.
+losses: list[Callable[["Benchmark", "System | None"], list[str]]] = []
+before_deletion: list[Callable[["Benchmark", "System | None"], None]] = []
+# Each gives the names and addresses of a benchmark's open campaigns.
+rating_links: list[Callable[["Benchmark"], list[tuple[str, str]]]] = []
 archive_parts: list["Part"] = []
 tabs: list[Link] = []
 upload_pages: list[Link] = []

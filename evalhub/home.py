@@ -40,7 +40,11 @@ def start_django() -> None:
         except OperationalError as error:
             raise InputError(f"The database cannot be opened: {error}") from None
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            # Several hosts may start at once. The lock ends with the connection.
+            if connection.vendor == "postgresql":
+                connection.cursor().execute("SELECT pg_advisory_lock(hashtext('evalhub migrations'))")
             call_command("migrate", verbosity=0)
+            connection.close()
 
 
 def _lock() -> FileLock:

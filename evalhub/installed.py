@@ -10,5 +10,6 @@ APPS = [
     "evalhub.graphs",
     "evalhub.reports",
     "evalhub.exchange",
+    "evalhub.operations",
     "annotation",
 ]

@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -14,7 +15,7 @@ from metrics.errors import InputError
 Starter = Callable[[], "subprocess.Popen[Any]"]
 # -P keeps the current folder off the import path: a researcher's own metrics.py would hide ours.
 PYTHON_MODULE = [sys.executable, "-P", "-m"]
-_GRACE_SECONDS = 5
+_GRACE_SECONDS, _OUTSET_SECONDS = 5, 30
 
 
 def workers(queues: Sequence[str]) -> dict[str, Starter]:
@@ -23,19 +24,20 @@ def workers(queues: Sequence[str]) -> dict[str, Starter]:
 
 
 def supervise(starters: dict[str, Starter], started: Callable[[], None] = lambda: None) -> None:
-    """Run until told to stop. A child that is killed, as for lack of memory, starts again; one that fails ends all."""
+    """Run until told to stop. A child that ends starts again, unless it fails at the outset, which ends all."""
     stopping = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: stopping.set())
     children = {name: start() for name, start in starters.items()}
+    first, settled = list(children.values()), time.monotonic() + _OUTSET_SECONDS
     try:
         started()
         while not stopping.wait(1):
             for name, child in children.items():
                 if child.poll() is not None:
-                    if child.returncode > 0:
+                    if child.returncode > 0 and child in first and time.monotonic() < settled:
                         raise InputError(f"{name} failed; its messages are above.")
-                    say(f"{name} was killed, and is being started again.")
+                    say(f"{name} has ended, and is being started again.")
                     children[name] = starters[name]()
     finally:
         for child in children.values():

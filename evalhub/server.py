@@ -5,6 +5,7 @@ import socket
 import subprocess
 from functools import partial
 
+from evalhub.console import site
 from evalhub.home import start_django
 from evalhub.jobs.queues import JOBS_AT_ONCE
 from evalhub.processes import PYTHON_MODULE, supervise, workers
@@ -13,7 +14,7 @@ from metrics.errors import InputError
 _EVERY_ADDRESS = ("0.0.0.0", "::")
 
 
-def run_server(host: str, port: int, *, demo: bool) -> None:
+def run_server(host: str, port: int, *, demo: bool, queues: list[str]) -> None:
     listener = _listen(host, port)
     name = socket.gethostname() if host in _EVERY_ADDRESS else f"[{host}]" if ":" in host else host
     os.environ["EVALHUB_HOSTS"] = f"{os.environ.get('EVALHUB_HOSTS', '')} {name}"
@@ -23,14 +24,14 @@ def run_server(host: str, port: int, *, demo: bool) -> None:
     def announce() -> None:
         lines = [f"evalhub is running at {address}/ (Ctrl-C stops it)"]
         if first_account:
-            lines.append(f"Create the first account with this one-time link: {address}{first_account}")
+            lines.append(f"Create the first account with this one-time link: {site(address)}{first_account}")
         print("\n".join(lines), flush=True)
 
     options = "--preload --workers 2 --threads 8 --graceful-timeout 3 --log-level warning --no-control-socket"
     gunicorn = [*PYTHON_MODULE, "gunicorn", "evalhub.wsgi", "--bind", f"fd://{listener.fileno()}", *options.split()]
     # gunicorn puts its own folder on the import path.
     web = partial(subprocess.Popen, gunicorn, pass_fds=[listener.fileno()], cwd=os.environ["EVALHUB_HOME"])
-    supervise({"The web server": web, **workers(list(JOBS_AT_ONCE))}, announce)
+    supervise({"The web server": web, **workers(queues)}, announce)
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -3,10 +3,12 @@
 import csv
 import io
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from tempfile import NamedTemporaryFile
+from typing import IO, Any
 
 from metrics.errors import InputError
 
@@ -65,6 +67,21 @@ def table_bytes(table: Table, format_name: str) -> bytes:
     if format_name not in FORMATS:
         raise InputError(f"{format_name!r} is not one of the formats: {', '.join(FORMATS)}.")
     return FORMATS[format_name](table)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A file that only its owner can read. An earlier one stays whole until this one is."""
+    try:
+        with NamedTemporaryFile(dir=path.parent, prefix=".evalhub-", delete=False) as file:
+            try:
+                yield file
+                file.close()
+                Path(file.name).replace(path)
+            finally:
+                Path(file.name).unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror}.") from None
 
 
 def save(path: Path, content: bytes) -> None:

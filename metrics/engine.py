@@ -56,8 +56,6 @@ def score_systems(
     corpus: Corpus,
     systems: Mapping[str, Sequence[Run]],
     progress: Progress = lambda fraction: None,
-    *,
-    prepared: bool = False,
 ) -> dict[str, dict[str, Scores]]:
     """Score systems that each have one run per sample."""
     _check_shapes(corpus, systems)
@@ -67,18 +65,32 @@ def score_systems(
             raise InputError(f"There is no system {name!r}. The systems are {', '.join(systems)}.")
         return systems[name][0]
 
-    for metric in () if prepared else metrics:
-        metric.prepare(corpus, outputs_of)
-    runs, items = list(chain.from_iterable(systems.values())), len(corpus)
-    statistics, remarks = _statistics(metrics, corpus, runs, progress)
-    bounds = list(pairwise(np.cumsum([0, *map(len, systems.values())]).tolist()))
-    results: dict[str, dict[str, Scores]] = {name: {} for name in systems}
     for metric in metrics:
-        rows, signature = statistics.pop(metric), metric.signature
-        for name, (start, stop) in zip(systems, bounds, strict=True):
-            own = Remarks().take(remarks[metric], partial(_item_of, range(start * items, stop * items), items))
-            results[name][metric.name] = _summarise(metric, signature, rows[start:stop], own)
-    return results
+        metric.prepare(corpus, outputs_of)
+    runs, counts = list(chain.from_iterable(systems.values())), list(map(len, systems.values()))
+    statistics, remarks = _statistics(metrics, corpus, runs, slice(0, len(corpus)), progress)
+    results = {
+        metric.name: summarise_systems(metric, counts, statistics.pop(metric), remarks[metric]) for metric in metrics
+    }
+    return {name: {metric: own[at] for metric, own in results.items()} for at, name in enumerate(systems)}
+
+
+def item_statistics(
+    metric: Metric[Any], corpus: Corpus, runs: Sequence[Run], items: slice, progress: Progress
+) -> tuple[Floats, Remarks]:
+    """A prepared metric's [run, item, width] statistics of those items, and its remarks."""
+    statistics, remarks = _statistics([metric], corpus, runs, items, progress)
+    return statistics[metric], remarks[metric]
+
+
+def summarise_systems(metric: Metric[Any], run_counts: Sequence[int], rows: Floats, remarks: Remarks) -> list[Scores]:
+    """From the statistics of all the items, for systems with so many runs each."""
+    items, signature = rows.shape[1], metric.signature
+    return [
+        _summarise(metric, signature, rows[start:stop], own)
+        for start, stop in pairwise(np.cumsum([0, *run_counts]).tolist())
+        for own in [Remarks().take(remarks, partial(_item_of, range(start * items, stop * items), items))]
+    ]
 
 
 def _item_of(outputs: range, items: int, output: int) -> int | None:
@@ -100,10 +112,10 @@ def _check_shapes(corpus: Corpus, systems: Mapping[str, Sequence[Run]]) -> None:
 
 
 def _statistics(
-    metrics: Sequence[Metric[Any]], corpus: Corpus, runs: Sequence[Run], progress: Progress
+    metrics: Sequence[Metric[Any]], corpus: Corpus, runs: Sequence[Run], items: slice, progress: Progress
 ) -> tuple[dict[Metric[Any], Floats], dict[Metric[Any], Remarks]]:
     """Each metric's [run, item, width] statistics, and its remarks by `run * items + item`."""
-    threaded, in_turn = _plan(metrics, corpus, runs)
+    threaded, in_turn = _plan(metrics, corpus, runs, items)
 
     def compute(task: _Task) -> list[tuple[Floats, Remarks]]:
         batch = Batch(corpus, runs[task.runs], task.items)
@@ -124,8 +136,8 @@ def _statistics(
         for done, (task, results) in enumerate(zip(tasks, computed, strict=True), 1):
             for metric, (array, said) in zip(task.metrics, results, strict=True):
                 if metric not in statistics:
-                    statistics[metric] = np.empty((len(runs), len(corpus), array.shape[-1]))
-                statistics[metric][task.runs, task.items] = array
+                    statistics[metric] = np.empty((len(runs), items.stop - items.start, array.shape[-1]))
+                statistics[metric][task.runs, task.items.start - items.start : task.items.stop - items.start] = array
                 remarks[metric].take(said, partial(place, task))
             progress(done / len(tasks))
     finally:
@@ -133,18 +145,23 @@ def _statistics(
     return statistics, remarks
 
 
-def _plan(metrics: Sequence[Metric[Any]], corpus: Corpus, runs: Sequence[Run]) -> tuple[list[_Task], list[_Task]]:
+def _plan(
+    metrics: Sequence[Metric[Any]], corpus: Corpus, runs: Sequence[Run], items: slice
+) -> tuple[list[_Task], list[_Task]]:
     """The tasks that share the cores, and those that take them in turn, one model after another."""
-    sizes = np.stack([np.fromiter(map(length_hint, run), np.int64, len(run)) for run in runs]) + 1
-    item_sizes = sizes.sum(axis=0) + [sum(map(len, texts)) for texts in corpus.references]
+    sizes = np.stack([np.fromiter(map(length_hint, run[items]), np.int64) for run in runs]) + 1
+    item_sizes = sizes.sum(axis=0) + [sum(map(len, texts)) for texts in corpus.references[items]]
 
     def tasks(group: list[Metric[Any]], cores: int) -> list[_Task]:
         if not group:
             return []
         largest = min(metric.batch_characters for metric in group)
         if group[0].whole_corpus:
-            return [_Task(group, part, slice(0, len(corpus))) for part in _divide(sizes.sum(axis=1), largest, cores)]
-        return [_Task(group, slice(0, len(runs)), part) for part in _divide(item_sizes, largest, cores)]
+            return [_Task(group, part, items) for part in _divide(sizes.sum(axis=1), largest, cores)]
+        parts = (
+            slice(items.start + part.start, items.start + part.stop) for part in _divide(item_sizes, largest, cores)
+        )
+        return [_Task(group, slice(0, len(runs)), part) for part in parts]
 
     plain = [metric for metric in metrics if not metric.uses_models]
     groups = [[metric for metric in plain if metric.whole_corpus == whole] for whole in (False, True)]

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from hypothesis import settings
 
@@ -19,3 +21,8 @@ def pytest_runtest_makereport(item):
     if report.skipped and item.config.getoption("--forbid-skips"):
         report.outcome, report.longrepr = "failed", f"Skips are forbidden: {report.longrepr}"
     return report
+
+
+def pytest_collection_modifyitems(items):
+    if os.environ.get("TEST_DATABASE_URL"):
+        items[:] = [item for item in items if "_django_db_helper" in item.fixturenames]

@@ -56,7 +56,15 @@ def store(run_jobs):
 
 @pytest.fixture
 def people(django_user_model):
-    return {name: django_user_model.objects.create_user(name) for name in ("owner", "member", "outsider")}
+    guests = {name: {"is_guest": True} for name in ("submitter", "rater")}
+    kinds = {"owner": {}, "member": {}, "outsider": {}, "administrator": {"is_superuser": True}} | guests
+    return {name: django_user_model.objects.create_user(name, **flags) for name, flags in kinds.items()}
+
+
+def with_roles(benchmark, people):
+    for role in ("member", "submitter", "rater"):
+        benchmark.memberships.create(user=people[role], role=role)
+    return benchmark
 
 
 @pytest.fixture
@@ -67,8 +75,7 @@ def empty_benchmark(store, write, people):
     benchmark = store(
         plan_benchmark, "toy", **files, metrics=["bleu", "ter", "length"], owner=people["owner"]
     ).benchmark
-    benchmark.memberships.create(user=people["member"], role="member")
-    return benchmark
+    return with_roles(benchmark, people)
 
 
 @pytest.fixture
@@ -141,5 +148,4 @@ def graph_benchmark(store, write, people):
     files = {"graph": write("towns.csv", edge_lines(communities(), "{:03}".format))}
     files["labels"] = write("classes.txt", [f"{node:03} {node // 20}" for node in range(120)])
     benchmark = store(plan_benchmark, "towns", **files, owner=people["owner"]).benchmark
-    benchmark.memberships.create(user=people["member"], role="member")
-    return benchmark
+    return with_roles(benchmark, people)

@@ -40,13 +40,15 @@ def is_listening(port):
 class Instance:
     """An evalhub with a home folder of its own."""
 
-    def __init__(self, home, **environment):
-        self.home = home
+    def __init__(self, home, command=COMMAND, **environment):
+        self.home, self.command = home, command
         inherited = {key: value for key, value in os.environ.items() if key != "DJANGO_SETTINGS_MODULE"}
         self.environment = inherited | {"EVALHUB_HOME": str(home)} | environment
 
     def run(self, *arguments, fails=False):
-        result = subprocess.run([COMMAND, *map(str, arguments)], env=self.environment, capture_output=True, text=True)
+        result = subprocess.run(
+            [self.command, *map(str, arguments)], env=self.environment, capture_output=True, text=True
+        )
         assert (result.returncode != 0) == fails, result.stderr
         assert "Traceback" not in result.stderr
         return result
@@ -59,7 +61,7 @@ class Instance:
         """Yields the process, with its `address` and first-account `link`."""
         with tempfile.NamedTemporaryFile("w+") as log:
             server = subprocess.Popen(
-                [COMMAND, "serve", "--port", str(port), *options],
+                [self.command, "serve", "--port", str(port), *options],
                 env=self.environment,
                 stdout=log,
                 stderr=log,
@@ -88,6 +90,10 @@ def program(name, *other_places):
     return found or pytest.skip(f"{name} is not installed")
 
 
+class Service(str):
+    """A server's URL. `restart()` kills it and starts it again, and `pid()` gives its main process."""
+
+
 @contextmanager
 def postgres(options=""):
     tools = Path(program("initdb", *Path("/usr/lib/postgresql").glob("*/bin/initdb"))).resolve().parent
@@ -98,13 +104,35 @@ def postgres(options=""):
             shutil.chown(folder, user)
         port, data = free_port(), f"{folder}/data"
 
-        def run(*command):
-            subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+        def run(*command, check=True):
+            subprocess.run(command, user=user, cwd=folder, check=check, stdout=subprocess.DEVNULL)
+
+        def start():
+            run(
+                tools / "pg_ctl",
+                "-D",
+                data,
+                "-l",
+                "log",
+                "-o",
+                f"-p {port} -k {folder} -h 127.0.0.1 {options}",
+                "start",
+            )
+
+        def stop():
+            run(tools / "pg_ctl", "-D", data, "-m", "immediate", "stop", check=False)
 
         run(tools / "initdb", "-D", data, "-U", "evalhub", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
-        run(tools / "pg_ctl", "-D", data, "-l", "log", "-o", f"-p {port} -k {folder} -h 127.0.0.1 {options}", "start")
-        yield f"postgres://evalhub@127.0.0.1:{port}/postgres"
-        run(tools / "pg_ctl", "-D", data, "-m", "immediate", "stop")
+        start()
+        url = Service(f"postgres://evalhub@127.0.0.1:{port}/postgres")
+        url.restart, url.pid = (
+            lambda: (stop(), start()),
+            lambda: int(Path(data, "postmaster.pid").read_text().split()[0]),
+        )
+        try:
+            yield url
+        finally:
+            stop()
 
 
 @pytest.fixture
@@ -114,14 +142,32 @@ def postgres_url():
         yield url
 
 
+@contextmanager
+def redis(folder):
+    port, servers = free_port(), []
+
+    def stop():
+        servers[-1].kill()
+        servers.pop().wait()
+
+    def start():
+        command = [program("redis-server"), "--port", str(port), "--bind", "127.0.0.1", "--save", ""]
+        servers.append(subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL))
+        wait_for(lambda: is_listening(port))
+
+    start()
+    url = Service(f"redis://127.0.0.1:{port}/0")
+    url.restart = lambda: (stop(), start())
+    try:
+        yield url
+    finally:
+        stop()
+
+
 @pytest.fixture
 def redis_url(tmp_path):
-    port = free_port()
-    command = [program("redis-server"), "--port", str(port), "--bind", "127.0.0.1", "--save", ""]
-    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.DEVNULL) as server:
-        wait_for(lambda: is_listening(port))
-        yield f"redis://127.0.0.1:{port}/0"
-        server.terminate()
+    with redis(tmp_path) as url:
+        yield url
 
 
 @pytest.fixture(params=["embedded", "team"])

@@ -154,6 +154,11 @@ def find_campaign(benchmark: Benchmark, name: str) -> Campaign:
     return campaign
 
 
+def rating_links(benchmark: Benchmark) -> list[tuple[str, str]]:
+    found = campaigns_of(benchmark).filter(state=State.OPEN)
+    return [(each.pool.name, each.rater_path) for each in found if each.design.platform == "link"]
+
+
 def has_open_campaign(benchmark: Benchmark) -> bool:
     return campaigns_of(benchmark).exclude(state=State.CLOSED).exists()
 

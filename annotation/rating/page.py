@@ -28,6 +28,7 @@ from annotation.rating.queries import count_open_tasks, find_visit
 from annotation.rating.screens import screen, screen_of
 from annotation.rating.tutorial import tutorial_of
 from evalhub.accounts.models import fingerprint
+from evalhub.middleware import content_policy
 from metrics.errors import InputError
 from metrics.rubrics import Rubric
 
@@ -58,10 +59,20 @@ def rate(request: HttpRequest, secret: str) -> HttpResponse:
     who = Identity(fingerprint(cookie)) if design.platform == "link" else crowd.identify(design, request.GET)
     response = _live_page(request, campaign, who) if who else preview_page(request, design, [], accept_first=True)
     if design.platform == "link":
-        response.set_cookie(_COOKIE, cookie, _COOKIE_SECONDS, path=campaign.rater_path, httponly=True, samesite="Lax")
+        response.set_cookie(
+            _COOKIE,
+            cookie,
+            _COOKIE_SECONDS,
+            path=campaign.rater_path,
+            secure=request.is_secure(),
+            httponly=True,
+            samesite="Lax",
+        )
     if design.platform == "mturk":
         response.xframe_options_exempt = True
-        response["Content-Security-Policy"] = "frame-ancestors https://*.mturk.com"
+        response["Content-Security-Policy"] = content_policy(
+            f"'self' {' '.join(crowd.MTURK_SITES)}", "https://*.mturk.com"
+        )
     return response
 
 

@@ -18,10 +18,15 @@ from evalhub.wording import listed
 from metrics.errors import InputError
 
 Viewer = User | AnonymousUser
-Need = Literal["viewer", "member", "owner"]
+Need = Literal["viewer", "submitter", "member", "owner"]
 # The benchmarks that a page, endpoint or command serves.
 Kind = Literal["text", "graph", "any"]
 View = Callable[..., HttpResponseBase]
+_ADMITTED = {
+    "submitter": (Role.SUBMITTER, Role.MEMBER, Role.OWNER),
+    "member": (Role.MEMBER, Role.OWNER),
+    "owner": (Role.OWNER,),
+}
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,14 @@ class Access:
     sees_references: bool = True
     # Which system wrote which text, and every per-item score.
     sees_outputs: bool = True
+    # Every score that the private items have a part in.
+    sees_private: bool = True
+    # Set where the viewer uploads under a shared task's rules.
+    submitter: User | None = None
+
+    @property
+    def may_upload(self) -> bool:
+        return self.is_member or bool(self.submitter)
 
     def sees_outputs_of(self, system: System) -> bool:
         return self.sees_outputs and (self.sees_references or not system.copies_references)
@@ -44,7 +57,7 @@ class Access:
 def visible_benchmarks(viewer: Viewer) -> QuerySet[Benchmark]:
     if viewer.is_superuser:
         return Benchmark.objects.all()
-    joined = Membership.objects.filter(user__in=[viewer.pk]).values("benchmark")
+    joined = Membership.objects.filter(user__in=[viewer.pk]).exclude(role=Role.RATER).values("benchmark")
     return Benchmark.objects.filter(Q(public=True) | Q(pk__in=joined))
 
 
@@ -54,16 +67,26 @@ def access_to(viewer: Viewer, name: str, need: Need = "viewer", kind: Kind = "te
         raise Http404("There is no such benchmark, or it is private.")
     roles = Membership.objects.filter(benchmark=benchmark, user__in=[viewer.pk]).values_list("role", flat=True)
     role = Role.OWNER if viewer.is_superuser else roles.first()
-    if (need == "member" and not role) or (need == "owner" and role != Role.OWNER):
+    if need != "viewer" and role not in _ADMITTED[need]:
         raise PermissionDenied(f"Only this benchmark's {need}s may do that.")
     if problem := _wrong_kind(benchmark, kind):
         raise Http404(problem)
-    if role:
+    if role in _ADMITTED["member"]:
         return Access(benchmark, is_owner=role == Role.OWNER)
     blind = any(check(benchmark) for check in extensions.blinding_checks)
     # Where references are being rated as a system, seeing them would tell a rater which output they are.
     hidden = benchmark.hide_references or (blind and benchmark.systems.filter(is_reference=True).exists())
-    return Access(benchmark, is_member=False, is_owner=False, sees_references=not hidden, sees_outputs=not blind)
+    submitter = viewer if isinstance(viewer, User) and role == Role.SUBMITTER else None
+    competing = bool(submitter) or benchmark.is_shared_task
+    return Access(
+        benchmark,
+        is_member=False,
+        is_owner=False,
+        sees_references=not (hidden or competing),
+        sees_outputs=not (blind or competing),
+        sees_private=benchmark.revealed or not benchmark.private_items,
+        submitter=submitter,
+    )
 
 
 def _wrong_kind(benchmark: Benchmark, kind: Kind) -> str:
@@ -86,6 +109,22 @@ def signed_in(request: HttpRequest) -> User:
     if not isinstance(request.user, User):
         raise PermissionDenied("This needs an account's token.")
     return request.user
+
+
+def administrator(request: HttpRequest) -> None:
+    if not request.user.is_superuser:
+        raise PermissionDenied("Only the server's administrators may do that.")
+
+
+def may_create(viewer: Viewer) -> bool:
+    """Guests who were invited only to submit or rate get no benchmarks, and so no models, of their own."""
+    return viewer.is_superuser or (isinstance(viewer, User) and not viewer.is_guest)
+
+
+def creator(request: HttpRequest) -> User:
+    if not may_create(user := signed_in(request)):
+        raise PermissionDenied("An account that was invited to submit or rate cannot create benchmarks.")
+    return user
 
 
 def benchmark_page(need: Need = "viewer", kind: Kind = "text") -> Callable[[View], View]:

@@ -2,6 +2,7 @@ from django.http import HttpRequest
 from ninja import Router, Schema
 
 from evalhub.accounts.access import access_to
+from evalhub.accounts.invitations import invitation_path
 from evalhub.accounts.members import set_role
 from evalhub.accounts.models import Role
 from evalhub.benchmarks.models import Benchmark
@@ -20,6 +21,13 @@ def _roles(benchmark: Benchmark) -> dict[str, str]:
 @router.get("/benchmarks/{name}/members", response=dict[str, str])
 def list_members(request: HttpRequest, name: str) -> dict[str, str]:
     return _roles(access_to(request.user, name, "owner", "any").benchmark)
+
+
+@router.post("/benchmarks/{name}/invitations")
+def create_invitation(request: HttpRequest, name: str, body: RoleIn) -> dict[str, str]:
+    """A link that works once, within seven days."""
+    path = invitation_path(access_to(request.user, name, "owner", "any").benchmark, body.role)
+    return {"link": request.build_absolute_uri(path)}
 
 
 @router.put("/benchmarks/{name}/members/{username}", response=dict[str, str])

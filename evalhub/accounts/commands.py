@@ -1,8 +1,9 @@
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from evalhub.console import add_commands
+from evalhub.benchmarks.upload_commands import open_benchmark
+from evalhub.console import Name, add_commands, commands, site
 
 
 @add_commands.command("token")
@@ -17,3 +18,28 @@ def add_token(
     from evalhub.accounts.tokens import create_token
 
     print(create_token(find_user(username), label[:100]))
+
+
+@commands.command()
+def invite(
+    name: Name,
+    role: Literal["owner", "member", "submitter", "rater"] = "member",
+    count: Annotated[int, Option(min=1, max=1000, help="Each link admits one person.")] = 1,
+) -> None:
+    """Print invitation links, which work for seven days."""
+    benchmark = open_benchmark(name, "any")
+    from evalhub.accounts.invitations import invitation_path
+
+    print(*(site() + invitation_path(benchmark, role) for _ in range(count)), sep="\n")
+
+
+@commands.command()
+def reset_password(username: Annotated[str, Argument()]) -> None:
+    """Print a link with which an account's holder sets a new password."""
+    from evalhub.home import start_django
+
+    start_django()
+    from evalhub.accounts.members import find_user
+    from evalhub.accounts.passwords import reset_path
+
+    print(site() + reset_path(find_user(username)))

@@ -19,5 +19,6 @@ class MemberForm(forms.Form):
     username = forms.CharField(required=False, help_text="Leave this empty to get an invitation link instead.")
     role = forms.ChoiceField(
         choices=Role.choices,
-        help_text="Members see everything, upload, and run campaigns. Owners also change settings and references.",
+        help_text="Members see everything, upload, and run campaigns. Owners also change settings and references. "
+        "Submitters get the sources, upload outputs and see corpus scores. Raters get only the open campaigns.",
     )

@@ -7,7 +7,7 @@ from django.http import Http404
 from django.urls import reverse
 from django.utils import timezone
 
-from evalhub.accounts.models import Invitation, Membership, User, fingerprint
+from evalhub.accounts.models import Invitation, Membership, Role, User, fingerprint
 from evalhub.benchmarks.models import Benchmark
 
 _LIFETIME = timedelta(days=7)
@@ -22,15 +22,20 @@ def invitation_path(benchmark: Benchmark | None, role: str = "") -> str:
     return reverse("join", args=[secret])
 
 
+def _administered() -> bool:
+    """Someone with an invitation from the command line may come before the first administrator."""
+    return User.objects.filter(is_superuser=True).exists()
+
+
 def first_account_path() -> str | None:
     """A new link for the first account, if there is none yet. Earlier links stop working."""
     Invitation.objects.filter(benchmark=None).delete()
-    return None if User.objects.exists() else invitation_path(None)
+    return None if _administered() else invitation_path(None)
 
 
 def find_invitation(secret: str) -> Invitation:
     invitation = Invitation.objects.filter(fingerprint=fingerprint(secret), expires__gt=timezone.now()).first()
-    if not invitation or (not invitation.benchmark and User.objects.exists()):
+    if not invitation or (not invitation.benchmark and _administered()):
         raise Http404(_SPENT)
     return invitation
 
@@ -41,6 +46,7 @@ def accept(invitation: Invitation, user: User) -> None:
         raise Http404(_SPENT)
     if not invitation.benchmark:
         user.is_superuser = True
+    user.is_guest = (user.is_guest or not user.pk) and invitation.role in (Role.SUBMITTER, Role.RATER)
     user.save()
     if invitation.benchmark:
         Membership.objects.get_or_create(benchmark=invitation.benchmark, user=user, defaults={"role": invitation.role})

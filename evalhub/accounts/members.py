@@ -18,6 +18,8 @@ def set_role(benchmark: Benchmark, username: str, role: str | None) -> None:
     owners = list(benchmark.memberships.select_for_update().filter(role=Role.OWNER).values_list("user", flat=True))
     if owners == [user.pk] and role != Role.OWNER:
         raise InputError(f"{username} is the only owner. Make someone else an owner first.")
+    if role in (Role.MEMBER, Role.OWNER):
+        User.objects.filter(pk=user.pk).update(is_guest=False)
     if role:
         Membership.objects.update_or_create(benchmark=benchmark, user=user, defaults={"role": role})
     else:

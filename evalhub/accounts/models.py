@@ -10,11 +10,14 @@ def fingerprint(secret: str) -> str:
 
 
 class User(AbstractUser):
-    pass
+    # It came as a submitter or a rater, and has never been more.
+    is_guest = models.BooleanField(default=False)
 
 
 class Role(models.TextChoices):
     MEMBER = "member"
+    SUBMITTER = "submitter"
+    RATER = "rater"
     OWNER = "owner"
 
 

@@ -2,11 +2,13 @@ from django.contrib.auth import views as auth
 from django.urls import path, reverse_lazy
 
 from evalhub.accounts import views
+from evalhub.accounts.passwords import ResetView
 
 urlpatterns = [
     path("login/", auth.LoginView.as_view(template_name="accounts/login.html"), name="login"),
     path("logout/", auth.LogoutView.as_view(), name="logout"),
     path("join/<slug:secret>/", views.join, name="join"),
+    path("reset/<uidb64>/<token>/", ResetView.as_view(), name="reset"),
     path("account/", views.account, name="account"),
     path(
         "account/password/",

@@ -11,6 +11,7 @@ from evalhub.accounts.access import Access, benchmark_page, signed_in
 from evalhub.accounts.forms import AccountForm, MemberForm, TokenForm
 from evalhub.accounts.invitations import accept, find_invitation, invitation_path
 from evalhub.accounts.members import set_role
+from evalhub.accounts.models import Role
 from evalhub.accounts.tokens import create_token
 from evalhub.pages import errors_as_messages, errors_on, posted
 
@@ -22,8 +23,8 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
         user = signed_in(request) if form is None else form.save(commit=False)
         with transaction.atomic():
             accept(invitation, user)
-        login(request, user)
-        return redirect(invitation.benchmark or "home")
+        login(request, user, "django.contrib.auth.backends.ModelBackend")
+        return redirect((invitation.role != Role.RATER and invitation.benchmark) or "home")
     return render(request, "accounts/join.html", {"invitation": invitation, "form": form})
 
 

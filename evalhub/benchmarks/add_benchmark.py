@@ -3,12 +3,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from evalhub.accounts.models import Membership, Role, User
 from evalhub.benchmarks.add_references import reference_sets, store_references
 from evalhub.benchmarks.checks import copy_warning, reference_gaps
 from evalhub.benchmarks.models import Benchmark, Item
+from evalhub.benchmarks.named_sets import named_test_set
 from evalhub.benchmarks.plans import PREVIEW_ROWS, Plan, excerpt
 from evalhub.benchmarks.readers import Items, SystemOutputs, read_items
 from evalhub.benchmarks.readers.schemas import plain_name
@@ -30,6 +32,7 @@ def plan_benchmark(
     items: Path | None = None,
     refs: Sequence[Path] = (),
     sources: Path | None = None,
+    test_set: str = "",
     graph: Path | None = None,
     labels: Path | None = None,
     seed: int = 0,
@@ -46,14 +49,20 @@ def plan_benchmark(
     if graph:
         from evalhub.graphs.add_benchmark import plan_graph_benchmark
 
-        if items or refs or sources or language or settings:
+        if items or refs or sources or test_set or language or settings:
             raise InputError("A graph benchmark takes no items, references, sources, language or metric options.")
         about: dict[str, Any] = {"description": description, "public": public, "owner": owner}
         return plan_graph_benchmark(name, graph=graph, labels=labels, seed=seed, metrics=metrics, **about)
     if labels or seed:
         raise InputError("Labels and a seed belong to a graph benchmark. Give its graph too (--graph).")
     check_new_name(name)
-    read = read_items(items, refs, sources)
+    if test_set and (items or refs or sources):
+        raise InputError("Give either a named test set or your own files, but not both.")
+    with TemporaryDirectory() as folder:
+        if test_set:
+            sources, refs, own_language = named_test_set(test_set, Path(folder))
+            language, task = language or own_language, "translation" if task == "general" else task
+        read = read_items(items, refs, sources)
     language = language_code(language or read.language or "")
     corpus = Corpus(read.references.texts, sources=read.sources, keywords=read.keywords)
     facts = replace(corpus.facts, language=language or corpus.facts.language)

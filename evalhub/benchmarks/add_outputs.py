@@ -4,15 +4,19 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
+from evalhub.accounts.models import User
 from evalhub.benchmarks.add_references import stored_sets
 from evalhub.benchmarks.checks import copies_references, copy_warning, shift_warning
 from evalhub.benchmarks.models import Benchmark, Output, System
 from evalhub.benchmarks.plans import Plan, excerpt
 from evalhub.benchmarks.readers import SystemOutputs, read_outputs
+from evalhub.benchmarks.submissions import admit, check_open, check_own_name
 from evalhub.benchmarks.texts import item_ids, item_sources, load_corpus
 from evalhub.bulk import insert_rows
 from evalhub.wording import counted, listed
+from metrics.corpus import Corpus
 from metrics.errors import InputError
 
 
@@ -47,19 +51,25 @@ def plan_outputs(
     description: str = "",
     new_version: bool = False,
     partial: bool = False,
+    submitter: User | None = None,
 ) -> Plan:
+    if submitter:
+        check_open(benchmark)
+        if partial:
+            raise InputError("A submission must have an output for every item.")
+    about: dict[str, Any] = {"description": description, "new_version": new_version, "submitter": submitter}
     if benchmark.is_graph:
         from evalhub.graphs.add_outputs import plan_graph_outputs
 
-        return plan_graph_outputs(benchmark, files, system=system, description=description, new_version=new_version)
+        return plan_graph_outputs(benchmark, files, system=system, **about)
     read = read_outputs(files, item_ids(benchmark), sources=item_sources(benchmark), partial=partial)
     if system := system.strip():
         if len(read.systems) > 1:
             raise InputError(f"One name was given, but the upload holds {len(read.systems)} systems.")
         check_system_name(system)
         read.systems[0].name = system
-    plan = plan_systems(benchmark, read.systems, description=description, new_version=new_version)
-    return replace(plan, notes=read.notes)
+    plan = plan_systems(benchmark, read.systems, **about)
+    return replace(plan, notes=[*read.notes, *plan.notes])
 
 
 def plan_reference_system(benchmark: Benchmark, set_name: str) -> Plan:
@@ -83,6 +93,7 @@ def plan_systems(
     new_version: bool = False,
     is_reference: bool = False,
     generated: bool = False,
+    submitter: User | None = None,
 ) -> Plan:
     ids, corpus, stored = item_ids(benchmark), load_corpus(benchmark), list(benchmark.systems.all())
     new: list[tuple[System, SystemOutputs]] = []
@@ -90,6 +101,8 @@ def plan_systems(
     warnings: list[str] = []
     for upload in uploads:
         _refuse_version_mark(upload.name, f"{upload.file}: ")
+        if submitter:
+            check_own_name(submitter, upload.name, stored)
         system = _describe(upload, benchmark)
         if same := next_version(system, stored, new_version, f"{upload.file}: "):
             rows.append(_preview_row(same, upload, "already stored"))
@@ -112,6 +125,14 @@ def plan_systems(
         new.append((system, upload))
         rows.append(_preview_row(system, upload, "new version" if system.version > 1 else "new"))
 
+    notes = admit(benchmark, submitter, [system for system, _ in new]) if submitter else []
+    if submitter:
+        # The others would tell them, at no cost to their quota, how their texts fit the references.
+        blind = Corpus([()] * len(ids), sources=corpus.sources)
+        warnings = [
+            text for _, each in new for text in (shift_warning(each, ids, blind), copy_warning(each, blind)) if text
+        ]
+
     def store() -> Benchmark:
         for system, upload in new:
             _store_system(system, upload)
@@ -123,7 +144,8 @@ def plan_systems(
         store if new else None,
         ["System", "Status", "Items", "Samples", "Empty", "First output"],
         rows,
-        warnings=warnings,
+        notes,
+        warnings,
     )
 
 

@@ -1,12 +1,15 @@
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from ninja import Field, File, Form, Router, Schema, UploadedFile
+from pydantic import AwareDatetime
 
-from evalhub.accounts.access import access_to, signed_in, visible_benchmarks
+from evalhub.accounts.access import access_to, creator, visible_benchmarks
+from evalhub.benchmarks import deletion
 from evalhub.benchmarks.add_benchmark import plan_benchmark
 from evalhub.benchmarks.add_outputs import plan_outputs, plan_reference_system
 from evalhub.benchmarks.add_references import plan_references
@@ -29,6 +32,7 @@ class SettingsIn(Schema):
 class BenchmarkIn(UploadIn, SettingsIn):
     name: Text
     task: Text = "general"
+    test_set: Text = Field("", description="One that sacrebleu downloads, such as wmt23:en-de.")
     seed: int = Field(0, description="Of a graph's split.")
     metrics: Text = Field("", description="Comma-separated.")
     settings: list[Text] = Field([], description="Metrics' options, such as bleu.lowercase=true.")
@@ -36,6 +40,16 @@ class BenchmarkIn(UploadIn, SettingsIn):
 
 class ChangeIn(SettingsIn):
     document_field: Text = Field("", description="The item field by which items are resampled together.")
+    deadline: AwareDatetime | None = Field(None, description="For submitters.")
+    quota: int | None = Field(None, ge=0, le=10**6, description="Systems for each submitter.")
+    private_items: Text = Field("", max_length=300, description="Such as 70% or split=test.")
+    revealed: bool = Field(False, description="Whether everyone sees the scores on the private items.")
+
+
+class LossesOut(Schema):
+    deleted: bool
+    lines: list[str] = Field(description="What goes.")
+    confirmation: str = Field(description="Send this back to delete.")
 
 
 class BenchmarkOut(ChangeIn):
@@ -91,7 +105,7 @@ def create_benchmark(
     graph: File[UploadedFile | None] = None,
     labels: File[UploadedFile | None] = None,
 ) -> UploadOut:
-    owner = signed_in(request)
+    owner = creator(request)
     options: dict[str, Any] = form.model_dump(exclude={"dry_run"}) | {"metrics": comma_separated(form.metrics)}
     with temporary_stage() as stage:
         options["refs"] = [stage.save(file) for file in refs or ()]
@@ -115,7 +129,8 @@ def change_benchmark(request: HttpRequest, name: str, body: ChangeIn) -> Benchma
 
 @router.post("/benchmarks/{name}/outputs", response=UploadOut)
 def add_outputs(request: HttpRequest, name: str, form: Form[OutputsIn], files: File[list[UploadedFile]]) -> UploadOut:
-    return answer_files(request, access_to(request.user, name, "member", "any").benchmark, plan_outputs, files, form)
+    access = access_to(request.user, name, "submitter", "any")
+    return answer_files(request, access.benchmark, partial(plan_outputs, submitter=access.submitter), files, form)
 
 
 @router.post("/benchmarks/{name}/references", response=UploadOut)
@@ -143,3 +158,23 @@ def change_system(request: HttpRequest, name: str, system: int, body: SystemIn) 
     benchmark = access_to(request.user, name, "owner", "any").benchmark
     set_withdrawn(benchmark, system, body.withdrawn)
     return get_object_or_404(benchmark.systems, pk=system)
+
+
+def _delete(benchmark: Benchmark, system: System | None, confirmation: str) -> LossesOut:
+    losses = deletion.losses_of(benchmark, system)
+    if confirmation:
+        deletion.delete(benchmark, system, confirmation)
+    return LossesOut(deleted=bool(confirmation), lines=losses.lines, confirmation=losses.confirmation)
+
+
+@router.delete("/benchmarks/{name}", response=LossesOut)
+def delete_benchmark(request: HttpRequest, name: str, confirmation: Text = "") -> LossesOut:
+    """Without a confirmation, it only says what would go."""
+    return _delete(access_to(request.user, name, "owner", "any").benchmark, None, confirmation)
+
+
+@router.delete("/benchmarks/{name}/systems/{system}", response=LossesOut)
+def delete_system(request: HttpRequest, name: str, system: int, confirmation: Text = "") -> LossesOut:
+    """Without a confirmation, it only says what would go."""
+    benchmark = access_to(request.user, name, "owner", "any").benchmark
+    return _delete(benchmark, get_object_or_404(benchmark.systems, pk=system), confirmation)

@@ -1,11 +1,12 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Option, confirm
 
 from evalhub import console
 from evalhub.benchmarks.upload_commands import add_to, open_benchmark, run_upload
 from evalhub.console import add_commands
+from metrics.errors import InputError
 
 Files = Annotated[list[Path], Argument(metavar="FILE...")]
 
@@ -16,6 +17,7 @@ def add_benchmark(
     items: console.ItemsFile = None,
     refs: console.ReferenceFiles = None,
     sources: console.SourcesFile = None,
+    test_set: Annotated[str, Option(help="One that sacrebleu downloads, such as wmt23:en-de.")] = "",
     graph: console.GraphFile = None,
     labels: console.LabelsFile = None,
     seed: Annotated[int, Option(help="Of a graph's split.")] = 0,
@@ -43,6 +45,7 @@ def add_benchmark(
             items=items,
             refs=refs or (),
             sources=sources,
+            test_set=test_set,
             graph=graph,
             labels=labels,
             seed=seed,
@@ -102,3 +105,45 @@ def documents(name: console.Name, field: Annotated[str, Argument(help='An item f
 
     change_settings(benchmark, document_field=field)
     print(f"{name} is resampled by {field or 'item'}.")
+
+
+@console.commands.command()
+def task(
+    name: console.Name,
+    deadline: Annotated[str | None, Option(help='Such as "2027-06-30 23:59", in UTC unless it has an offset.')] = None,
+    quota: Annotated[str | None, Option(help="Systems for each submitter.")] = None,
+    private_items: Annotated[str | None, Option(help="Such as 70% or split=test.")] = None,
+    revealed: Annotated[bool | None, Option("--reveal/--conceal", help="The scores on the private items.")] = None,
+) -> None:
+    """Show or set a shared task's rules. An empty value removes one."""
+    benchmark = open_benchmark(name, "any")
+    from evalhub.benchmarks.changes import change_settings
+    from evalhub.benchmarks.forms import TaskForm
+
+    given = {"deadline": deadline, "quota": quota, "private_items": private_items, "revealed": revealed}
+    for field, errors in (form := TaskForm(given)).errors.items():
+        raise InputError(f"{field}: {errors[0]}")
+    change_settings(
+        benchmark, **{field: form.cleaned_data[field] for field, value in given.items() if value is not None}
+    )
+    values = {field: getattr(benchmark, field) for field in given}
+    print(*(f"{field}: {'none' if value in (None, '') else value}" for field, value in values.items()), sep="\n")
+
+
+@console.commands.command()
+def delete(
+    name: console.Name,
+    system: Annotated[str, Option(help="Only this system.")] = "",
+    yes: Annotated[bool, Option("--yes", help="Do not ask.")] = False,
+) -> None:
+    """Delete a benchmark or one of its systems for good. It first says what would go."""
+    benchmark = open_benchmark(name, "any")
+    from evalhub.benchmarks import deletion
+    from evalhub.benchmarks.texts import SystemFinder
+
+    chosen = SystemFinder(benchmark).find(system) if system else None
+    losses = deletion.losses_of(benchmark, chosen)
+    console.say(f"With {losses.name} would go:", *losses.lines)
+    if yes or confirm("Delete it for good?", abort=True, err=True):
+        deletion.delete(benchmark, chosen, losses.confirmation)
+        print(f"Deleted {losses.name}.")

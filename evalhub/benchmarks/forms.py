@@ -28,19 +28,51 @@ class ChangeForm(SettingsForm):
     )
 
 
+class TaskForm(forms.Form):
+    deadline = forms.DateTimeField(
+        required=False,
+        label="Deadline, in UTC",
+        widget=forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M"),
+        help_text="Submitters can upload until then.",
+    )
+    quota = forms.IntegerField(
+        required=False,
+        min_value=0,
+        max_value=10**6,
+        help_text="Systems for each submitter, with every version.",
+    )
+    private_items = forms.CharField(
+        required=False,
+        max_length=300,
+        help_text="A random share, such as 70%, or a field's value, such as split=test. "
+        "Submitters see scores on the other items only.",
+    )
+    revealed = forms.BooleanField(
+        required=False,
+        label="Reveal the final scores",
+        help_text="Everyone who sees the leaderboard then sees it on the private items.",
+    )
+
+
 class BenchmarkForm(UploadForm, SettingsForm):
     title = "New benchmark"
     introduction = "A benchmark is a fixed list of items. Give them as one table, or as plain text files."
-    field_order = ["name", "items", "refs", "sources", "task", "language"]
+    field_order = ["name", "items", "refs", "sources", "test_set", "task", "language"]
 
     name = forms.CharField(max_length=80, help_text="Letters, digits, dots, dashes and underscores.")
     items = OneFile(
         required=False,
         label="Items file",
-        help_text="JSON Lines, JSON, CSV, TSV, XLSX or WMT XML, with id, source and any number of references.",
+        help_text="JSON Lines, JSON, CSV, TSV, XLSX, Parquet or WMT XML, with id, source and any number of references.",
     )
     refs = ManyFiles(required=False, label="Or reference files", help_text="One reference a line, one file a set.")
     sources = OneFile(required=False, label="And a sources file", help_text="One source a line.")
+    test_set = forms.CharField(
+        required=False,
+        max_length=100,
+        label="Or a named test set",
+        help_text="One that sacrebleu downloads, such as wmt23:en-de.",
+    )
     task = forms.ChoiceField(
         choices=[(task, task) for task in TASK_METRICS],
         help_text="It chooses the first metrics. You can add more later.",
@@ -62,6 +94,10 @@ class OutputsForm(UploadForm):
         required=False, help_text="If a name is taken by other outputs, keep both and store these as its next version."
     )
     partial = forms.BooleanField(required=False, help_text="Allow a system to leave out some ids.")
+
+
+class SubmissionForm(OutputsForm):
+    partial = None  # type: ignore[assignment]
 
 
 class ReferencesForm(UploadForm):

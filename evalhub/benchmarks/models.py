@@ -1,5 +1,7 @@
+import secrets
 from functools import cached_property
 
+from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
@@ -16,6 +18,13 @@ class Benchmark(models.Model):
     language = models.CharField(max_length=3, blank=True)
     public = models.BooleanField(default=False)
     hide_references = models.BooleanField(default=False)
+    deadline = models.DateTimeField(null=True)
+    # Systems for each submitter.
+    quota = models.PositiveIntegerField(null=True)
+    # A rule of `splits.private_items`, and the secret behind its random choice.
+    private_items = models.CharField(max_length=300, blank=True)
+    split_key = models.CharField(max_length=64, default=secrets.token_hex)
+    revealed = models.BooleanField(default=False)
     # The items' field that names their document. Documents are then what intervals and tests resample.
     document_field = models.CharField(max_length=200, blank=True)
     # Of a graph benchmark, the test edges.
@@ -38,6 +47,10 @@ class Benchmark(models.Model):
     @property
     def is_graph(self) -> bool:
         return self.task == GRAPH_TASK
+
+    @property
+    def is_shared_task(self) -> bool:
+        return bool(self.deadline or self.private_items) or self.quota is not None
 
     def current_references(self) -> "ReferenceVersion":
         return self.reference_versions.latest("number")
@@ -99,6 +112,7 @@ class System(models.Model):
     benchmark = models.ForeignKey(Benchmark, models.CASCADE, related_name="systems")
     name = models.CharField(max_length=200)
     version = models.PositiveIntegerField()
+    submitter = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     digest = models.CharField(max_length=64)
     samples = models.JSONField()
     items_covered = models.PositiveIntegerField()

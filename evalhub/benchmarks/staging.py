@@ -12,6 +12,7 @@ from typing import Any
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
 
+from evalhub.jobs.failures import is_outage
 from metrics.errors import InputError
 
 _KEPT_SECONDS = 24 * 3600
@@ -43,6 +44,8 @@ class Stage:
             with path.open("wb") as file:
                 file.writelines(upload.chunks())
         except OSError as error:
+            if is_outage(error):
+                raise
             raise InputError(f"{path.name} could not be saved: {error.strerror}.") from None
         return path
 

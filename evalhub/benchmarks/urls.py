@@ -8,6 +8,9 @@ urlpatterns = [
     path("b/<name>/add/outputs/", views.add_outputs, name="add-outputs"),
     path("b/<name>/add/references/", views.add_references, name="add-references"),
     path("b/<name>/settings/", views.settings, name="settings"),
+    path("b/<name>/settings/task/", views.task, name="task"),
+    path("b/<name>/settings/delete/", views.delete, name="delete-benchmark"),
+    path("b/<name>/settings/systems/<int:system>/delete/", views.delete, name="delete-system"),
     path("b/<name>/settings/systems/", views.systems, name="systems"),
     path("b/<name>/settings/systems/<int:system>/withdraw/", views.withdraw_system, name="withdraw-system"),
 ]

@@ -3,24 +3,29 @@ from functools import partial
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.db.models import Count, Q
-from django.forms import model_to_dict
+from django.forms import Form, model_to_dict
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from evalhub.accounts.access import Access, benchmark_page, signed_in, visible_benchmarks
+from evalhub import extensions
+from evalhub.accounts.access import Access, benchmark_page, creator, may_create, visible_benchmarks
+from evalhub.accounts.models import Role
+from evalhub.benchmarks import deletion
 from evalhub.benchmarks.add_benchmark import plan_benchmark
 from evalhub.benchmarks.add_outputs import plan_outputs, plan_reference_system
 from evalhub.benchmarks.add_references import plan_references
 from evalhub.benchmarks.changes import change_settings, set_withdrawn
-from evalhub.benchmarks.forms import BenchmarkForm, ChangeForm, OutputsForm, ReferencesForm
-from evalhub.benchmarks.models import GRAPH_TASK
+from evalhub.benchmarks.forms import BenchmarkForm, ChangeForm, OutputsForm, ReferencesForm, SubmissionForm, TaskForm
+from evalhub.benchmarks.models import GRAPH_TASK, Benchmark
 from evalhub.benchmarks.plans import carry_out
 from evalhub.benchmarks.upload_pages import upload_page
 from evalhub.graphs.forms import GraphOutputsForm
 from evalhub.jobs.control import wake_worker
 from evalhub.pages import errors_as_messages, errors_on, posted
 from evalhub.reports.suites import visible_suites
+
+_FOR_TEXTS = {"language", "hide_references", "document_field", "private_items", "revealed"}
 
 
 def home(request: HttpRequest) -> HttpResponse:
@@ -29,18 +34,21 @@ def home(request: HttpRequest) -> HttpResponse:
     )
     benchmarks = visible_benchmarks(request.user).annotate(system_count=system_count).order_by("name")
     suites = visible_suites(request.user).prefetch_related("benchmarks")
-    return render(request, "benchmarks/home.html", {"benchmarks": benchmarks, "suites": suites})
+    rated = Benchmark.objects.filter(memberships__user__in=[request.user.pk], memberships__role=Role.RATER)
+    to_rate = [(each, [link for source in extensions.rating_links for link in source(each)]) for each in rated]
+    context = {"benchmarks": benchmarks, "suites": suites, "to_rate": to_rate, "may_create": may_create(request.user)}
+    return render(request, "benchmarks/home.html", context)
 
 
 @login_required
 def new_benchmark(request: HttpRequest) -> HttpResponse:
-    return upload_page(request, None, BenchmarkForm, partial(plan_benchmark, owner=signed_in(request)))
+    return upload_page(request, None, BenchmarkForm, partial(plan_benchmark, owner=creator(request)))
 
 
-@benchmark_page("member", "any")
+@benchmark_page("submitter", "any")
 def add_outputs(request: HttpRequest, access: Access) -> HttpResponse:
-    form_type = GraphOutputsForm if access.benchmark.is_graph else OutputsForm
-    return upload_page(request, access, form_type, partial(plan_outputs, access.benchmark))
+    form_type = GraphOutputsForm if access.benchmark.is_graph else SubmissionForm if access.submitter else OutputsForm
+    return upload_page(request, access, form_type, partial(plan_outputs, access.benchmark, submitter=access.submitter))
 
 
 @benchmark_page("owner")
@@ -48,17 +56,40 @@ def add_references(request: HttpRequest, access: Access) -> HttpResponse:
     return upload_page(request, access, ReferencesForm, partial(plan_references, access.benchmark))
 
 
-@benchmark_page("owner", "any")
-def settings(request: HttpRequest, access: Access) -> HttpResponse:
-    form = ChangeForm(posted(request), initial=model_to_dict(access.benchmark))
-    for name in ("language", "hide_references", "document_field") if access.benchmark.is_graph else ():
+def _settings_page(request: HttpRequest, access: Access, form_type: type[Form], template: str) -> HttpResponse:
+    form = form_type(posted(request), initial=model_to_dict(access.benchmark))
+    for name in _FOR_TEXTS & form.fields.keys() if access.benchmark.is_graph else ():
         del form.fields[name]
     if form.is_valid():
         with errors_on(form):
             change_settings(access.benchmark, **form.cleaned_data)
             messages.success(request, "Saved.")
-            return redirect("settings", access.benchmark.name)
-    return render(request, "benchmarks/settings.html", {"access": access, "form": form})
+            return redirect(request.path)
+    return render(request, template, {"access": access, "form": form})
+
+
+@benchmark_page("owner", "any")
+def settings(request: HttpRequest, access: Access) -> HttpResponse:
+    return _settings_page(request, access, ChangeForm, "benchmarks/settings.html")
+
+
+@benchmark_page("owner", "any")
+def task(request: HttpRequest, access: Access) -> HttpResponse:
+    return _settings_page(request, access, TaskForm, "benchmarks/task.html")
+
+
+@benchmark_page("owner", "any")
+def delete(request: HttpRequest, access: Access, system: int | None = None) -> HttpResponse:
+    chosen = None if system is None else get_object_or_404(access.benchmark.systems, pk=system)
+    with errors_as_messages(request):
+        losses = deletion.losses_of(access.benchmark, chosen)
+        if request.method != "POST":
+            return render(request, "benchmarks/delete.html", {"access": access, "losses": losses})
+        deletion.delete(access.benchmark, chosen, request.POST.get("confirmation", ""))
+        messages.success(request, f"Deleted {losses.name}.")
+        if not chosen:
+            return redirect("home")
+    return redirect("systems" if chosen else "settings", access.benchmark.name)
 
 
 @benchmark_page("owner", "any")
@@ -70,7 +101,15 @@ def systems(request: HttpRequest, access: Access) -> HttpResponse:
             wake_worker(outcome.jobs)
             messages.success(request, outcome.plan.summary)
         return redirect("systems", benchmark.name)
-    return render(request, "benchmarks/systems.html", {"access": access, "references": benchmark.current_references()})
+    return render(
+        request,
+        "benchmarks/systems.html",
+        {
+            "access": access,
+            "systems": benchmark.systems.select_related("submitter"),
+            "references": benchmark.current_references(),
+        },
+    )
 
 
 @require_POST

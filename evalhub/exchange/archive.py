@@ -1,19 +1,14 @@
 """The archive: a zip with a manifest, and a JSON Lines file of rows for each part. docs/sharing.md has the format."""
 
-import base64
 import json
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from datetime import datetime
-from importlib.metadata import version
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
-from django.core.exceptions import ValidationError
-from django.db import DatabaseError, connection, models, transaction
+from django.db import connection, models, transaction
 
 from evalhub import extensions
 from evalhub.accounts.models import Membership, Role, User
@@ -22,19 +17,18 @@ from evalhub.benchmarks.models import Benchmark, Item, ItemReferences, Output, R
 from evalhub.benchmarks.plans import Plan
 from evalhub.bulk import insert_rows
 from evalhub.exchange.parts import Keys, Part, Row, new_uuid
+from evalhub.exchange.rows import Format, one_moment, stored_form, write_manifest, write_rows
 from evalhub.reports.models import Combination, Snapshot
 from evalhub.scoring.models import MetricColumn, Score
 from evalhub.wording import counted
-from metrics.errors import InputError
 
-FORMAT_VERSION = 1
-_MANIFEST = "manifest.json"
+ARCHIVE = Format("evalhub archive", 1, "an archive that `evalhub export` wrote")
 _OWN_PARTS = [
     Part("benchmark", Benchmark, "pk"),
     Part("items", Item, "benchmark"),
     Part("reference_versions", ReferenceVersion, "benchmark"),
     Part("references", ItemReferences, "version__benchmark"),
-    Part("systems", System, "benchmark"),
+    Part("systems", System, "benchmark", lambda row, identified: row.update(submitter_id=None)),
     Part("outputs", Output, "system__benchmark"),
     Part("columns", MetricColumn, "benchmark"),
     Part("scores", Score, "system__benchmark", rows_at_once=20),
@@ -51,82 +45,25 @@ def _rows_of(part: Part, benchmark: Any) -> models.QuerySet[Any]:
     return part.model._default_manager.filter(**{part.path: benchmark}).order_by("pk")
 
 
-def _plain(value: Any) -> str:
-    if isinstance(value, bytes | memoryview):
-        return base64.b64encode(value).decode()
-    return value.isoformat() if isinstance(value, datetime) else str(value)
-
-
-@contextmanager
-def _one_moment() -> Iterator[None]:
-    """Every read sees the same state, while raters and uploads go on."""
-    if connection.in_atomic_block:
-        yield
-        return
-    with connection.cursor() as cursor:
-        # Django's own transaction would take SQLite's write lock.
-        cursor.execute("BEGIN" if connection.vendor == "sqlite" else "BEGIN ISOLATION LEVEL REPEATABLE READ")
-        try:
-            yield
-        finally:
-            cursor.execute("ROLLBACK")
-
-
 def write_archive(benchmark: Benchmark, file: IO[bytes], *, identified: bool = False) -> None:
-    encode, counts = json.JSONEncoder(ensure_ascii=False, default=_plain).encode, {}
-    with _one_moment(), zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        for part in all_parts():
-            counts[part.name] = 0
-            rows = _rows_of(part, benchmark.pk).values().iterator(part.rows_at_once)
-            with archive.open(f"{part.name}.jsonl", "w", force_zip64=True) as member:
-                while chunk := list(islice(rows, part.rows_at_once)):
-                    for row in chunk:
-                        part.leaving(row, identified)
-                    member.write("".join(encode(row) + "\n" for row in chunk).encode())
-                    counts[part.name] += len(chunk)
-        manifest = {
-            "format": "evalhub archive",
-            "version": FORMAT_VERSION,
-            "written_by": version("evalhub"),
-            "rows": counts,
+    with one_moment(), zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        counts = {
+            part.name: write_rows(
+                archive, part.name, _rows_of(part, benchmark.pk), part.rows_at_once, partial(_leave, part, identified)
+            )
+            for part in all_parts()
         }
-        archive.writestr(_MANIFEST, json.dumps(manifest, indent=1))
+        write_manifest(archive, ARCHIVE, counts)
 
 
-@contextmanager
-def _opened(file: Path) -> Iterator[tuple[zipfile.ZipFile, dict[str, int]]]:
-    try:
-        with zipfile.ZipFile(file) as archive:
-            manifest = json.loads(archive.read(_MANIFEST)) if _MANIFEST in archive.namelist() else {}
-            if manifest.get("format") != "evalhub archive":
-                raise InputError(f"{file.name}: this zip is not an archive that `evalhub export` wrote.")
-            if manifest["version"] > FORMAT_VERSION:
-                raise InputError(f"{file.name} was written by evalhub {manifest['written_by']}. Upgrade to open it.")
-            yield archive, manifest["rows"]
-    except InputError:
-        raise
-    except FileNotFoundError:
-        raise InputError(f"{file.name}: there is no such file. Check its name and folder.") from None
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        OSError,
-        EOFError,
-        LookupError,
-        TypeError,
-        ValueError,
-        AttributeError,
-        ValidationError,
-        DatabaseError,
-    ) as error:
-        raise InputError(
-            f"{file.name}: the archive is damaged ({type(error).__name__}: {error}). Nothing was stored."
-        ) from None
+def _leave(part: Part, identified: bool, row: Row) -> None:
+    part.leaving(row, identified)
 
 
 def plan_archive(file: Path, *, name: str = "", public: bool = False, owner: User | None = None) -> Plan:
     """An archive is trusted like the operator's own settings: its columns can name models and endpoints."""
-    with _opened(file) as (archive, counts):
+    with ARCHIVE.opened(file) as (archive, manifest):
+        counts = manifest["rows"]
         about = json.loads(archive.read("benchmark.jsonl"))
         name, was_public = name or about["name"], about["public"]
         rows = [[part.name.replace("_", " "), f"{counts[part.name]:,}"] for part in all_parts()]
@@ -134,7 +71,7 @@ def plan_archive(file: Path, *, name: str = "", public: bool = False, owner: Use
 
     def store() -> Benchmark:
         keys: Keys = {}
-        with _opened(file) as (archive, counts), transaction.atomic():
+        with ARCHIVE.opened(file) as (archive, _), transaction.atomic():
             for part in all_parts():
                 with archive.open(f"{part.name}.jsonl") as lines:
                     changes = {"name": name, "public": public} if part.model is Benchmark else {}
@@ -179,8 +116,4 @@ def _converter(field: Any, model: type[models.Model], keys: Keys) -> Callable[[A
         return lambda old: field.get_db_prep_save(new_uuid(keys, field.related_model or model, old), connection)
     if field.is_relation:
         return (lambda old: None) if field.related_model is model else lambda old: keys[field.related_model][old]
-    if isinstance(field, models.JSONField):
-        return json.dumps
-    if isinstance(field, models.BinaryField | models.DateTimeField):
-        return lambda value: field.get_db_prep_save(field.to_python(value), connection)
-    return lambda value: value
+    return stored_form(field)

@@ -1,12 +1,10 @@
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import Annotated, Literal
 
 from typer import Argument, Option
 
 from evalhub import console
 from evalhub.benchmarks.upload_commands import open_benchmark, run_upload
-from metrics.errors import InputError
 
 
 @console.commands.command()
@@ -23,18 +21,10 @@ def export(
     benchmark = open_benchmark(name, "any")
     from evalhub.accounts.access import Access
     from evalhub.exchange.files import write_benchmark
+    from evalhub.tables import replacing
 
-    try:
-        # An earlier export stays whole until this one is.
-        with NamedTemporaryFile(dir=out.parent, prefix=".evalhub-", delete=False) as file:
-            try:
-                console.say(*write_benchmark(Access(benchmark), file, layout, pair, worker_ids))
-                file.close()
-                Path(file.name).replace(out)
-            finally:
-                Path(file.name).unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"{out} cannot be written: {error.strerror}.") from None
+    with replacing(out) as file:
+        console.say(*write_benchmark(Access(benchmark), file, layout, pair, worker_ids))
     print(f"Wrote {out}.")
 
 

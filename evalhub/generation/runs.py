@@ -24,9 +24,10 @@ from metrics.model_policy import load_policy
 MOST_SYSTEMS, _TRIALS_KEPT, _LARGEST_SEED = 50, 20, 2**31 - 1
 
 
-def items_of(benchmark: Benchmark, count: int) -> Iterator[tuple[str, Item]]:
+def items_of(benchmark: Benchmark, count: int, start: int = 0) -> Iterator[tuple[str, Item]]:
     """The first items and their ids. No reference is among what they hold."""
-    for key, source, keywords, fields in benchmark.items.values_list("key", "source", "keywords", "fields")[:count]:
+    rows = benchmark.items.filter(position__range=(start, count - 1))
+    for key, source, keywords, fields in rows.values_list("key", "source", "keywords", "fields"):
         yield key, Item(source, keywords, fields)
 
 

@@ -1,5 +1,6 @@
 """The generation job. Each output is stored as soon as it is written, and a later attempt skips it."""
 
+from functools import cache
 from importlib.metadata import version
 
 from django.db import transaction
@@ -9,39 +10,62 @@ from evalhub.benchmarks.plans import carry_out
 from evalhub.benchmarks.readers import SystemOutputs
 from evalhub.generation.models import OUTPUT_FIELDS, Generated, Run
 from evalhub.generation.runs import items_of
+from evalhub.jobs.attempts import Attempt, Stopped
 from evalhub.jobs.control import wake_worker
 from evalhub.jobs.models import Job
-from evalhub.jobs.runner import Attempt, Stopped
+from evalhub.jobs.sharing import share
+from evalhub.scoring.own_models import with_own_folders
 from generators.recipe import Recipe, Result
 from generators.tasks import Item
 from metrics.errors import InputError
 from metrics.stats.floats import or_none
 
+# A piece should be many times what a generator writes at once.
+_PIECE_BATCHES, _MOST_PIECES = 8, 2000
+
+
+class ItemWriter:
+    """Writes the missing outputs in a range of items, for the job's own worker or for one that helps."""
+
+    def __init__(self, attempt: Attempt) -> None:
+        self.run = run = Run.objects.select_related("benchmark").get(job=attempt.job)
+        self.recipe = Recipe(run.generator, with_own_folders(run.benchmark, run.settings))
+        if self.recipe.generator.version != run.version:
+            raise InputError(f"{run.generator} has changed since this run began. Start anew.")
+        self.recipe.settle(run.pins)
+        self._attempt, self._load, self._done = attempt, cache(self.recipe.load), 0
+
+    def report(self) -> None:
+        count = self.run.item_count
+        self._attempt.report(self._done / count, f"Item {min(self._done + 1, count):,} of {count:,}")
+
+    def __call__(self, ends: list[int]) -> bytes:
+        run, (start, stop) = self.run, ends
+        items = [("1", Item(**run.trial))] if run.trial else list(items_of(run.benchmark, stop, start))
+        done = set(run.outputs.filter(position__range=(start, stop)).values_list("position", flat=True))
+        if pending := {key: position for position, (key, _) in enumerate(items, start) if position not in done}:
+            self._load()
+            self._done = run.outputs.count()
+            problems = {key: self.recipe.pose(item, key) for key, item in items if key in pending}
+            for key, result in self.recipe.write_all(problems, run.seed, self.report):
+                Generated.objects.bulk_create([_row(run, pending[key], result)], ignore_conflicts=True)
+                self._done += 1
+        return b""
+
 
 def generate(attempt: Attempt) -> None:
-    run = Run.objects.select_related("benchmark").get(job=attempt.job)
-    if run.system_id:
+    if Run.objects.get(job=attempt.job).system_id:
         return
     attempt.report(0, "Loading the models")
-    recipe = Recipe(run.generator, run.settings)
-    if recipe.generator.version != run.version:
-        raise InputError(f"{run.generator} has changed since this run began. Start anew.")
-    recipe.settle(run.pins)
-    items = [("1", Item(**run.trial))] if run.trial else list(items_of(run.benchmark, run.item_count))
+    writer = ItemWriter(attempt)
+    run, generator = writer.run, writer.recipe.generator
     if not run.trial:
         _adopt_outputs(run)
-    done = set(run.outputs.values_list("position", flat=True))
-    pending = {key: position for position, (key, _) in enumerate(items) if position not in done}
-
-    def report() -> None:
-        attempt.report(len(done) / len(items), f"Item {min(len(done) + 1, len(items)):,} of {len(items):,}")
-
-    if pending:
-        recipe.load()
-        problems = {key: recipe.pose(item, key) for key, item in items if key in pending}
-        for key, result in recipe.write_all(problems, run.seed, report):
-            Generated.objects.bulk_create([_row(run, pending[key], result)], ignore_conflicts=True)
-            done.add(pending[key])
+    at_once = max(generator.concurrency, getattr(generator.options, "batch_size", 1))
+    size = max(_PIECE_BATCHES * at_once, run.item_count // _MOST_PIECES)
+    ranges = [[start, min(start + size, run.item_count)] for start in range(0, run.item_count, size)]
+    for _ in share(attempt, ranges, writer, writer.report):
+        pass
     if not run.trial:
         run.libraries = {name: version(name) for name in ("torch", "transformers")} if run.pins else {}
         with transaction.atomic():

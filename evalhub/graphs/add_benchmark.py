@@ -5,12 +5,13 @@ from pathlib import Path
 import numpy as np
 
 from evalhub.accounts.models import Membership, Role, User
+from evalhub.arrays import pack
 from evalhub.benchmarks.add_benchmark import check_new_name
 from evalhub.benchmarks.models import GRAPH_TASK, Benchmark
 from evalhub.benchmarks.plans import PREVIEW_ROWS, Plan
 from evalhub.benchmarks.readers.graphs import read_classes, read_graphs
 from evalhub.graphs.add_outputs import store_system
-from evalhub.graphs.models import Network, pack
+from evalhub.graphs.models import Network
 from evalhub.wording import counted
 from metrics.errors import InputError
 from metrics.graph import Reference

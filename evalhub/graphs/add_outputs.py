@@ -5,11 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from evalhub.accounts.models import User
+from evalhub.arrays import pack
 from evalhub.benchmarks.add_outputs import check_system_name, next_version
 from evalhub.benchmarks.models import Benchmark, System
 from evalhub.benchmarks.plans import Plan
 from evalhub.benchmarks.readers.graphs import NamedGraph, read_graph_systems
-from evalhub.graphs.models import GraphOutput, pack
+from evalhub.benchmarks.submissions import admit, check_own_name
+from evalhub.graphs.models import GraphOutput
 from evalhub.wording import counted
 from metrics.arrays import Floats
 from metrics.errors import InputError
@@ -32,7 +35,13 @@ class Submission(NamedTuple):
 
 
 def plan_graph_outputs(
-    benchmark: Benchmark, files: Sequence[Path], *, system: str = "", description: str = "", new_version: bool = False
+    benchmark: Benchmark,
+    files: Sequence[Path],
+    *,
+    system: str = "",
+    description: str = "",
+    new_version: bool = False,
+    submitter: User | None = None,
 ) -> Plan:
     network, notes = benchmark.network, list[str]()
     named, test = NamedGraph(network.nodes["kept"], network.training()), network.test()
@@ -45,19 +54,28 @@ def plan_graph_outputs(
         )
         for each in read_graph_systems(files, named, notes, dropped=network.nodes["dropped"], system=system.strip())
     ]
-    plan = plan_submissions(benchmark, submissions, description=description, new_version=new_version)
-    plan.notes = notes
+    plan = plan_submissions(
+        benchmark, submissions, description=description, new_version=new_version, submitter=submitter
+    )
+    plan.notes += notes
     return plan
 
 
 def plan_submissions(
-    benchmark: Benchmark, submissions: Sequence[Submission], *, description: str, new_version: bool
+    benchmark: Benchmark,
+    submissions: Sequence[Submission],
+    *,
+    description: str,
+    new_version: bool,
+    submitter: User | None = None,
 ) -> Plan:
     new, rows, stored, test = [], [], list(benchmark.systems.all()), benchmark.network.test()
     for each in submissions:
         check_system_name(each.name)
         if any(other.is_reference and other.name == each.name for other in stored):
             raise InputError(f"{each.name!r} is the name of the leaderboard's first row. Choose another.")
+        if submitter:
+            check_own_name(submitter, each.name, stored)
         system = System(benchmark=benchmark, name=each.name, digest=each.digest, description=description)
         if not (same := next_version(system, stored, new_version)):
             # Its drawing would then show them.
@@ -81,6 +99,7 @@ def plan_submissions(
         store if new else None,
         ["System", "Status", "Graphs", "Mean edges", "Scores for pairs"],
         rows,
+        admit(benchmark, submitter, [system for system, _ in new]) if submitter else [],
     )
 
 

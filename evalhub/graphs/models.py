@@ -1,25 +1,13 @@
-import zlib
 from itertools import pairwise
 from typing import Any
 
-import numpy as np
 from django.db import models
-from safetensors import numpy as array_files
 
+from evalhub.arrays import unpack
 from evalhub.benchmarks.models import Benchmark, System
 from metrics.arrays import Floats
 from metrics.graph import Graph
 from metrics.graph.splits import HeldOut
-
-
-def pack(**arrays: Any) -> bytes:
-    return zlib.compress(
-        array_files.save({name: np.ascontiguousarray(each) for name, each in arrays.items() if each is not None}), 1
-    )
-
-
-def unpack(packed: bytes | memoryview) -> dict[str, Any]:
-    return array_files.load(zlib.decompress(packed))
 
 
 class WithoutArrays(models.Manager[Any]):

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from evalhub.arrays import unpack
 from evalhub.benchmarks.models import Benchmark, System
-from evalhub.graphs.models import GraphScores, unpack
+from evalhub.graphs.models import GraphScores
 from evalhub.reports.columns import Column, ColumnData, Rows
 from metrics.graph.scoring import GRAPH_METRICS, VERSION, signature
 

@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 
-from evalhub.accounts.access import Access, benchmark_page, signed_in
+from evalhub.accounts.access import Access, benchmark_page, creator
 from evalhub.benchmarks.upload_pages import upload_page
 from evalhub.generation.models import Run
 from evalhub.generation.runs import start_runs, waiting_jobs
@@ -26,11 +26,13 @@ from metrics.graph.scoring import VERSION
 
 @login_required
 def new_benchmark(request: HttpRequest) -> HttpResponse:
-    return upload_page(request, None, GraphBenchmarkForm, partial(plan_graph_benchmark, owner=signed_in(request)))
+    return upload_page(request, None, GraphBenchmarkForm, partial(plan_graph_benchmark, owner=creator(request)))
 
 
 def _drawn(access: Access) -> QuerySet[GraphScores]:
     rows = GraphScores.objects.filter(system__benchmark=access.benchmark, system__withdrawn=False, version=VERSION)
+    if not access.sees_outputs:
+        rows = rows.filter(system__is_reference=True)
     return rows if access.is_owner else rows.filter(system__copies_references=False)
 
 

@@ -5,12 +5,13 @@ from importlib.metadata import version
 
 from django.db import transaction
 
+from evalhub.arrays import pack, unpack
 from evalhub.benchmarks.plans import carry_out
 from evalhub.generation.models import Run
 from evalhub.graphs.add_outputs import Submission, plan_submissions
-from evalhub.graphs.models import GraphOutput, GraphScores, pack, unpack
+from evalhub.graphs.models import GraphOutput, GraphScores
+from evalhub.jobs.attempts import Attempt, Stopped
 from evalhub.jobs.control import wake_worker
-from evalhub.jobs.runner import Attempt, Stopped
 from generators.graphs.base import Task
 from generators.graphs.generators import GRAPH_GENERATORS, generate_graphs
 from metrics.errors import InputError

@@ -33,18 +33,31 @@ def list_jobs(request: HttpRequest, name: str) -> QuerySet[Job]:
 
 @router.get("/benchmarks/{name}/jobs/{job}", response=JobOut)
 def get_job(request: HttpRequest, name: str, job: int) -> Job:
+    """A submitter can follow the scoring, but gets none of its words."""
+    if not (access := access_to(request.user, name, "submitter", "any")).submitter:
+        return get_object_or_404(access.benchmark.jobs, pk=job)
+    found = get_object_or_404(access.benchmark.jobs, pk=job, kind="score")
+    found.step, found.log, found.error = (
+        "",
+        "",
+        found.error and "Some scores could not be computed. Tell the organisers.",
+    )
+    return found
+
+
+def _members_job(request: HttpRequest, name: str, job: int) -> Job:
     return get_object_or_404(access_to(request.user, name, "member", "any").benchmark.jobs, pk=job)
 
 
 @router.post("/benchmarks/{name}/jobs/{job}/cancel", response=JobOut)
 def cancel_job(request: HttpRequest, name: str, job: int) -> Job:
-    found = get_job(request, name, job)
+    found = _members_job(request, name, job)
     cancel(found)
     return found
 
 
 @router.post("/benchmarks/{name}/jobs/{job}/retry", response=JobOut)
 def retry_job(request: HttpRequest, name: str, job: int) -> Job:
-    found = get_job(request, name, job)
+    found = _members_job(request, name, job)
     retry(found)
     return found

@@ -1,3 +1,4 @@
+from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
@@ -28,6 +29,12 @@ class Job(models.Model):
     # Goes up with each claim. A worker writes only while it is unchanged, so a superseded worker writes nothing.
     attempt = models.PositiveIntegerField(default=0)
     workers_lost = models.PositiveIntegerField(default=0)
+    outages = models.PositiveIntegerField(default=0)
+    # Where its worker runs.
+    place = models.CharField(max_length=300, blank=True)
+    # The account whose quota its workers' time counts against.
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    seconds = models.FloatField(default=0)
     created = models.DateTimeField(auto_now_add=True)
     # The last sign of life from its worker, or when it was last sent to the broker.
     touched = models.DateTimeField(default=timezone.now)
@@ -43,3 +50,41 @@ class Job(models.Model):
     @property
     def can_retry(self) -> bool:
         return self.state in (State.FAILED, State.CANCELLED)
+
+
+class Piece(models.Model):
+    """A part of a running job that any worker can do."""
+
+    OWNER = "its job's worker"
+
+    job = models.ForeignKey(Job, models.CASCADE, related_name="pieces", db_index=False)
+    # A digest of the spec.
+    key = models.CharField(max_length=64)
+    spec = models.JSONField()
+    # Empty while it is open.
+    holder = models.CharField(max_length=300, blank=True)
+    touched = models.DateTimeField(default=timezone.now)
+    result = models.BinaryField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["job", "key"], name="one_piece_per_key")]
+
+
+class Worker(models.Model):
+    place = models.CharField(max_length=300)
+    queue = models.CharField(max_length=40)
+    process = models.PositiveIntegerField()
+    version = models.CharField(max_length=40)
+    started = models.DateTimeField(auto_now_add=True)
+    touched = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["queue", "place"]
+
+
+class Spending(models.Model):
+    """An endpoint's tokens so far."""
+
+    endpoint = models.TextField(primary_key=True)
+    prompt = models.BigIntegerField()
+    completion = models.BigIntegerField()

@@ -15,7 +15,7 @@ def finish_here(jobs: Sequence[Job]) -> None:
         for job in jobs:
             with progress_display() as show:
                 while job.is_active:
-                    if not run_job(job.pk, show):
+                    if not (ended := run_job(job.pk, show)) or ended.is_active:
                         time.sleep(0.2)
                         recover()
                     job.refresh_from_db()

@@ -9,17 +9,17 @@ from evalhub.benchmarks.readers import MAX_ITEMS
 from evalhub.benchmarks.upload_endpoints import Text
 from evalhub.pages import download
 from evalhub.reports import options
-from evalhub.reports.browse import describe_items, find_items, outputs_for
+from evalhub.reports.browse import describe_items, find_items, outputs_for, sources_file
 from evalhub.reports.columns import Board
 from evalhub.reports.models import Suite
 from evalhub.reports.report import Report, build_report
-from evalhub.reports.snapshots import Frozen, freeze
+from evalhub.reports.snapshots import Frozen, freeze, visible_snapshots
 from evalhub.reports.suites import find_suite, remove_suite, save_suite, visible_suites
 from evalhub.reports.trust.combination import CombinationReport
 from evalhub.reports.views import suite_report
 
 router = Router(tags=["reports"])
-Format = Literal["json", "csv", "xlsx", "md", "tex", "svg", "png"]
+Format = Literal["json", "jsonl", "csv", "xlsx", "md", "tex", "svg", "png"]
 
 
 class ItemOut(Schema):
@@ -53,6 +53,12 @@ class ItemQuery(Schema):
 def list_items(request: HttpRequest, name: str, query: Query[ItemQuery]) -> list[dict[str, Any]]:
     access = access_to(request.user, name)
     return describe_items(access, list(find_items(access, query.q)[query.offset : query.offset + query.limit]))
+
+
+@router.get("/benchmarks/{name}/sources")
+def get_sources(request: HttpRequest, name: str, format: Literal["jsonl", "csv", "xlsx"] = "jsonl") -> HttpResponseBase:
+    """Every item's id and source: what a submitter needs."""
+    return sources_file(access_to(request.user, name), format)
 
 
 @router.get("/benchmarks/{name}/items/{number}", response=ItemWithOutputs)
@@ -107,7 +113,7 @@ def take_snapshot(request: HttpRequest, name: str) -> dict[str, str]:
 
 @router.get("/benchmarks/{name}/snapshots/{key}")
 def get_snapshot(request: HttpRequest, name: str, key: str, format: Format = "json") -> HttpResponseBase:
-    snapshot = get_object_or_404(access_to(request.user, name, kind="any").benchmark.snapshots, key=key)
+    snapshot = get_object_or_404(visible_snapshots(access_to(request.user, name, kind="any")), key=key)
     return _respond(Frozen(snapshot), format, f"{name}-{key}")
 
 

@@ -3,16 +3,26 @@
 from typing import Any
 
 from django.db.models import Q, QuerySet
+from django.http import FileResponse
 
 from evalhub.accounts.access import Access
 from evalhub.benchmarks.models import Item, Output
+from evalhub.pages import download
 from evalhub.reports.columns import Board
+from evalhub.tables import Table, table_bytes
 from metrics.stats.floats import or_none
 
 
 def find_items(access: Access, query: str) -> QuerySet[Item]:
     items = access.benchmark.items.all()
     return items.filter(Q(key=query) | Q(source__icontains=query)) if query else items
+
+
+def sources_file(access: Access, format_name: str) -> FileResponse:
+    rows = access.benchmark.items.values_list("key", "source", "keywords")
+    header = ["id", "source", "keywords"][: 2 + access.benchmark.has_keywords]
+    table = Table(header, [(key, source, ", ".join(keywords))[: len(header)] for key, source, keywords in rows])
+    return download(table_bytes(table, format_name), f"{access.benchmark.name}-sources.{format_name}")
 
 
 def references_of(access: Access, items: list[Item]) -> dict[int, dict[str, str]]:

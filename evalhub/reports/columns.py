@@ -10,9 +10,12 @@ import numpy as np
 
 from evalhub import extensions
 from evalhub.accounts.access import Access
+from evalhub.benchmarks.splits import Split, private_items
 from evalhub.benchmarks.texts import documents_of
+from evalhub.reports.splits import on_items
 from evalhub.wording import listed
-from metrics.arrays import Floats, Ints
+from metrics.arrays import Flags, Floats, Ints
+from metrics.disk_cache import cache_key
 from metrics.errors import InputError
 from metrics.stats.floats import present, ratio
 from metrics.stats.jackknife import Aggregate, Fit, Sample, plain_mean
@@ -114,19 +117,37 @@ class Column:
         return self.title + {True: " ↑", False: " ↓", None: ""}[self.higher_is_better]
 
 
+def _chosen_split(access: Access, asked: Split | None) -> Split:
+    if not access.benchmark.private_items:
+        if asked not in (None, "all"):
+            raise InputError("This benchmark has no private items.")
+        return "all"
+    if asked not in (None, "public") and not access.sees_private:
+        raise InputError("Scores on the private items have not been revealed.")
+    return asked or ("all" if access.is_member else "private" if access.sees_private else "public")
+
+
 class Board:
     """A benchmark's systems and columns, for one viewer and one request."""
 
-    def __init__(self, access: Access) -> None:
+    def __init__(self, access: Access, split: Split | None = None) -> None:
+        """By default a member sees all the items, and others the public ones, or the private ones once revealed."""
         from evalhub.reports.trust.combined_columns import combined_columns
 
         self.access = access
         self.systems = list(access.benchmark.systems.filter(withdrawn=False))
         columns = [column for source in extensions.column_sources for column in source(access.benchmark, self.systems)]
+        self.split = _chosen_split(access, split)
+        if self.split != "all":
+            own = access.benchmark
+            name = f"{self.split}-{cache_key(own.private_items, own.split_key, own.document_field).hex()[:8]}"
+            # People's scores are fitted to all their ratings together.
+            kept = [column for column in columns if column.kind != "human"]
+            columns = [on_items(column, lambda: self.chosen_items, name) for column in kept]
         self.human_columns = [column for column in columns if column.kind == "human"]
         self.metric_columns = [column for column in columns if column.kind not in ("human", "run")]
         # A combination has seen the ratings, so it is not among the metrics that they judge.
-        fitted = combined_columns(access.benchmark, self.systems, columns)
+        fitted = combined_columns(access.benchmark, self.systems, columns) if self.split == "all" else []
         self.columns = self.human_columns + fitted + [column for column in columns if column.kind != "human"]
         # A column can be large, so only the last few stay, and what is worked out from each.
         self.data: Callable[[Column], ColumnData] = lru_cache(2)(lambda column: column.load(None))
@@ -137,6 +158,12 @@ class Board:
     @cached_property
     def documents(self) -> Ints | None:
         return documents_of(self.access.benchmark)
+
+    @cached_property
+    def chosen_items(self) -> Flags:
+        return np.asarray(
+            private_items(self.access.benchmark, self.access.benchmark.private_items) == (self.split == "private")
+        )
 
     def sees_items_of(self, *columns: Column) -> bool:
         return all(self.access.sees_item_scores(from_references=column.from_references) for column in columns)

@@ -1,15 +1,17 @@
 from django.core.paginator import Paginator
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 
 from evalhub.accounts.access import Access, benchmark_page
 from evalhub.figures import shown
-from evalhub.reports.browse import describe_items, find_items, outputs_for
+from evalhub.reports.browse import describe_items, find_items, outputs_for, sources_file
 from evalhub.reports.columns import Board
 
 
 @benchmark_page()
-def items(request: HttpRequest, access: Access) -> HttpResponse:
+def items(request: HttpRequest, access: Access) -> HttpResponseBase:
+    if format_name := request.GET.get("format"):
+        return sources_file(access, format_name)
     query = request.GET.get("q", "").strip()
     page = Paginator(find_items(access, query), 25).get_page(request.GET.get("page"))
     context = {"access": access, "query": query, "page": page, "items": describe_items(access, list(page))}

@@ -16,6 +16,8 @@ class Options(BaseModel):
 class OneColumn(Options):
     column: Text = ""
     """Such as bleu or human:fluency. Default: the one that orders the leaderboard."""
+    split: Literal["all", "public", "private"] | None = None
+    """In a shared task, the items to score on."""
 
 
 class Leaderboard(OneColumn):

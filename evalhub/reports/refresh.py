@@ -3,8 +3,8 @@ from functools import partial
 from typing import Any
 
 from evalhub.accounts.access import Access
+from evalhub.jobs.attempts import shutting_down
 from evalhub.jobs.models import Job
-from evalhub.jobs.runner import shutting_down
 from evalhub.reports.columns import Board
 from evalhub.reports.report import build_report
 from evalhub.reports.systems.standings import pairs_of, standings
@@ -16,6 +16,8 @@ def refresh_reports(job: Job, **_: Any) -> None:
     steps: list[Callable[[], object]] = [partial(standings, board)]
     steps += [partial(pairs_of, board, column) for column in board.columns if board.systems]
     steps += [lambda: build_report("correlations", board, {}).context()] * (not job.benchmark.is_graph)
+    if job.benchmark.private_items:
+        steps.append(lambda: standings(Board(board.access, "public")))
     for step in steps:
         if not shutting_down.is_set():
             step()

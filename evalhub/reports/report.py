@@ -135,7 +135,8 @@ def parse_options(options_type: type[OptionsT], values: Mapping[str, Any]) -> Op
 
 def build_report(name: str, board: Board, values: Mapping[str, Any]) -> BoardReport[Any]:
     entry = REPORTS[name]
-    report: BoardReport[Any] = resolve_name(f"evalhub.reports.{entry.target}")(
-        board, parse_options(entry.options, values)
-    )
+    options = parse_options(entry.options, values)
+    if (split := getattr(options, "split", None)) not in (None, board.split):
+        board = Board(board.access, split)
+    report: BoardReport[Any] = resolve_name(f"evalhub.reports.{entry.target}")(board, options)
     return report

@@ -5,6 +5,9 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from django.db.models import QuerySet
+
+from evalhub.accounts.access import Access
 from evalhub.reports.models import Snapshot
 from evalhub.reports.report import BoardReport, Report
 from evalhub.tables import Table
@@ -22,6 +25,11 @@ def freeze(report: BoardReport[Any]) -> Snapshot:
     text = json.dumps(content)
     key = hashlib.sha256(text.encode()).hexdigest()[:16]
     return report.board.access.benchmark.snapshots.get_or_create(key=key, defaults={"content": text})[0]
+
+
+def visible_snapshots(access: Access) -> QuerySet[Snapshot]:
+    """A frozen leaderboard may hold scores on the private items."""
+    return access.benchmark.snapshots.all() if access.sees_private else Snapshot.objects.none()
 
 
 class Frozen(Report):

@@ -18,7 +18,7 @@ from evalhub.pages import download, errors_as_messages, errors_on, posted
 from evalhub.reports.columns import Board
 from evalhub.reports.options import REPORTS
 from evalhub.reports.report import PLOT_FORMATS, TABLE_FORMATS, Report, build_report
-from evalhub.reports.snapshots import Frozen, freeze
+from evalhub.reports.snapshots import Frozen, freeze, visible_snapshots
 from evalhub.reports.suites import SuiteReport, find_suite, may_change, remove_suite, save_suite
 from evalhub.reports.systems.leaderboard import Leaderboard
 from evalhub.reports.systems.standings import row_order
@@ -74,7 +74,7 @@ def report_page(name: str) -> View:
 @benchmark_page(kind="any")
 def leaderboard(request: HttpRequest, access: Access) -> HttpResponseBase:
     # Read before the scores, so that a job which ends in between still makes the page load again.
-    jobs = unfinished_jobs(access.benchmark) if access.is_member else []
+    jobs = unfinished_jobs(access.benchmark) if access.may_upload else []
 
     def draw(report: Leaderboard) -> tuple[str, dict[str, Any]]:
         board, reverse = report.board, "reverse" in request.GET
@@ -94,13 +94,20 @@ def leaderboard(request: HttpRequest, access: Access) -> HttpResponseBase:
             "standings": report.standings,
             "sorter": sorter,
             "reverse": reverse,
+            "split": board.split,
+            "splits": ("public", "private", "all") if access.benchmark.private_items and access.sees_private else (),
             "rows": rows,
             "described": [system for system in board.systems if system.description],
             "gaps": access.benchmark.current_references().gaps,
-            "snapshots": access.benchmark.snapshots.defer("content")[:10],
+            "snapshots": visible_snapshots(access).defer("content")[:10],
         }
 
-    context = {"access": access, "title": "Leaderboard", "jobs": jobs, "live": any(job.is_active for job in jobs)}
+    context = {
+        "access": access,
+        "title": "Leaderboard",
+        "jobs": jobs * access.is_member,
+        "live": any(job.is_active for job in jobs),
+    }
     return _answer(
         request,
         lambda: build_report("leaderboard", Board(access), request.GET),
@@ -120,7 +127,7 @@ def take_snapshot(request: HttpRequest, access: Access) -> HttpResponseBase:
 
 @benchmark_page(kind="any")
 def snapshot(request: HttpRequest, access: Access, key: str) -> HttpResponseBase:
-    found = get_object_or_404(access.benchmark.snapshots, key=key)
+    found = get_object_or_404(visible_snapshots(access), key=key)
     return _answer(
         request, lambda: Frozen(found), f"{access.benchmark.name}-{key}", {"access": access, "title": "Snapshot"}
     )

@@ -7,8 +7,9 @@ class ScoringConfig(AppConfig):
     def ready(self) -> None:
         from evalhub import extensions
         from evalhub.jobs.runner import handlers
+        from evalhub.jobs.sharing import piece_workers
         from evalhub.scoring.report_columns import metric_columns
-        from evalhub.scoring.work import score_benchmark
+        from evalhub.scoring.work import Scorer, score_benchmark
 
-        handlers["score"] = score_benchmark
+        handlers["score"], piece_workers["score"] = score_benchmark, Scorer
         extensions.column_sources.append(metric_columns)

@@ -1,24 +1,34 @@
 """The models that a benchmark's members have trained. They go by name, and only within that benchmark."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import PurePath
 from typing import Any
 
 from evalhub import extensions
 from evalhub.benchmarks.models import Benchmark
 from metrics.model_policy import check_allowed
 
+TRAINED_FOLDER = "trained"
 
-def own_models(benchmark: Benchmark) -> dict[str, str]:
-    """Each one's folder."""
+
+def own_models(benchmark: Benchmark) -> dict[str, Callable[[], str]]:
+    """For each, what gives its folder on this host."""
     return {name: folder for source in extensions.model_sources for name, folder in source(benchmark).items()}
 
 
+def _own_name(model: str) -> str:
+    """A stored option holds the folder that the model had on the host that stored it."""
+    parts = PurePath(model).parts
+    return parts[-1] if parts[-3:-2] == (TRAINED_FOLDER,) else model
+
+
 def with_own_folders(benchmark: Benchmark, options: Mapping[str, Any]) -> dict[str, Any]:
-    own = own_models(benchmark)
-    return {key: own.get(str(value), value) if key.endswith("model") else value for key, value in options.items()}
+    chosen = {key: _own_name(str(value)) for key, value in options.items() if key.endswith("model") and value}
+    own = own_models(benchmark) if chosen else {}
+    return dict(options) | {key: own[name]() for key, name in chosen.items() if name in own}
 
 
 def check_chosen(benchmark: Benchmark, models: Iterable[str]) -> None:
     """For models that a web user chose."""
-    own = own_models(benchmark).values()
-    check_allowed(model for model in models if model not in own)
+    own = own_models(benchmark)
+    check_allowed(model for model in models if _own_name(model) not in own or model != own[_own_name(model)]())

@@ -7,7 +7,8 @@ class TimeControlConfig(AppConfig):
     def ready(self) -> None:
         from evalhub import extensions
         from evalhub.jobs.runner import handlers
-        from evalhub.time_control import trainings, trajectories
+        from evalhub.time_control import folders, trainings, trajectories
 
         handlers.update(train=trainings.train, trace=trajectories.trace)
-        extensions.model_sources.append(trainings.finished_models)
+        extensions.before_deletion.append(folders.forget_all)
+        extensions.model_sources.append(folders.finished_models)

@@ -1,3 +1,4 @@
+import uuid
 from pathlib import Path
 from typing import Any
 
@@ -6,6 +7,7 @@ from django.db import models
 
 from evalhub.benchmarks.models import Benchmark
 from evalhub.jobs.models import Job
+from evalhub.scoring.own_models import TRAINED_FOLDER
 
 
 class _WithoutDocuments(models.Manager["Training"]):
@@ -18,12 +20,14 @@ class Training(models.Model):
 
     benchmark = models.ForeignKey(Benchmark, models.CASCADE, related_name="trainings")
     name = models.CharField(max_length=60)
+    # Names its folder. After a restore, a row's number could meet another model's files on some host.
+    key = models.UUIDField(default=uuid.uuid4)
     kind = models.CharField(max_length=40)
     settings = models.JSONField()
     # Each is the fields of a `Document`.
     documents = models.JSONField()
     curves = models.JSONField(default=dict)
-    # Set once the model's folder is whole.
+    # Set once all its parts are stored.
     report = models.JSONField(null=True)
     job = models.OneToOneField(Job, models.SET_NULL, null=True, related_name="training")
     created = models.DateTimeField(auto_now_add=True)
@@ -36,7 +40,15 @@ class Training(models.Model):
 
     @property
     def folder(self) -> Path:
-        return Path(django_settings.HOME, "trained", str(self.pk), self.name)
+        return Path(django_settings.HOME, TRAINED_FOLDER, self.key.hex, self.name)
+
+
+class ModelPart(models.Model):
+    """The next bytes of one of a trained model's files."""
+
+    training = models.ForeignKey(Training, models.CASCADE, related_name="parts")
+    file = models.CharField(max_length=200)
+    data = models.BinaryField()
 
 
 class Trajectory(models.Model):

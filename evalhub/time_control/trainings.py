@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
@@ -12,9 +11,10 @@ from django.db import transaction
 
 from evalhub.benchmarks.models import Benchmark
 from evalhub.benchmarks.readers.long_texts import read_long_texts
+from evalhub.jobs.attempts import Attempt, Stopped
 from evalhub.jobs.models import Job
 from evalhub.jobs.queues import MODEL_QUEUE
-from evalhub.jobs.runner import Attempt
+from evalhub.time_control.folders import forget, keep
 from evalhub.time_control.models import Training
 from generators.time_control.collection import Collection, ItemTask
 from generators.time_control.options import KINDS, DecoderOptions, default_models
@@ -48,7 +48,7 @@ def start_training(benchmark: Benchmark, name: str, kind: str, file: Path, setti
         if name in (*policy.allowed, *policy.folders) or (old and (old.report or (old.job and old.job.is_active))):
             raise InputError(f"There is already a model {name!r}. Give this one another name.")
         if old:
-            shutil.rmtree(old.folder.parent, ignore_errors=True)
+            forget(old)
             Job.objects.filter(training=old).delete()
             old.delete()
         job = Job.objects.create(benchmark=benchmark, kind="train", queue=MODEL_QUEUE, title=f"Training {name}")
@@ -67,6 +67,8 @@ def train(attempt: Attempt) -> None:
 
     training = Training.objects.get(job=attempt.job)
     row = Training.objects.filter(pk=training.pk)
+    if training.report:
+        return
     # An earlier attempt may have ended between writing the folder and the report.
     if not training.folder.exists():
         attempt.report(0, "Loading the models")
@@ -80,11 +82,11 @@ def train(attempt: Attempt) -> None:
             lambda c: row.update(curves=c),
         )
     report = dict(training_of(resolve(str(training.folder)))["report"])
-    row.update(curves=report.pop("curves"), report=report)
-
-
-def finished_models(benchmark: Benchmark) -> dict[str, str]:
-    return {each.name: str(each.folder) for each in benchmark.trainings.filter(report__isnull=False)}
+    keep(training)
+    with transaction.atomic():
+        if not attempt.update(step="Storing the model"):
+            raise Stopped
+        row.update(curves=report.pop("curves"), report=report)
 
 
 def held_out_items(training: Training, task: ItemTask) -> bytes:

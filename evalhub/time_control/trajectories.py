@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from django.db import transaction
 
 from evalhub.benchmarks.models import Benchmark
+from evalhub.jobs.attempts import Attempt
 from evalhub.jobs.models import Job
 from evalhub.jobs.queues import MODEL_QUEUE
-from evalhub.jobs.runner import Attempt
-from evalhub.scoring.own_models import check_chosen, own_models
+from evalhub.scoring.own_models import check_chosen, with_own_folders
 from evalhub.time_control.models import Trajectory
 from generators.time_control.trajectories import documents_for, trajectories
 from metrics.neural.checkpoints import Checkpoint, resolve
@@ -17,7 +17,7 @@ _KEPT = 20
 
 
 def _checkpoint(benchmark: Benchmark, model: str) -> Checkpoint:
-    check_chosen(benchmark, [location := own_models(benchmark).get(model, model)])
+    check_chosen(benchmark, [location := with_own_folders(benchmark, {"model": model})["model"]])
     return resolve(location)
 
 

@@ -38,7 +38,7 @@ def test_mturk_can_frame_the_page_and_each_assignment_takes_its_own_screens(open
     campaign = open_campaign(platform="mturk", screens_per_rater=4, raters_per_output=2)
     first, second = ScriptedRater(campaign, **MTURK), ScriptedRater(campaign, **MTURK | {"assignmentId": "A2"})
     assert "X-Frame-Options" not in first.page.headers and not first.page.cookies
-    assert first.page.headers["Content-Security-Policy"] == "frame-ancestors https://*.mturk.com"
+    assert first.page.headers["Content-Security-Policy"].endswith("mturk.com; frame-ancestors https://*.mturk.com")
     assert first.settings["mturk"] == {
         "action": "https://workersandbox.mturk.com/mturk/externalSubmit",
         "assignmentId": "A1",

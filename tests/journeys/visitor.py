@@ -18,6 +18,7 @@ class Visitor:
         self.page = (context or browser.new_context(base_url=address, **screen)).new_page()
         self.page.set_default_timeout(45_000)
         self.page.on("pageerror", lambda error: self.problems.append(error))
+        self.page.on("console", lambda said: "Content Security Policy" in said.text and self.problems.append(said.text))
         self.page.on("request", lambda r: r.url.startswith((address, "data:")) or self.problems.append(r.url))
         self.page.on("response", lambda r: r.status < 400 or self.problems.append((r.status, r.url)))
 
@@ -34,10 +35,10 @@ class Visitor:
             assert self.page.evaluate("document.documentElement.scrollWidth") <= width, name
         assert not self.problems
 
-    def create_account(self, link):
+    def create_account(self, link, username="first"):
         self.page.goto(link)
         self.look("join")
-        for field, value in {"username": "first", "password1": PASSWORD, "password2": PASSWORD}.items():
+        for field, value in {"username": username, "password1": PASSWORD, "password2": PASSWORD}.items():
             self.page.fill(f"[name={field}]", value)
         self.click("Create account", "button")
 

@@ -51,7 +51,9 @@ def statistic_row(name):
 
     def ours():
         fresh = Graph(graph.size, graph.edges)
-        return score_graphs([fresh], Reference(fresh, classes=classes), [*SHARED, *OWN.split(), "mmd_degree", "mmd_clustering"])
+        return score_graphs(
+            [fresh], Reference(fresh, classes=classes), [*SHARED, *OWN.split(), "mmd_degree", "mmd_clustering"]
+        )
 
     (own, scores), row = timed(ours), {"Graph": name}
     for peer, action in {"NetworkX": lambda: by_networkx(network), "igraph": lambda: by_igraph(theirs)}.items():

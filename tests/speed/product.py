@@ -67,7 +67,7 @@ def upload_until_scored(owner, folder, name, number):
     start = time.perf_counter()
     owner.click("Preview", "button")
     owner.click("Store", "button")
-    owner.page.wait_for_function("document.querySelector('.board') && !document.querySelector('.job')")
+    owner.page.wait_for_selector("#live:has(.board):not(:has(.job))")
     elapsed = time.perf_counter() - start
     assert owner.column("ROUGE-L")[f"s{number}"][0] != "–"
     # Let the worker finish refreshing the reports.

@@ -31,7 +31,9 @@ def own_ids(table: Table) -> list[str]:
 def is_empty_row(table: Table, row: int) -> bool:
     """An empty line of plain text, or an empty row of a single column. An empty JSON string was written on purpose."""
     cells = table.rows[row].values()
-    return not table.format.startswith("JSON") and all(isinstance(cell, str) and not cell.strip() for cell in cells)
+    return not table.format.startswith(("JSON", "Parquet")) and all(
+        isinstance(cell, str) and not cell.strip() for cell in cells
+    )
 
 
 class ItemIndex:

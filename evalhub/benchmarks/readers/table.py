@@ -40,12 +40,14 @@ class Table:
     # Semicolons between cells suggest a country where 1.234 is a whole number.
     point_may_group: bool = False
     unnamed_columns: frozenset[str] = frozenset()
+    # What `lines` counts.
+    unit: str = "line"
 
     def where(self, row: int) -> str:
         return f"{self.file}, {self.line(row)}"
 
     def line(self, row: int) -> str:
-        return f"line {self.lines[row]}" + (f" (entry {row + 1})" if self.counts_entries else "")
+        return f"{self.unit} {self.lines[row]}" + (f" (entry {row + 1})" if self.counts_entries else "")
 
     def refusal(self, row: int, message: str) -> InputError:
         return InputError(f"{self.where(row)}: {message}")

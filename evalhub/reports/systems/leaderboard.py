@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 from django.utils.html import format_html
@@ -33,6 +34,12 @@ class Leaderboard(BoardReport[options.Leaderboard]):
         )
         self.rows = row_order(board, self.sorter)
 
+    @cached_property
+    def _item_count(self) -> int:
+        return (
+            self.board.access.benchmark.item_count if self.board.split == "all" else int(self.board.chosen_items.sum())
+        )
+
     def document(self) -> dict[str, Any]:
         shared = "title", "kind", "signature", "higher_is_better", "libraries"
         return {
@@ -48,7 +55,8 @@ class Leaderboard(BoardReport[options.Leaderboard]):
                 | {"item_adjusted_ranks": standing.adjusted, "documents": standing.documents}
                 for standing in self.standings
             },
-            "item_count": self.board.access.benchmark.item_count,
+            "item_count": self._item_count,
+            "split": self.board.split,
         }
 
     def records(self) -> Iterator[dict[str, Any]]:
@@ -60,7 +68,7 @@ class Leaderboard(BoardReport[options.Leaderboard]):
                 yield {"system": system, "column": column} | figures | ranks | {"signature": cell["signature"]}
 
     def remarks(self, cell: Cell, decimals: int) -> list[str]:
-        fewer = [f"n = {cell.n:,}"] if cell.n and cell.n < self.board.access.benchmark.item_count else []
+        fewer = [f"n = {cell.n:,}"] if cell.n and cell.n < self._item_count else []
         return fewer + ([] if cell.spread is None else [f"sd {shown(cell.spread, decimals)}"])
 
     def tables(self) -> list[Table]:
@@ -132,6 +140,8 @@ class Leaderboard(BoardReport[options.Leaderboard]):
                 "A copy of the training graph has no distance from it, an edge overlap of 1 and an AUC of 0.5. "
                 "A statistic is the mean over a system's graphs, with their deviation (sd)."
             )
+        if self.board.split != "all":
+            notes.insert(0, f"These scores are on the {counted(self._item_count, f'{self.board.split} item')} alone.")
         if self.sorter.documents and self.sorter.documents < _FEW_DOCUMENTS:
             notes.append(
                 "So few documents can show little about new documents. For claims about these alone, an owner "

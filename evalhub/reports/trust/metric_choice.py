@@ -244,7 +244,7 @@ class MetricChoice(BoardReport[options.Correlation]):
         def heat(other: Column, name: str) -> dict[str, Any]:
             value = self._result(other, name).get("value")
             strength = (value or 0) if self.statistic in COEFFICIENTS else 2 * (value or 0.5) - 1
-            colour = f"rgb({'47 85 200' if strength > 0 else '200 70 47'} / {0.55 * abs(strength):.2f})"
+            colour = f"{'with' if strength > 0 else 'against'} depth-{round(10 * abs(strength))}"
             negated = "(−) " * bool(name == self.length.name and self._result(other, name).get("negated"))
             return {
                 "criterion": other.criterion,

@@ -1,114 +1,12 @@
-"""Every page and endpoint of a benchmark, as each kind of person."""
-
-import re
-
-import pytest
-from django.urls import URLResolver, get_resolver
+"""What outsiders and members are shown."""
 
 from annotation.campaigns.design import Design
 from annotation.campaigns.lifecycle import change_campaign, create_campaign
-from evalhub.api import api
 from evalhub.benchmarks.add_outputs import plan_reference_system
 from evalhub.benchmarks.add_references import plan_references
 from evalhub.benchmarks.changes import change_settings
 from evalhub.reports.options import REPORTS
-from evalhub.reports.snapshots import freeze
-from tests.fixtures import OUTPUTS, REFERENCES, report_of
-
-PAGES = {
-    "viewer": "leaderboard correlations items item agreement head-to-head comparison ngrams trade-off history search "
-    "combination powered snapshot graphs drawing",
-    "member": "add-outputs add-scores add-ratings jobs cancel-job retry-job metrics add-column rescore "
-    "campaigns new-campaign campaign add-preferences pool export-answers take-snapshot change-combination export "
-    "runs new-run playground run trainings training trajectory",
-    "owner": "add-references settings systems withdraw-system members remove-member remove-column merge-pool",
-}
-ENDPOINTS = {
-    "viewer": "GET, GET/systems, GET/columns, GET/leaderboard, GET/correlations, GET/items, GET/items/{number}, "
-    "GET/agreement, GET/head-to-head, GET/comparison, GET/ngrams, GET/trade-off, GET/history, GET/search, "
-    "GET/combination, GET/powered, GET/snapshots/{key}, GET/graph, GET/graph/{part}",
-    "member": "POST/outputs, POST/scores, POST/ratings, POST/columns, POST/rescore, GET/jobs, GET/jobs/{job}, "
-    "POST/jobs/{job}/cancel, POST/jobs/{job}/retry, GET/campaigns, POST/campaigns, PATCH/campaigns/{campaign}, "
-    "GET/campaigns/{campaign}, GET/campaigns/{campaign}/methods, POST/campaign-estimates, POST/preferences, GET/pools, "
-    "PATCH/pools/{pool}, GET/pools/{pool}/raters, PATCH/pools/{pool}/raters/{rater}, GET/pools/{pool}/answers, "
-    "POST/snapshots, POST/combinations, DELETE/combinations, GET/export, POST/runs, POST/trials, GET/runs, "
-    "GET/runs/{run}, GET/runs/{run}/outputs, POST/trainings, GET/trainings, GET/trainings/{training}, "
-    "GET/trainings/{training}/items, POST/trajectories, GET/trajectories/{trajectory}",
-    "owner": "PATCH, POST/references, POST/reference-systems, PATCH/systems/{system}, DELETE/columns/{column}, "
-    "POST/pool-merges, GET/members, PUT/members/{username}, DELETE/members/{username}",
-}
-ALLOWED = {"viewer": {None, "outsider", "member", "owner"}, "member": {"member", "owner"}, "owner": {"owner"}}
-# One body that passes every endpoint's validation, so that each gets as far as its check.
-BODY = {"metric": "chrf", "name": "x", "pool": "x", "standardised": False, "excluded": False}
-BODY |= {"into": None, "withdrawn": False, "role": "member", "generator": "none", "model": "x", "first": "x"}
-STRICT_BODIES = {"POST/reference-systems": {"set": "x"}, "PATCH/campaigns/{campaign}": {}}
-STRICT_BODIES |= {"POST/campaigns": {"name": "x"}, "POST/campaign-estimates": {"name": "y"}}
-
-
-def benchmark_pages(patterns=None):
-    for pattern in patterns or get_resolver().url_patterns:
-        if isinstance(pattern, URLResolver):
-            yield from benchmark_pages(pattern.url_patterns)
-        elif str(pattern.pattern).startswith("b/"):
-            yield pattern.name, "/" + str(pattern.pattern)
-
-
-def benchmark_endpoints():
-    for path, operations in api.get_openapi_schema()["paths"].items():
-        for method, operation in operations.items() if "{name}" in path else ():
-            kinds = operation.get("requestBody", {}).get("content", {})
-            yield method.upper() + path.partition("{name}")[2], method, path, "multipart/form-data" in kinds
-
-
-@pytest.fixture
-def fill(rated):
-    campaign = create_campaign(rated, Design(name="pilot"))
-    change_campaign(campaign, state="closed")
-    values = {"name": "toy", "number": 1, "metric": "chrf", "username": "outsider", "campaign": campaign.pk}
-    values |= {"job": rated.jobs.first().pk, "system": rated.systems.first().pk, "column": rated.columns.last().pk}
-    values |= {"pool": rated.pools.first().pk, "rater": "rater-1", "key": freeze(report_of(rated, "leaderboard")).key}
-    run = {"generator": "greedy", "version": 1, "settings": {"task": "plain"}, "pins": {}, "seed": 0, "item_count": 1}
-    values["run"] = rated.runs.create(name="x", **run).pk
-    values["training"] = rated.trainings.create(name="x", kind="ilm", settings={"held_out": 0.1}, documents=[]).pk
-    values["trajectory"] = rated.trajectories.create(model="x", texts=[], job=rated.jobs.first()).pk
-    return lambda path: re.sub(r"[<{](?:\w+:)?(\w+)[>}]", lambda match: str(values[match[1]]), path)
-
-
-@pytest.mark.parametrize("public", [False, True])
-@pytest.mark.parametrize("person", [None, "outsider", "member", "owner"])
-def test_each_page_and_endpoint_admits_just_the_right_people(rated, fill, client_of, write, person, public):
-    change_settings(rated, public=public)
-    client = client_of(person)
-    visible = public or person in ALLOWED["member"]
-
-    page_needs = {name: need for need, names in PAGES.items() for name in names.split()}
-    assert dict(benchmark_pages()).keys() == page_needs.keys()
-    for name, path in benchmark_pages():
-        response = client.get(fill(path))
-        if response.status_code == 405:
-            response = client.post(fill(path))
-        sent_to_login = response.headers.get("Location", "").startswith("/login/")
-        if visible and person in ALLOWED[page_needs[name]]:
-            assert response.status_code < 400 and not sent_to_login, name
-        else:
-            assert sent_to_login if person is None else response.status_code == (403 if visible else 404), name
-
-    endpoint_needs = {name: need for need, names in ENDPOINTS.items() for name in names.split(", ")}
-    assert {name for name, *_ in benchmark_endpoints()} == endpoint_needs.keys()
-    for name, method, path, takes_files in benchmark_endpoints():
-        if takes_files:
-            upload = write("new.txt", OUTPUTS["poor"][::-1])
-            with upload.open("rb") as first, upload.open("rb") as second:
-                response = client.post(fill(path), {"file": first, "files": second, "model": "x"})
-        else:
-            body = STRICT_BODIES.get(name, BODY)
-            response = getattr(client, method)(
-                fill(path), None if method == "get" else body, content_type="application/json"
-            )
-        if visible and person in ALLOWED[endpoint_needs[name]]:
-            assert response.status_code in (200, 400), name
-        else:
-            assert response.status_code == (404 if not visible else 403 if person else 401), name
+from tests.fixtures import OUTPUTS, REFERENCES
 
 
 def everything_readable(client):

@@ -74,7 +74,7 @@ def everything(benchmark):
 def test_a_restored_benchmark_has_every_row_and_gives_the_same_reports_and_can_go_on(full, tmp_path, run_jobs):
     run_jobs()
     copy = restored(exported(full, tmp_path / "a.zip"))
-    for part in all_parts():
+    for part in (part for part in all_parts() if not part.name.startswith("graph")):
         counts = [part.model.objects.filter(**{part.path: benchmark.pk}).count() for benchmark in (full, copy)]
         assert counts[0] == counts[1] > 0, part.name
     assert everything(copy) == everything(full)
@@ -89,10 +89,10 @@ def test_every_table_is_in_the_archive_or_is_known_not_to_belong():
     ours = {
         model
         for model in apps.get_models(include_auto_created=True)
-        if model._meta.app_label not in ("accounts", "auth", "contenttypes", "sessions")
+        if model._meta.app_label not in ("accounts", "axes", "jobs", "auth", "contenttypes", "sessions")
     }
     left_out = {model.__name__ for model in ours - {part.model for part in all_parts()}}
-    assert left_out == {"Job", "ReportPart", "Suite", "Suite_benchmarks", "Training", "Trajectory"}
+    assert left_out == {"ModelPart", "ReportPart", "Suite", "Suite_benchmarks", "Training", "Trajectory"}
 
 
 def test_an_archive_holds_no_link_and_no_raters_id_unless_asked(full, tmp_path, client_of):

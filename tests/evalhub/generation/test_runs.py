@@ -59,7 +59,7 @@ def test_a_run_becomes_a_scored_system_equal_to_the_librarys_outputs(toy, finish
 
 
 def test_a_cancelled_run_resumes_where_it_stopped_with_the_same_outputs(toy, finish, monkeypatch):
-    monkeypatch.setattr(runner, "_REPORT_SECONDS", 0)
+    monkeypatch.setattr("evalhub.jobs.attempts._REPORT_SECONDS", 0)
     (run,) = start(toy)
     runner.run_job(run.job.pk, lambda fraction, step: fraction == 0.5 and cancel(run.job))
     kept = list(run.outputs.values_list("pk", flat=True))

@@ -5,12 +5,13 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from evalhub.arrays import pack
 from evalhub.benchmarks.add_benchmark import plan_benchmark
 from evalhub.benchmarks.add_outputs import plan_outputs
 from evalhub.exchange.archive import plan_archive, write_archive
 from evalhub.generation.runs import start_runs
 from evalhub.graphs import work
-from evalhub.graphs.models import Network, pack
+from evalhub.graphs.models import Network
 from metrics.errors import InputError
 from metrics.graph import Graph
 from tests.fixtures import leaderboard_of, report_of

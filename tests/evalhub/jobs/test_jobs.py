@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from evalhub.benchmarks.add_outputs import plan_outputs
 from evalhub.benchmarks.plans import carry_out
-from evalhub.jobs import control, runner
+from evalhub.jobs import attempts, control, runner
 from evalhub.jobs.models import Job
 from evalhub.jobs.runner import run_job
 from evalhub.scoring.models import Score
@@ -16,7 +16,7 @@ from tests.fixtures import OUTPUTS, leaderboard_of
 
 @pytest.fixture
 def job(empty_benchmark, write, monkeypatch):
-    monkeypatch.setattr(runner, "_REPORT_SECONDS", 0)
+    monkeypatch.setattr(attempts, "_REPORT_SECONDS", 0)
     return carry_out(empty_benchmark, lambda: plan_outputs(empty_benchmark, [write("good.txt", OUTPUTS["good"])])).jobs[
         0
     ]

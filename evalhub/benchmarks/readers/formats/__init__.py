@@ -7,6 +7,7 @@ from ..table import Table
 from ..uploads import Upload
 from .delimited import read_delimited
 from .json_records import read_json, read_json_lines
+from .parquet import read_parquet
 from .plain import read_plain
 from .wmt_xml import read_wmt_xml
 from .xlsx import read_xlsx
@@ -19,12 +20,13 @@ _READERS = {
     ".jsonl": read_json_lines,
     ".ndjson": read_json_lines,
     ".xlsx": read_xlsx,
+    ".parquet": read_parquet,
     ".xml": read_wmt_xml,
 }
 # PyTorch's ".pt" is not here, because it also means Portuguese.
 _OTHER_SUFFIXES = {
     *(".pdf", ".doc", ".docx", ".odt", ".rtf", ".html", ".htm", ".sgm", ".sgml", ".tmx", ".xliff", ".yaml", ".yml"),
-    *(".xls", ".xlsb", ".xlsm", ".ods", ".numbers", ".parquet", ".arrow", ".feather", ".pkl", ".npy", ".npz"),
+    *(".xls", ".xlsb", ".xlsm", ".ods", ".numbers", ".arrow", ".feather", ".pkl", ".npy", ".npz"),
     *(".zip", ".gz", ".tgz", ".tar", ".bz2", ".xz", ".zst", ".7z", ".rar", ".png", ".jpg", ".jpeg"),
 }
 _SIGNATURES = {
@@ -46,7 +48,7 @@ def read_table(upload: Upload, schema: Schema) -> Table:
 
 
 def refuse_other_formats(upload: Upload) -> None:
-    if upload.suffix == ".xlsx":
+    if upload.suffix in (".xlsx", ".parquet"):
         return
     if upload.suffix in _OTHER_SUFFIXES:
         problem = "a zip inside a zip is not read" if upload.suffix == ".zip" else f"{upload.suffix} files are not read"
@@ -55,5 +57,6 @@ def refuse_other_formats(upload: Upload) -> None:
     else:
         return
     raise InputError(
-        f"{upload.name}: {problem}. Unpack it, or save it as plain text, CSV, TSV, JSON, JSON Lines, XLSX or WMT XML."
+        f"{upload.name}: {problem}. Unpack it, or save it as plain text, CSV, TSV, JSON, JSON Lines, XLSX, "
+        "Parquet or WMT XML."
     )

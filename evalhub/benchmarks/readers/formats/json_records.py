@@ -13,6 +13,7 @@ from ..schemas import Schema, plain_name
 from ..table import NotText, Number, Table
 from ..uploads import Upload
 from ..wording import listed, quoted
+from .harness import KEYS, from_harness
 from .text import check_line_count, decode_records, row_limit, split_lines, text_role
 
 _WRAPPERS = {"data", "items", "rows", "records", "results", "outputs", "predictions", "references", "sources"}
@@ -199,4 +200,6 @@ def _table(
             if row.setdefault("id", item_id) != item_id:
                 raise InputError(f"{file}, line {line}: the entry under {quoted(item_id)} has another id. Keep one.")
     header = list(dict.fromkeys(chain.from_iterable(values)))
+    if KEYS.issubset(header):
+        return from_harness(Table(file, format, header, {}, values, lines), schema)
     return Table(file, format, header, schema.match(file, header), values, lines, has_header=named)

@@ -38,7 +38,7 @@ class Columns(Table):
 
 def read_list(upload: Upload, schema: Schema, unnamed: tuple[str, str, str]) -> Table:
     """Without a header, the columns have the roles `unnamed`. The first two are needed."""
-    if upload.suffix in (".xlsx", ".json", ".jsonl", ".ndjson"):
+    if upload.suffix in (".xlsx", ".parquet", ".json", ".jsonl", ".ndjson"):
         return read_table(upload, schema)
     refuse_other_formats(upload)
     text = decode_records(upload)

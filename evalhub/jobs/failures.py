@@ -1,0 +1,31 @@
+"""What a failure means for its job."""
+
+import errno
+import logging
+import sqlite3
+import sys
+
+from django.db import InterfaceError, OperationalError
+
+from metrics.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+
+def is_outage(error: BaseException) -> bool:
+    """The database is away or a disk is full. Neither is the work's fault, and both can pass."""
+    full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    return full or isinstance(error, OperationalError | InterfaceError | sqlite3.OperationalError)
+
+
+def explain(error: Exception) -> str:
+    """What to tell the user. An unexpected error's traceback goes to the server's log."""
+    if isinstance(error, InputError):
+        return str(error)
+    # torch reports a failed allocation on the processor as a plain RuntimeError.
+    if isinstance(error, MemoryError) or any(sign in str(error) for sign in ("out of memory", "allocate memory")):
+        if loading := sys.modules.get("metrics.neural.runtime.loading"):
+            loading.unload_all()
+        return "The worker ran out of memory. Retry, or choose a smaller model or batch."
+    logger.error("A job met an unexpected error", exc_info=error)
+    return f"An unexpected {type(error).__name__}: {error}"

@@ -1,0 +1,122 @@
+"""Every address of the site, and who may use it."""
+
+import re
+
+from django.urls import URLResolver, get_resolver
+
+from evalhub.api import api
+
+PAGES = {
+    "viewer": "leaderboard correlations items item agreement head-to-head comparison ngrams trade-off history search "
+    "combination powered snapshot graphs drawing",
+    "submitter": "add-outputs",
+    "member": "add-scores add-ratings jobs cancel-job retry-job metrics add-column rescore "
+    "campaigns new-campaign campaign add-preferences pool export-answers take-snapshot change-combination export "
+    "runs new-run playground run trainings training trajectory",
+    "owner": "add-references settings systems withdraw-system members remove-member remove-column merge-pool "
+    "task delete-benchmark delete-system",
+}
+ENDPOINTS = {
+    "viewer": "GET, GET/systems, GET/columns, GET/leaderboard, GET/correlations, GET/items, GET/items/{number}, "
+    "GET/agreement, GET/head-to-head, GET/comparison, GET/ngrams, GET/trade-off, GET/history, GET/search, "
+    "GET/combination, GET/powered, GET/snapshots/{key}, GET/sources, GET/graph, GET/graph/{part}",
+    "submitter": "POST/outputs, GET/jobs/{job}",
+    "member": "POST/scores, POST/ratings, POST/columns, POST/rescore, GET/jobs, "
+    "POST/jobs/{job}/cancel, POST/jobs/{job}/retry, GET/campaigns, POST/campaigns, PATCH/campaigns/{campaign}, "
+    "GET/campaigns/{campaign}, GET/campaigns/{campaign}/methods, POST/campaign-estimates, POST/preferences, GET/pools, "
+    "PATCH/pools/{pool}, GET/pools/{pool}/raters, PATCH/pools/{pool}/raters/{rater}, GET/pools/{pool}/answers, "
+    "POST/snapshots, POST/combinations, DELETE/combinations, GET/export, POST/runs, POST/trials, GET/runs, "
+    "GET/runs/{run}, GET/runs/{run}/outputs, POST/trainings, GET/trainings, GET/trainings/{training}, "
+    "GET/trainings/{training}/items, POST/trajectories, GET/trajectories/{trajectory}",
+    "owner": "PATCH, POST/references, POST/reference-systems, PATCH/systems/{system}, DELETE/columns/{column}, "
+    "POST/pool-merges, GET/members, PUT/members/{username}, DELETE/members/{username}, POST/invitations, "
+    "DELETE, DELETE/systems/{system}",
+}
+# What a graph benchmark has. Only it has the first two of each.
+GRAPH_PAGES = (
+    "graphs drawing leaderboard head-to-head trade-off history snapshot take-snapshot add-outputs jobs cancel-job "
+    "retry-job runs new-run run export settings systems withdraw-system members remove-member task delete-benchmark "
+    "delete-system"
+)
+GRAPH_ENDPOINTS = (
+    "GET/graph, GET/graph/{part}, GET, GET/systems, GET/leaderboard, GET/head-to-head, GET/trade-off, GET/history, "
+    "GET/snapshots/{key}, POST/snapshots, POST/outputs, GET/jobs, GET/jobs/{job}, POST/jobs/{job}/cancel, "
+    "POST/jobs/{job}/retry, GET/export, POST/runs, GET/runs, GET/runs/{run}, GET/runs/{run}/outputs, PATCH, "
+    "PATCH/systems/{system}, "
+    "GET/members, PUT/members/{username}, DELETE/members/{username}, POST/invitations, DELETE, DELETE/systems/{system}"
+)
+# Outside any benchmark. Those that take a secret, or name a suite, have tests of their own.
+OTHERS = {
+    "anyone": "home login logout health join reset rate rate-sync rate-practice suite, GET/api/benchmarks, "
+    "GET/api/metrics, GET/api/generators, GET/api/suites, GET/api/suites/{suite}, DELETE/api/suites/{suite}",
+    "account": "account password revoke-token new-suite, PUT/api/suites/{suite}",
+    "creator": "new-benchmark new-graph-benchmark, POST/api/benchmarks",
+    "administrator": "server, GET/api/server/prometheus",
+}
+PEOPLE = [None, "outsider", "rater", "submitter", "member", "owner", "administrator"]
+ALLOWED = {
+    "viewer": PEOPLE,
+    "anyone": PEOPLE,
+    "account": PEOPLE[1:],
+    "submitter": PEOPLE[3:],
+    "member": PEOPLE[4:],
+    "owner": PEOPLE[5:],
+    "administrator": PEOPLE[6:],
+    "creator": ["outsider", *PEOPLE[4:]],
+}
+NEEDS = {
+    name: need
+    for table in (PAGES, ENDPOINTS, OTHERS)
+    for need, names in table.items()
+    for name in re.split(",? ", names)
+}
+# One body that passes every endpoint's validation, so that each gets as far as its check.
+BODY = {"metric": "chrf", "name": "x", "pool": "x", "standardised": False, "excluded": False}
+BODY |= {
+    "into": None,
+    "withdrawn": False,
+    "role": "member",
+    "generator": "none",
+    "model": "x",
+    "first": "x",
+    "benchmarks": [],
+}
+STRICT_BODIES = {"POST/reference-systems": {"set": "x"}, "PATCH/campaigns/{campaign}": {}}
+STRICT_BODIES |= {"POST/campaigns": {"name": "x"}, "POST/campaign-estimates": {"name": "y"}}
+
+
+def pages(patterns=None):
+    for pattern in patterns or get_resolver().url_patterns:
+        if not isinstance(pattern, URLResolver):
+            yield pattern.name, "/" + str(pattern.pattern)
+        elif pattern.app_name != "ninja":
+            yield from pages(pattern.url_patterns)
+
+
+def endpoints():
+    for path, operations in api.get_openapi_schema()["paths"].items():
+        for method, operation in operations.items():
+            kinds = operation.get("requestBody", {}).get("content", {})
+            yield method.upper() + path.rpartition("{name}")[2], method, path, "multipart/form-data" in kinds
+
+
+def filler(benchmark):
+    """What fills an address's blanks with things that exist."""
+    from annotation.campaigns.design import Design
+    from annotation.campaigns.lifecycle import change_campaign, create_campaign
+    from evalhub.reports.snapshots import freeze
+    from tests.fixtures import report_of
+
+    values = {"name": benchmark.name, "metric": "chrf", "username": "outsider", "rater": "rater-1", "part": "training"}
+    values |= {"job": benchmark.jobs.filter(kind="score").first().pk, "system": benchmark.systems.first().pk}
+    values["key"] = freeze(report_of(benchmark, "leaderboard")).key
+    run = {"generator": "cell", "version": 1, "settings": {"task": "plain"}, "pins": {}, "seed": 0, "item_count": 1}
+    values["run"] = benchmark.runs.create(name="x", **run).pk
+    if not benchmark.is_graph:
+        change_campaign(campaign := create_campaign(benchmark, Design(name="pilot")), state="closed")
+        values |= {"campaign": campaign.pk, "column": benchmark.columns.last().pk, "pool": benchmark.pools.first().pk}
+        values["training"] = benchmark.trainings.create(
+            name="x", kind="ilm", settings={"held_out": 0.1}, documents=[]
+        ).pk
+        values["trajectory"] = benchmark.trajectories.create(model="x", texts=[], job=benchmark.jobs.first()).pk
+    return lambda path: re.sub(r"[<{](?:\w+:)?(\w+)[>}]", lambda match: str(values.get(match[1], 1)), path)

@@ -1,0 +1,155 @@
+import json
+from datetime import timedelta
+from io import BytesIO
+
+import pytest
+import sacrebleu
+from django.utils import timezone
+
+from evalhub.benchmarks.add_benchmark import plan_benchmark
+from evalhub.benchmarks.add_outputs import plan_outputs, plan_reference_system
+from evalhub.benchmarks.changes import change_settings
+from evalhub.benchmarks.splits import private_items
+from evalhub.graphs.models import Network
+from evalhub.scoring.add_scores import plan_scores
+from evalhub.scoring.columns import add_column
+from metrics.errors import InputError
+from tests.evalhub.accounts.addresses import endpoints, filler, pages
+from tests.fixtures import with_roles
+from tests.mock_endpoint import KEY, completion
+
+REFERENCES = [f"the MARKER{at} sat on mat number {at} today" for at in range(12)]
+OUTPUTS = [f"the cat sat on mat number {at}" + " today" * (at % 3) for at in range(12)]
+
+
+@pytest.fixture
+def task(store, write, people):
+    items = [
+        {"source": f"s {at}", "reference": text, "split": "test" if at > 4 else "dev", "note": "MARKER"}
+        for at, text in enumerate(REFERENCES)
+    ]
+    benchmark = store(
+        plan_benchmark, "task", items=write("items.jsonl", items), metrics=["bleu"], owner=people["owner"]
+    ).benchmark
+    change_settings(benchmark, private_items="split=test", quota=2)
+    return with_roles(benchmark, people)
+
+
+def submit(client, system, lines=OUTPUTS, **form):
+    (file := BytesIO("\n".join(lines).encode())).name = "out.txt"
+    return client.post("/api/benchmarks/task/outputs", {"files": file, "system": system, **form})
+
+
+def test_a_submitter_sees_the_public_score_until_the_private_one_is_revealed(task, client_of, run_jobs):
+    submitter, member = client_of("submitter"), client_of("member")
+    submit(submitter, "mine"), run_jobs()
+
+    def bleu(client, query=""):
+        return client.get(f"/api/benchmarks/task/leaderboard{query}").json()["systems"]["mine"]["bleu"]["value"]
+
+    public, private, whole = (
+        pytest.approx(sacrebleu.corpus_bleu(OUTPUTS[part], [REFERENCES[part]]).score)
+        for part in (slice(5), slice(5, None), slice(None))
+    )
+    assert (bleu(submitter), bleu(member), bleu(member, "?split=private"), bleu(submitter)) == (
+        public,
+        whole,
+        private,
+        public,
+    )
+    key = member.post("/api/benchmarks/task/snapshots").json()["key"]
+    for path, status in {"leaderboard?split=private": 400, "history?split=all": 400, f"snapshots/{key}": 404}.items():
+        assert submitter.get(f"/api/benchmarks/task/{path}").status_code == status
+    change_settings(task, revealed=True)
+    assert (bleu(submitter), bleu(submitter, "?split=public")) == (private, public)
+
+
+def readable_by(client, fill, queries):
+    paths = [path for _, path in pages()] + [path for _, method, path, _ in endpoints() if method == "get"]
+    responses = (
+        client.get(f"{fill(path)}?{query}")
+        for path in paths
+        for query in (queries if "name" in path else [""])
+        if "logout" not in path
+    )
+    return "".join(
+        response.getvalue().decode(errors="replace") for response in responses if response.status_code in (200, 400, 403, 404)
+    )
+
+
+def test_nothing_that_a_submitter_can_reach_holds_a_reference_a_key_or_a_private_score(
+    task, client_of, store, write, endpoint, run_jobs
+):
+    from annotation.imports.ratings import plan_ratings
+
+    endpoint.answer = lambda prompt: completion(f"It should say MARKER, by {KEY}. Score: 4")
+    store(plan_outputs, task, [write("a.txt", OUTPUTS), write("near.txt", [text + " x" for text in REFERENCES])])
+    store(plan_reference_system, task, task.current_references().set_names[0])
+    store(plan_scores, task, write("whole.csv", ["system,metric,score", "a,whole,987.654"]))
+    ratings = [f"{item},{system},r,fluency,{1 + item % 5}" for item in range(1, 13) for system in ("a", "near")]
+    store(plan_ratings, task, write("ratings.csv", ["id,system,rater,criterion,score", *ratings]))
+    add_column(task, "judge", {"endpoint": "lab"}), run_jobs()
+    task.jobs.update(error=f"MARKER {KEY}", log="MARKER", step="MARKER")
+    fill, client = filler(task), client_of("submitter")
+    queries = [
+        "",
+        "column=bleu&a=a&b=near&q=sat&level=pooled&metric=bleu",
+        "split=private&format=csv",
+        "by=note&field=note&format=jsonl",
+    ]
+    members = readable_by(client_of("member"), fill, queries[:1])
+    assert "MARKER0" in members and "It should say" in members and "987.654" in members
+
+    replies = [
+        submit(client, "copy", REFERENCES, dry_run=True),
+        submit(client, "shifted", REFERENCES[1:] + REFERENCES[:1], dry_run=True),
+    ]
+    assert [reply.json()["warnings"] for reply in replies] == [[], []]
+    seen = readable_by(client, fill, queries) + submit(client, "short", OUTPUTS[:3]).text
+    assert not [secret for secret in ("marker", KEY.lower(), "987.654", task.split_key) if secret in seen.lower()]
+
+
+def test_nothing_that_a_submitter_can_reach_changes_with_the_test_edges(graph_benchmark, client_of):
+    """A node's name must be shown, so no marker can stand for an edge. Stored scores aside, they play no part."""
+    import re
+
+    fill, client = filler(graph_benchmark), client_of("submitter")
+
+    def seen():
+        return re.sub(
+            r'name="csrfmiddlewaretoken" value="\w+"',
+            "",
+            readable_by(client, fill, ["", "part=validation", "part=test"]),
+        )
+
+    before = seen()
+    Network.objects.update(hidden=b"")
+    assert seen() == before and "training" in before
+
+
+def test_the_quota_the_deadline_and_other_peoples_names(task, client_of, store, write):
+    store(plan_outputs, task, [write("baseline.txt", OUTPUTS)])
+    client = client_of("submitter")
+    assert "someone else's" in submit(client, "Baseline", new_version=True).text
+    assert "every item" in submit(client, "mine", partial=True).text
+    assert "1 submission left" in submit(client, "mine").text
+    assert submit(client, "mine", OUTPUTS[::-1], new_version=True).json()["stored"]
+    assert not submit(client, "mine").json()["stored"]
+    task.systems.update(withdrawn=True)
+    assert "have 0 left" in submit(client, "third").text
+    change_settings(task, quota=None, deadline=timezone.now() - timedelta(seconds=1))
+    assert "Submissions closed" in submit(client, "late").text
+    assert submit(client_of("member"), "late").json()["stored"]
+    sources = client.get("/api/benchmarks/task/sources").getvalue().splitlines()
+    assert json.loads(sources[0]) == {"id": "1", "source": "s 0"}
+
+
+def test_a_random_split_keeps_documents_whole_and_a_useless_rule_is_refused(task):
+    assert private_items(task, "75%").sum() == 9
+    change_settings(task, document_field="split", private_items="50%")
+    assert private_items(task, "50%").tolist() in ([False] * 5 + [True] * 7, [True] * 5 + [False] * 7)
+    for rule, message in {"split=none": "no item", "note=MARKER": "every item", "half": "such as 70%"}.items():
+        with pytest.raises(InputError, match=message):
+            change_settings(task, private_items=rule)
+    task.refresh_from_db()
+    assert task.private_items == "50%"

@@ -1,0 +1,45 @@
+"""Requests that schemathesis makes up from our OpenAPI schema. With the thorough profile it makes many more."""
+
+import json
+import re
+
+import requests
+import schemathesis
+from django.db import transaction
+from hypothesis import HealthCheck, Phase, given, settings
+from schemathesis import GenerationMode
+
+from tests.evalhub.accounts.addresses import filler
+
+
+def send(client, case, fill):
+    """Through Django's client, which shares the test's transaction. Most addresses name things that exist."""
+    request = case.as_transport_kwargs(base_url="http://testserver")
+    made_up = len(str(case.path_parameters)) % 4 == 0
+    path = (
+        re.sub(r"/benchmarks/[^/]+", "/benchmarks/toy", request["url"])
+        if made_up
+        else "http://testserver" + fill(case.path)
+    )
+    prepared = requests.Request(**request | {"url": path, "headers": {}}).prepare()
+    return client.generic(
+        prepared.method, prepared.path_url, prepared.body or b"", prepared.headers.get("Content-Type", "")
+    )
+
+
+def test_no_request_gets_a_server_error(rated, client_of):
+    client, fill, statuses = client_of("administrator"), filler(rated), set()
+    schema = schemathesis.openapi.from_dict(json.loads(client.get("/api/openapi.json").text))
+    for operation in (each.ok() for each in schema.get_all_operations()):
+
+        @settings(
+            max_examples=settings().max_examples // 15, suppress_health_check=list(HealthCheck), phases=[Phase.generate]
+        )
+        @given(operation.as_strategy() | operation.as_strategy(generation_mode=GenerationMode.NEGATIVE))
+        def check(case):
+            with transaction.atomic():
+                statuses.add(send(client, case, fill).status_code)
+                transaction.set_rollback(True)
+
+        check()
+    assert {200, 400, 422} <= statuses and max(statuses) < 500

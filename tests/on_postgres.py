@@ -1,0 +1,12 @@
+"""Runs every test that uses Django's database again, on a PostgreSQL server of its own."""
+
+import os
+import subprocess
+import sys
+
+from tests.services import postgres
+
+with postgres("-F") as url:
+    command = [sys.executable, "-m", "pytest", *(sys.argv[1:] or ["tests/evalhub", "tests/annotation"])]
+    status = subprocess.run(command, env=os.environ | {"TEST_DATABASE_URL": url}).returncode
+sys.exit(status)
