@@ -165,7 +165,7 @@ def survive(site, faults, seed, pause):
         written = generate(
             list(map(Item, SOURCES)), "nucleus", GENERATING | {"model": tiny_language_model("gpt2")}, seed=at
         )
-        systems[f"run{at}"] = [each.text for each in written]
+        systems[f"run{at}"] = [each.text.replace("\0", "") for each in written]
     undisturbed = score(systems, REFERENCES, METRICS, options={"bertscore": BERTSCORE | {"model": tiny_model("bert")}})
     stored = site.client.leaderboard("b")
     assert sorted(stored.index) == sorted(systems)

@@ -15,6 +15,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.forked import run_forked
+
 COMMAND = str(Path(sys.executable).with_name("evalhub"))
 PASSWORD = "a long test passphrase"
 
@@ -38,17 +40,19 @@ def is_listening(port):
 
 
 class Instance:
-    """An evalhub with a home folder of its own."""
+    """An evalhub with a home folder of its own. With a `command`, each run starts that program from nothing."""
 
-    def __init__(self, home, command=COMMAND, **environment):
+    def __init__(self, home, command=None, **environment):
         self.home, self.command = home, command
         inherited = {key: value for key, value in os.environ.items() if key != "DJANGO_SETTINGS_MODULE"}
         self.environment = inherited | {"EVALHUB_HOME": str(home)} | environment
 
     def run(self, *arguments, fails=False):
-        result = subprocess.run(
-            [self.command, *map(str, arguments)], env=self.environment, capture_output=True, text=True
-        )
+        words = list(map(str, arguments))
+        if self.command:
+            result = subprocess.run([self.command, *words], env=self.environment, capture_output=True, text=True)
+        else:
+            result = run_forked(words, self.environment)
         assert (result.returncode != 0) == fails, result.stderr
         assert "Traceback" not in result.stderr
         return result
@@ -61,7 +65,7 @@ class Instance:
         """Yields the process, with its `address` and first-account `link`."""
         with tempfile.NamedTemporaryFile("w+") as log:
             server = subprocess.Popen(
-                [self.command, "serve", "--port", str(port), *options],
+                [self.command or COMMAND, "serve", "--port", str(port), *options],
                 env=self.environment,
                 stdout=log,
                 stderr=log,

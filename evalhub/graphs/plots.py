@@ -18,7 +18,7 @@ def _plot(
 
 def degree_plot(own: Points, training: Points) -> Plot | None:
     curve, line = ([(math.log10(degree), math.log10(share)) for degree, share in each] for each in (own, training))
-    return _plot("log₁₀ degree", "log₁₀ share with at least that", curve, line, whole_x=False) if own else None
+    return _plot("log₁₀ degree", "log₁₀ share at or above", curve, line, whole_x=False) if own else None
 
 
 def run_plots(report: dict[str, Any]) -> list[Plot]:

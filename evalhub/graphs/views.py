@@ -55,7 +55,12 @@ def graphs(request: HttpRequest, access: Access) -> HttpResponseBase:
 def drawing(request: HttpRequest, access: Access, system: int) -> HttpResponse:
     if not (paths := get_object_or_404(_drawn(access), system=system).drawing):
         raise Http404("This system has no graphs.")
-    return render(request, "graphs/drawing.svg", paths | {"side": drawings.SIDE}, content_type="image/svg+xml")
+    return render(
+        request,
+        "graphs/drawing.svg",
+        paths | {"side": drawings.SIDE, "width": 1 if access.benchmark.network.training_count > 2000 else 3},
+        content_type="image/svg+xml",
+    )
 
 
 def new_run(request: HttpRequest, access: Access) -> HttpResponse:
@@ -82,7 +87,10 @@ def new_run(request: HttpRequest, access: Access) -> HttpResponse:
 
 def run_page(request: HttpRequest, access: Access, run: Run) -> HttpResponse:
     facts = [
-        (name.replace("_", " ").capitalize(), f"{value:.4g}" if isinstance(value, float) else value)
+        (
+            name.replace("_", " ").capitalize().replace("auc", "AUC"),
+            f"{value:.4g}" if isinstance(value, float) else value,
+        )
         for name, value in sorted(run.report.get("facts", {}).items())
     ]
     context = {"access": access, "run": run, "job": run.job, "facts": facts, "plots": run_plots(run.report)}

@@ -55,6 +55,7 @@ def retry(job: Job) -> None:
         error="",
         workers_lost=0,
         outages=0,
+        tried_afresh=False,
         user=job.user_id,
         finished=None,
         touched=timezone.now(),

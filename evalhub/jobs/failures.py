@@ -3,13 +3,16 @@
 import errno
 import logging
 import sqlite3
-import sys
+import threading
 
 from django.db import InterfaceError, OperationalError
 
 from metrics.errors import InputError
 
 logger = logging.getLogger(__name__)
+
+# After such an error a library may be half imported, or a GPU unusable, for as long as the process lives.
+damaged = threading.Event()
 
 
 def is_outage(error: BaseException) -> bool:
@@ -22,10 +25,9 @@ def explain(error: Exception) -> str:
     """What to tell the user. An unexpected error's traceback goes to the server's log."""
     if isinstance(error, InputError):
         return str(error)
+    damaged.set()
     # torch reports a failed allocation on the processor as a plain RuntimeError.
     if isinstance(error, MemoryError) or any(sign in str(error) for sign in ("out of memory", "allocate memory")):
-        if loading := sys.modules.get("metrics.neural.runtime.loading"):
-            loading.unload_all()
         return "The worker ran out of memory. Retry, or choose a smaller model or batch."
     logger.error("A job met an unexpected error", exc_info=error)
     return f"An unexpected {type(error).__name__}: {error}"

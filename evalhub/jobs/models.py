@@ -29,6 +29,7 @@ class Job(models.Model):
     # Goes up with each claim. A worker writes only while it is unchanged, so a superseded worker writes nothing.
     attempt = models.PositiveIntegerField(default=0)
     workers_lost = models.PositiveIntegerField(default=0)
+    tried_afresh = models.BooleanField(default=False)
     outages = models.PositiveIntegerField(default=0)
     # Where its worker runs.
     place = models.CharField(max_length=300, blank=True)

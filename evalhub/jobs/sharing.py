@@ -14,6 +14,7 @@ from django.utils import timezone
 
 from evalhub.jobs.attempts import Attempt, Stopped, place
 from evalhub.jobs.control import silence
+from evalhub.jobs.failures import explain, is_outage
 from evalhub.jobs.models import Job, Piece, State
 from metrics.disk_cache import cache_key
 
@@ -83,6 +84,8 @@ def help_out(queue: str, may_go_on: Callable[[], bool], given_up: set[tuple[int,
                     attempt.piece = Piece.objects.filter(pk=piece.pk, holder=place(), result=None)
                     attempt.piece.update(result=work(piece.spec))
     except (Exception, Stopped) as error:
-        logger.warning("Stopped helping with job %s: %r", job.pk, error)
+        if isinstance(error, Exception):
+            logger.warning("Stopped helping with job %s: %s", job.pk, error if is_outage(error) else explain(error))
         given_up.add((job.pk, job.attempt))
-        attempt.piece.update(holder="")
+        # Not open again, or every helper that starts afresh would fail at it in turn.
+        attempt.piece.update(holder="given back", touched=timezone.now() - silence())

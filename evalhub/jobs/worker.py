@@ -16,11 +16,12 @@ from kombu.transport.sqlalchemy import Transport
 from evalhub.celery import app
 from evalhub.jobs.attempts import place, shutting_down
 from evalhub.jobs.control import recover, silence
+from evalhub.jobs.failures import damaged
 from evalhub.jobs.models import Worker
 from evalhub.jobs.queues import JOBS_AT_ONCE, MODEL_QUEUE
 from evalhub.jobs.runner import give_jobs_back
 from evalhub.jobs.sharing import help_out
-from evalhub.jobs.tasks import arrived, helping
+from evalhub.jobs.tasks import arrived, helping, start_afresh
 from metrics.warm_up import warm_up
 
 logger = logging.getLogger(__name__)
@@ -78,6 +79,8 @@ def _start_watching(queue: str) -> None:
         with helping:
             if not arrived:
                 help_out(queue, lambda: not arrived, given_up)
+                if queue == MODEL_QUEUE and damaged.is_set():
+                    start_afresh()
 
     _repeat(recovery, settings.HEARTBEAT_SECONDS)
     _repeat(help_for_others, settings.HEARTBEAT_SECONDS / 10)

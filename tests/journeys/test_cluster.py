@@ -30,10 +30,8 @@ def test_workers_share_jobs_and_models_and_survive_each_fault_and_the_instance_m
         wait_for(lambda: site.query("SELECT 1 FROM jobs_piece WHERE holder IN ('one', 'two')"), 60)
         site.wait_until_idle()
         alone = generate(list(map(Item, sources)), "nucleus", settings | {"model": tiny_language_model("gpt2")})
-        shared = site.query(
-            "SELECT text FROM generation_generated ORDER BY run_id DESC, position LIMIT 48"
-        )
-        assert [text for (text,) in shared] == [each.text for each in alone]
+        shared = site.query("SELECT text FROM generation_generated ORDER BY run_id DESC, position LIMIT 48")
+        assert [text for (text,) in shared] == [each.text.replace("\0", "") for each in alone]
 
         options = [f"{key}={value}" for key, value in (training | {"decoder_model": "decoder"}).items()]
         documents = {"file": ("d.jsonl", "\n".join(map(json.dumps, rows())))}

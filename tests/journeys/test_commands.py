@@ -6,6 +6,7 @@ import pytest
 from sacrebleu import corpus_chrf
 
 from tests.fixtures import OUTPUTS, REFERENCES
+from tests.services import COMMAND, Instance
 
 ROOT = Path(__file__).parents[2]
 
@@ -13,6 +14,11 @@ ROOT = Path(__file__).parents[2]
 @pytest.fixture
 def files(write):
     return [write(f"{name}.txt", lines) for name, lines in OUTPUTS.items()], write("ref.txt", REFERENCES)
+
+
+@pytest.fixture
+def instance(tmp_path):
+    return Instance(tmp_path / "home", command=COMMAND)
 
 
 def test_score_needs_no_database_and_loads_no_heavy_library(instance, files):

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.journeys.test_server import only_the_model_worker_has_torch
@@ -5,6 +6,7 @@ from tests.journeys.visitor import Visitor
 from tests.tiny_models import DEMO, tiny_helper, tiny_language_model, tiny_model
 
 
+@pytest.mark.parametrize("any_instance", ["team"], indirect=True)
 def test_try_a_generator_then_sweep_cancel_and_resume_it_in_the_browser(any_instance, browser, write):
     evalhub = any_instance
     evalhub.run("add", "benchmark", "toy", "--items", write("items.jsonl", DEMO[:6]), "--metrics", "bleu")

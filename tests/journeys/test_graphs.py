@@ -9,9 +9,8 @@ from tests.toy_graphs import communities, edge_lines, network_of
 GRAPH = communities()
 
 
-@pytest.mark.parametrize("any_instance", ["team"], indirect=True)
-def test_upload_a_graph_generate_and_compare_in_the_browser(any_instance, browser, write, tmp_path):
-    with any_instance.serve("--no-demo") as server:
+def test_upload_a_graph_generate_and_compare_in_the_browser(instance, browser, write, tmp_path):
+    with instance.serve("--no-demo") as server:
         owner = Visitor(browser, server.address)
         page = owner.page
         owner.create_account(server.link)

@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.journeys.test_server import only_the_model_worker_has_torch
@@ -8,6 +9,7 @@ from tests.tiny_models import long_settings
 from tests.toy_documents import documents, rows
 
 
+@pytest.mark.parametrize("any_instance", ["embedded"], indirect=True)
 def test_train_cancel_resume_generate_and_draw_in_the_browser(any_instance, browser, write):
     evalhub, settings = any_instance, long_settings("time-control", decoder_epochs=20)
     items = write("items.jsonl", [{"reference": each.text} for each in documents(86)[80:]])

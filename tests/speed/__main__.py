@@ -7,6 +7,7 @@ from tabulate import tabulate
 from tests.shared_data import DATA
 from tests.speed import (
     agreement,
+    cluster,
     command,
     coverage,
     find_best,
@@ -14,6 +15,7 @@ from tests.speed import (
     graphs,
     library,
     memory,
+    million,
     models,
     more_models,
     product,
@@ -35,6 +37,9 @@ SECTIONS = {
     "graph-statistics": graphs.statistic_rows,
     "graph-sizes": graphs.size_rows,
     "flowgen": graphs.generation_rows,
+    "workers": cluster.sharing_rows,
+    "faults": cluster.fault_rows,
+    "million": million.rows,
     "rating-load": rating.load_rows,
     "rating-size": rating.size_rows,
     "significance": reports.significance_rows,

@@ -36,6 +36,7 @@ class Migration(migrations.Migration):
                 "ordering": ["queue", "place"],
             },
         ),
+        migrations.AddField(model_name="job", name="tried_afresh", field=models.BooleanField(default=False)),
         migrations.AddField(
             model_name="job",
             name="outages",

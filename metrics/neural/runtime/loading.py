@@ -51,12 +51,6 @@ def warm(kind: Callable[..., LoadedT], *arguments: Hashable) -> LoadedT:
         return loaded
 
 
-def unload_all() -> None:
-    with _lock:
-        _warm.clear()
-    torch.cuda.empty_cache()
-
-
 def pretrained(kind: Any, checkpoint: Checkpoint, **options: Any) -> Any:
     """A configuration, tokenizer or model. A checkpoint's own code is never run."""
     try:

@@ -73,7 +73,9 @@ def readable_by(client, fill, queries):
         if "logout" not in path
     )
     return "".join(
-        response.getvalue().decode(errors="replace") for response in responses if response.status_code in (200, 400, 403, 404)
+        response.getvalue().decode(errors="replace")
+        for response in responses
+        if response.status_code in (200, 400, 403, 404)
     )
 
 
