@@ -152,7 +152,10 @@ def plan_systems(
 def digest_of(upload: SystemOutputs) -> str:
     # Sorted, so that the order of a file's rows does not matter.
     samples = sorted(upload.samples)
-    return hashlib.sha256(json.dumps([samples, [upload.samples[sample] for sample in samples]]).encode()).hexdigest()
+    digest = hashlib.sha256()
+    for piece in json.JSONEncoder().iterencode([samples, [upload.samples[sample] for sample in samples]]):
+        digest.update(piece.encode())
+    return digest.hexdigest()
 
 
 def _describe(upload: SystemOutputs, benchmark: Benchmark) -> System:

@@ -1,6 +1,7 @@
 """Warnings about input that can be scored but may not be what the user meant. They need no database."""
 
 from collections.abc import Iterable, Sequence
+from itertools import islice
 
 from evalhub.benchmarks.readers import Caution, SystemOutputs
 from evalhub.wording import counted, listed
@@ -41,8 +42,9 @@ def shift_warning(system: SystemOutputs, ids: Sequence[str], corpus: Corpus) -> 
 
 
 def _copies(texts: Run, originals: Iterable[Sequence[str]]) -> bool:
-    same = [text.strip() in map(str.strip, own) for text, own in zip(texts, originals, strict=True) if text]
-    return sum(same) > _NEARLY_ALL * len(same)
+    pairs, count = zip(texts, originals, strict=True), sum(map(bool, texts))
+    others = (text for text, own in pairs if text and text.strip() not in map(str.strip, own))
+    return count - len(list(islice(others, count - int(_NEARLY_ALL * count)))) > _NEARLY_ALL * count
 
 
 def copies_references(system: SystemOutputs, corpus: Corpus) -> bool:

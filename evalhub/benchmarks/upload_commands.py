@@ -38,4 +38,6 @@ def run_upload(benchmark: "Benchmark | None", planner: Callable[[], "Plan"], dry
     if dry_run and plan.rows:
         print(table(plan.header, plan.rows, labels=len(plan.header)))
     print(("Stored. " if outcome.stored else "Dry run. " if dry_run else "") + plan.summary, flush=True)
+    # The plan holds every text of the upload.
+    plan.store = None
     finish_here(outcome.jobs)

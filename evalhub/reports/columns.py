@@ -93,6 +93,8 @@ class Column:
     halves: Callable[[int], list[tuple[ColumnData, ColumnData]]] | None = None
     # And how many ratings an item has taken, for the systems in those rows together.
     ratings_per_item: Callable[[Sequence[int]], float] | None = None
+    # A quicker way to `load(rows).per_item`.
+    load_items: Callable[[Rows], Floats] | None = None
     # The columns without which it would mislead.
     beside: tuple[str, ...] = ()
     # Whether it orders the leaderboard, though it has no tests.

@@ -32,5 +32,6 @@ def on_items(column: "Column", chosen: Callable[[], Flags], name: str) -> "Colum
         signature=f"{column.signature}|items:{name}",
         family=f"{column.family}|items:{name.partition('-')[0]}",
         load=load,
+        load_items=None,
         at=lambda position: column.at(position) * (1 if chosen()[position] else np.nan),
     )

@@ -51,6 +51,13 @@ class _StoredScores:
             return ColumnData(values, spreads, per_item, per_item[..., None])
         return ColumnData(values, spreads, per_item, statistics, aggregate, flags)
 
+    def load_items(self, chosen: Rows) -> Floats:
+        scores, rows = self._rows(chosen)
+        values = np.full((len(rows), self.item_count), np.nan)
+        for system, stored in scores.values_list("system", "per_item"):
+            values[rows[system]] = np.frombuffer(stored, STORED_FLOAT)
+        return values
+
     def at(self, position: int) -> Floats:
         scores, rows = self._rows()
         size = STORED_FLOAT.itemsize
@@ -100,6 +107,7 @@ def _column(
         libraries=sorted({f"{name} {version}" for _, libraries in scores for name, version in libraries.items()}),
         revision=str([pk for pk, _ in scores]),
         load=partial(stored.load, _unknown if row.metric else plain_mean),
+        load_items=stored.load_items,
         at=stored.at,
         family=row.signature,
     )

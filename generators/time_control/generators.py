@@ -49,6 +49,8 @@ class PlanOptions(DocumentOptions):
     """Pin the bridge where the sections of a training document begin and end, and not only at its two ends."""
     waypoints: str = Field("", max_length=20_000)
     """Your own pins in their place, such as `0.3: It was founded in 1850. | 0.8: It lies on a river.`"""
+    write_headings: bool = True
+    """Put the plan's headings in, and allow no others. Otherwise they only steer the decoder."""
     shuffle_plan: bool = False
     """A control, which shows whether the decoder uses its plan."""
 
@@ -190,4 +192,7 @@ class TimeControl(LongGenerator[PlanOptions]):
         new = manuscript.rng.permutation(new) if options.shuffle_plan else new
         manuscript.plan = np.concatenate([np.hstack([left, marks]), new])
         manuscript.count = len(new)
+        if options.write_headings and (names := self.facts["headings"]):
+            places = np.argwhere(new[:, -len(names) :]).tolist()
+            manuscript.headings = {len(left) + line: self.writer.lines.of(f"[{names[at]}]") for line, at in places}
         return manuscript

@@ -8,6 +8,8 @@ from metrics.base import Options
 from metrics.neural.base import ModelName
 
 HELD_OUT = 0.12
+# Of the order probe.
+DISTANCES = (5, 10)
 _PAPER = {
     "decoder_model": GPT2,
     "decoder_epochs": 10,

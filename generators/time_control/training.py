@@ -15,7 +15,7 @@ from generators.time_control.collection import Collection
 from generators.time_control.decoder import DocumentLearner
 from generators.time_control.encoder import train_encoder
 from generators.time_control.lines import PROJECTION_FILE
-from generators.time_control.options import DecoderOptions, TimeControlOptions
+from generators.time_control.options import DISTANCES, DecoderOptions, TimeControlOptions
 from generators.time_control.planner import PLANS_FILE, planning_arrays
 from generators.time_control.probe import probe
 from generators.training.fitting import Progress, has_bfloat16, silent
@@ -29,7 +29,6 @@ from metrics.neural.bridge import bridge_coherence
 from metrics.neural.checkpoints import Checkpoint, resolve
 from metrics.neural.runtime.latents import ENCODER_FILE, sentence_features
 
-DISTANCES = (5, 10)
 _SHUFFLES = 20
 
 

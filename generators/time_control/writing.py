@@ -36,6 +36,8 @@ class Manuscript:
     plan: Floats | None = None
     # How many lines to write. With 0, the model ends the document.
     count: int = 0
+    # By line, the tokens of its heading. Where this is set, no other line has one.
+    headings: dict[int, Line] | None = None
     seconds: float = 0
     written: int = 0
     cache: Cache = field(default_factory=Cache)
@@ -72,6 +74,7 @@ class DocumentWriter(Writer):
             state = load_file(path)
             self._projection = Projection(state["early.weight"].shape[1], *state["marks"].shape).to(device())
             self._projection.load_state_dict(state)
+        self._bracket = self.lines.of("[a]")[0]
         # A line ends with the one token that training used, and no other.
         self._barred = self.blank.clone()
         self._barred[[self.lines.newline, self.end]] = False
@@ -120,8 +123,14 @@ class DocumentWriter(Writer):
             logits = torch.full_like(logits, -torch.inf).index_put(
                 (ids_tensor(self._openings),), logits[self._openings]
             )
+        heading = (row.headings or {}).get(len(row.lines) - 1, [])
+        if row.headings is not None and not line and not heading and (row.given or row.written):
+            logits[self._bracket] = -torch.inf
         too_long = len(line) >= min(_LONGEST_LINE, self.window // 2 - 1)
-        token = newline if too_long else nucleus(logits.softmax(0).cpu().numpy(), top_p, row.rng)
+        if len(line) < len(heading):
+            token = heading[len(line)]
+        else:
+            token = newline if too_long else nucleus(logits.softmax(0).cpu().numpy(), top_p, row.rng)
         row.written += 1
         if token == newline:
             row.lines.append([])

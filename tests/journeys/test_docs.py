@@ -29,6 +29,7 @@ SMALLER = {
     "--generator (cold|mucoco)": "steps=2 max_tokens=4",
     "--generator mix-and-match": "sweeps=1",
     "train (classifier|discriminator|time-control)": "epochs=1",
+    "train (inverse-)?paraphraser": "model=openai-community/gpt2 epochs=1",
     "constraints=bertscore|--metrics bertscore": "bertscore.layer=2",
 }
 ITEMS, SYSTEMS = tiny.DEMO[:12], ["old", "new", "late", "copy-input"]
@@ -74,7 +75,7 @@ def write_files(folder):
     write("articles.jsonl", rows(32))
     write("article.txt", [documents()[0].text])
     for name in ("stories.txt", "formal.txt"):
-        write(name, tiny.TEXTS[:32])
+        write(name, tiny.TEXTS)
     write("graph.tsv", edges := edge_lines(communities(2)))
     write("generated.csv", edges[::2])
     write("generated.scores.csv", ["source,target,score", "n0,n1,0.5"])

@@ -50,7 +50,8 @@ def sharing_rows():
             while any(each["finished"] is None for each in site.api("GET", f"benchmarks/{name}/jobs").json()["items"]):
                 time.sleep(0.5)
             ((seconds,),) = site.query(
-                "SELECT extract(epoch FROM finished - created) FROM jobs_job WHERE queue = 'models' ORDER BY id DESC LIMIT 1"
+                "SELECT extract(epoch FROM finished - created) FROM jobs_job "
+                "WHERE queue = 'models' ORDER BY id DESC LIMIT 1"
             )
             return float(seconds), site.client.leaderboard(name).iloc[0].to_dict()
 

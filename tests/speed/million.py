@@ -51,7 +51,9 @@ def shape_row(systems, items):
         row["Adding BLEU"] = command(instance, "add", "metric", "b", "bleu")
         with instance.serve("--no-workers") as server:
             times = {}
-            for path in PAGES:
+            for path in (
+                path for path in PAGES if systems > 1 or not path.startswith(("compare/pair", "compare/ngrams"))
+            ):
                 started = time.perf_counter()
                 urlopen(address := f"{server.address}/b/b/{path}").read()
                 times[path] = (

@@ -9,6 +9,7 @@ from tabulate import tabulate
 from evalhub.generation.reproduce import data
 from evalhub.generation.reproduce.helpers import SENTENCE_BERT, Helper, trained
 from generators.tasks import GPT2
+from generators.time_control.options import DISTANCES
 from metrics.neural.checkpoints import resolve
 from metrics.neural.trained import training_of
 
@@ -42,6 +43,6 @@ def ordering_table(data_folder: Path, folder: Path) -> str:
         accuracies = ([probe["accuracy"] for probe in by_seed] for by_seed in zip(*probes, strict=True))
         return [f"{fmean(each):.1f} ± {stdev(each):.1f}" for each in accuracies]
 
-    header = ["Encoder", *(f"{title}, k = {distance}" for title in _SETS for distance in (5, 10))]
+    header = ["Encoder", *(f"{title}, k = {distance}" for title in _SETS for distance in DISTANCES)]
     rows = [[method, *(cell for name in _SETS.values() for cell in cells(method, name))] for method in _METHODS]
     return "## ordering\n\n" + tabulate(rows, header, "github", disable_numparse=True)

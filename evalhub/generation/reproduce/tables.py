@@ -107,13 +107,14 @@ TABLES = {
         },
         {
             "time-control": ("time-control", _CITIES),
+            "time-control-steered": ("time-control", _CITIES | {"write_headings": False}),
             "time-control-latents-alone": ("time-control", _CITIES | {"model": "@city-latents-alone"}),
-            "time-control-shuffled": ("time-control", _CITIES | {"shuffle_plan": True}),
+            "time-control-shuffled": ("time-control", _CITIES | {"shuffle_plan": True, "write_headings": False}),
             "document-lm": ("document-lm", _CITIES | {"model": "@city-document-lm"}),
         },
         tuple(
-            (column, "time-control", other)
-            for other in ("document-lm", "time-control-shuffled", "time-control-latents-alone")
+            (column, f"time-control{own}", other)
+            for own, other in [("", "document-lm"), ("-steered", "document-lm"), ("-steered", "time-control-shuffled")]
             for column in ("section_order", "section_lengths")
         ),
     ),

@@ -42,16 +42,26 @@ class Search(BoardReport[options.Search]):
         if not self.columns and (options.least, options.most, options.order) != (None, None, "item"):
             raise InputError("Choose a column to filter or sort by.")
         kept = self._matching()
-        self.scores = self.columns[0].load(self.rows).per_item if self.columns else np.full(kept.shape, np.nan)
+        self.scores = np.broadcast_to(np.nan, kept.shape)
+        for column in self.columns:
+            self.scores = column.load_items(self.rows) if column.load_items else column.load(self.rows).per_item
         if options.least is not None:
             kept &= self.scores >= options.least
         if options.most is not None:
             kept &= self.scores <= options.most
-        cells = np.argwhere(kept.T)
-        if options.order != "item":
-            cells = cells[np.argsort(self.scores.T[kept.T] * (1 if options.order == "lowest" else -1), kind="stable")]
-        self.page = Paginator(cells, _PER_PAGE).get_page(options.page)
-        self.found = list(self._outputs())
+        cells = np.flatnonzero(kept.T)
+        self.page = Paginator(range(len(cells)), _PER_PAGE).get_page(options.page)
+        end = self.page.end_index()
+        if options.order != "item" and end:
+            values = np.nan_to_num(self.scores.T[kept.T] * (1 if options.order == "lowest" else -1), nan=np.inf)
+            # Only what can be on this page or before it is sorted.
+            early = np.flatnonzero(values <= np.partition(values, end - 1)[end - 1])
+            cells = cells[early[values[early].argsort(kind="stable")]]
+        self.found = list(
+            self._outputs(
+                [divmod(cell, len(kept)) for cell in cells[max(self.page.start_index() - 1, 0) : end].tolist()]
+            )
+        )
 
     def _with_text(self) -> Q:
         """SQLite's LIKE ignores case only in ASCII."""
@@ -83,8 +93,7 @@ class Search(BoardReport[options.Search]):
             )
         return kept
 
-    def _outputs(self) -> Iterator[dict[str, Any]]:
-        cells = self.page.object_list.tolist()  # type: ignore[attr-defined]
+    def _outputs(self, cells: list[tuple[int, int]]) -> Iterator[dict[str, Any]]:
         positions, systems = {at for at, _ in cells}, {self.systems[row].pk for _, row in cells}
         ids = dict(self.board.access.benchmark.items.filter(position__in=positions).values_list("position", "key"))
         outputs = Output.objects.filter(self._with_text(), system__in=systems, position__in=positions).order_by(

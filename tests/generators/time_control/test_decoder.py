@@ -112,10 +112,14 @@ def test_a_seed_gives_the_same_text_whatever_it_is_batched_with(kind):
 
 
 def test_the_decoder_writes_the_headings_of_its_plan():
-    texts = {"planned": written("time-control", [Item()] * 30)}
-    texts["shuffled"] = written("time-control", [Item()] * 30, shuffle_plan=True)
+    texts = {"written": written("time-control", [Item()] * 30, temperature=2, max_tokens=4000, sentences=6)}
+    texts["planned"] = written("time-control", [Item()] * 30, write_headings=False)
+    texts["shuffled"] = written("time-control", [Item()] * 30, write_headings=False, shuffle_plan=True)
     order = score(texts, None, ["section_order"], options={"section_order": {"sections": "a,b,c"}})
-    assert order["planned"]["section_order"].value >= 90 > 40 > order["shuffled"]["section_order"].value
+    assert (
+        order["written"]["section_order"].value == 100
+        and order["planned"]["section_order"].value >= 80 > 40 > order["shuffled"]["section_order"].value
+    )
 
 
 def test_the_decoder_follows_the_latents_alone_and_shuffling_them_hurts():

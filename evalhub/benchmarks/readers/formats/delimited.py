@@ -25,11 +25,12 @@ _QUOTE_FIX = 'Put such a text between quotes and double each quote inside it (""
 def read_delimited(upload: Upload, schema: Schema) -> Table:
     text = decode_records(upload)
     check_line_count(upload.name, text, limits.MAX_ROWS)
-    lines = text.removesuffix("\n").split("\n")
+    lines, has_quotes = text.split("\n"), '"' in text
+    del lines[len(lines) - text.endswith("\n") :], text
     delimiter, header_row = _find_layout(upload, lines, schema)
     sheet = _Delimited(upload.name, lines[header_row:], header_row + 1, delimiter)
     if delimiter == "\t":
-        sheet.quoting = '"' in text and sheet.has_quoted_cells()
+        sheet.quoting = has_quotes and sheet.has_quoted_cells()
         # Trying the quoted reading may have recorded some.
         sheet.multiline_rows.clear()
 
@@ -39,7 +40,7 @@ def read_delimited(upload: Upload, schema: Schema) -> Table:
     body = sheet.checked(records, named, len(header))
     table = grid_table(upload.name, _FORMATS[delimiter], schema, header_line, header[:named], body)
     table.point_may_group = delimiter == ";"
-    if delimiter == "\t" and '"' in text:
+    if delimiter == "\t" and has_quotes:
         table.remarks.append("Cells are quoted as in CSV." if sheet.quoting else "Quotes are kept as part of the text.")
     if sheet.spaced:
         table.remarks.append("Skipped the spaces after each separator, as the header has them too.")

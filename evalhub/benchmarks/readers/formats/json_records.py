@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from itertools import chain
+from sys import intern
 from typing import Any, NamedTuple
 
 from metrics.errors import InputError
@@ -27,7 +28,8 @@ class _RepeatedKeyError(ValueError):
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """Python's parser would keep the last of two equal keys and say nothing."""
-    record = dict(pairs)
+    # Or each row would hold its own copy of every key.
+    record = {intern(key): value for key, value in pairs}
     if len(record) < len(pairs):
         raise _RepeatedKeyError(Counter(key for key, _ in pairs).most_common(1)[0][0])
     return record
@@ -51,16 +53,24 @@ class _Member(NamedTuple):
 
 def read_json_lines(upload: Upload, schema: Schema) -> Table:
     text = decode_records(upload)
-    return (_read_document if _DOCUMENT_START.match(text) else _read_lines)(upload.name, text, schema)
+    if _DOCUMENT_START.match(text):
+        return _read_document(upload.name, text, schema)
+    lines = _lines_of(upload.name, text)
+    del text
+    return _read_lines(upload.name, lines, schema)
 
 
 def read_json(upload: Upload, schema: Schema) -> Table:
     return _read_document(upload.name, decode_records(upload), schema)
 
 
-def _read_lines(file: str, text: str, schema: Schema) -> Table:
+def _lines_of(file: str, text: str) -> list[str]:
     check_line_count(file, text, limits.MAX_ROWS)
-    lines = split_lines(text)
+    return split_lines(text)
+
+
+def _read_lines(file: str, lines: list[str], schema: Schema) -> Table:
+    """It empties `lines` as it goes, which halves the memory."""
     numbers = [number for number, line in enumerate(lines, 1) if line.strip()]
     limits.check_count(file, len(numbers), row_limit(schema), "rows")
     values = []
@@ -69,6 +79,7 @@ def _read_lines(file: str, text: str, schema: Schema) -> Table:
             values.append(_EXACT.decode(lines[number - 1]))
         except (ValueError, RecursionError) as error:
             raise _refusal(file, number, error) from None
+        lines[number - 1] = ""
     return _table(file, "JSON Lines", schema, values, numbers)
 
 
@@ -78,7 +89,7 @@ def _read_document(file: str, text: str, schema: Schema) -> Table:
     except json.JSONDecodeError as error:
         # Many tools, such as Hugging Face's datasets, write JSON Lines under the name .json.
         if error.msg == "Extra data" and "\n" not in text[: error.pos].strip():
-            return _read_lines(file, text, schema)
+            return _read_lines(file, _lines_of(file, text), schema)
         raise _refusal(file, error.lineno, error) from None
     except RecursionError as error:
         raise _refusal(file, 1, error) from None

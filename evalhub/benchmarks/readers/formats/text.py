@@ -10,11 +10,13 @@ from ..uploads import Upload
 
 
 def decode(upload: Upload) -> str:
+    """The bytes are let go, for their memory."""
     try:
         text: str = webencodings.decode(upload.data, "utf-8", errors="strict")[0]
     except UnicodeDecodeError as error:
         line = error.object[: error.start].decode(error.encoding, "replace").count("\n") + 1
         raise InputError(f"{upload.name}, line {line}: the text is not valid UTF-8. Save the file as UTF-8.") from None
+    upload.data = b""
     if (offset := text.find("\0")) >= 0:
         line = text.count("\n", 0, offset) + 1
         raise InputError(
@@ -41,7 +43,10 @@ def check_line_count(file: str, text: str, limit: int) -> None:
 
 def split_lines(text: str) -> list[str]:
     """Only LF and CRLF end a line. str.splitlines also splits at characters that real outputs contain."""
-    return text.replace("\r\n", "\n").removesuffix("\n").split("\n")
+    lines = text.replace("\r\n", "\n").split("\n")
+    # Cutting the text's last break off instead would copy it.
+    del lines[len(lines) - text.endswith("\n") :]
+    return lines
 
 
 def row_limit(schema: Schema) -> int:
