@@ -32,6 +32,7 @@ class Guard:
         if isinstance(error, InputError):
             return refusal(request, 400, str(error))
         if isinstance(error, ObjectDoesNotExist):
+            logger.warning("%s met a missing row: %s", request.path, error)
             return refusal(request, 404, "This has just been deleted.")
         if is_outage(error):
             logger.warning("%s could not be served: %s", request.path, error)

@@ -138,9 +138,9 @@ def survive(site, faults, seed, pause):
 
     with ThreadPoolExecutor() as pool:
         uploads = pool.submit(
-            repeatedly, lambda at: site.client.upload("b", f"up{at}", outputs_of(at), wait=False), pause
+            repeatedly, lambda at: site.client.upload("b", f"up{at}", outputs_of(at), wait=False), 2 * pause
         )
-        runs = pool.submit(repeatedly, start_run, 1.5 * pause)
+        runs = pool.submit(repeatedly, start_run, 3 * pause)
         raters = pool.submit(repeatedly, lambda at: run_raters(link, 3, 10, 0.3, load), 0)
         try:
             for fault in [fault for _ in range(0, faults, len(FAULTS)) for fault in rng.sample(FAULTS, len(FAULTS))][

@@ -45,7 +45,7 @@ class Instance:
     def __init__(self, home, command=None, **environment):
         self.home, self.command = home, command
         inherited = {key: value for key, value in os.environ.items() if key != "DJANGO_SETTINGS_MODULE"}
-        self.environment = inherited | {"EVALHUB_HOME": str(home)} | environment
+        self.environment = inherited | {key: str(value) for key, value in {"EVALHUB_HOME": home, **environment}.items()}
 
     def run(self, *arguments, fails=False):
         words = list(map(str, arguments))
@@ -96,6 +96,9 @@ def program(name, *other_places):
 
 class Service(str):
     """A server's URL. `restart()` kills it and starts it again, and `pid()` gives its main process."""
+
+    def __str__(self):
+        return self[:]
 
 
 @contextmanager

@@ -30,7 +30,7 @@ logger = logging.getLogger(__name__)
 def run_worker(queue: str) -> None:
     if queue == MODEL_QUEUE:
         # Pages and overlap scores come first when the cores are short.
-        os.nice(10)
+        os.nice(max(10 - os.nice(0), 0))
     else:
         warm_up()
     # The embedded broker is polled. This transport hands its options to SQLAlchemy, so the interval cannot be one.

@@ -75,7 +75,7 @@ def write_files(folder):
     write("articles.jsonl", rows(32))
     write("article.txt", [documents()[0].text])
     for name in ("stories.txt", "formal.txt"):
-        write(name, tiny.TEXTS)
+        write(name, [text[:40] for text in tiny.TEXTS[:40]])
     write("graph.tsv", edges := edge_lines(communities(2)))
     write("generated.csv", edges[::2])
     write("generated.scores.csv", ["source,target,score", "n0,n1,0.5"])

@@ -17,6 +17,10 @@ def clean_name(spelling: str) -> str:
     return unicodedata.normalize("NFC", spelling.strip())
 
 
+def likeness(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+
+
 def checked_name(spelling: str, role: str, where: str) -> str:
     name = clean_name(spelling)
     if problem := _problem(name, role):
@@ -52,7 +56,7 @@ def _check_look_alikes(table: Table, role: str, found: list[str]) -> None:
     """A slip such as "Fluency" among "fluency" would quietly split one column of results in two."""
     first_spellings: dict[str, str] = {}
     for name in dict.fromkeys(found):
-        first = first_spellings.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
+        first = first_spellings.setdefault(likeness(name), name)
         if first == name:
             continue
         if role == "rater":

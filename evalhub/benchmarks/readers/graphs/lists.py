@@ -14,6 +14,7 @@ from ..formats import read_table, refuse_other_formats
 from ..formats.grid import HEADER_SEARCH_ROWS
 from ..formats.text import check_line_count, decode_records, split_lines
 from ..numbers import is_number
+from ..parsed import Caution
 from ..schemas import Schema
 from ..table import Table
 from ..uploads import Upload
@@ -67,7 +68,15 @@ def read_list(upload: Upload, schema: Schema, unnamed: tuple[str, str, str]) -> 
         remarks.append(f"Took the first row, {listed([cells.pop(0) for cells in columns])}, as a header.")
         del numbers[0]
     elif not header:
-        remarks.append("It has no header.")
+        first = [cells[0] for cells in columns[:2]]
+        alone = upload.suffix in (".csv", ".tsv") and all(
+            sum(cells.count(name) for cells in columns[:2]) == 1 for name in first
+        )
+        remarks.append(
+            Caution(f"Took the first row, {listed(first)}, as data. A header is: {schema.example_header}.")
+            if alone
+            else "It has no header."
+        )
     roles = schema.match(upload.name, names) if header else {name: [name] for name in names if name in schema.roles}
     table = Columns(upload.name, _FORMATS[delimiter], names, roles, [{}] * len(numbers), numbers, remarks, bool(header))
     table.columns, table.point_may_group = dict(zip(names, columns, strict=True)), delimiter == ";"

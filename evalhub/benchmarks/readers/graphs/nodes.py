@@ -11,7 +11,8 @@ from metrics.arrays import Ints
 from metrics.errors import InputError
 from metrics.graph.graphs import Graph, distinct
 
-from ..names import names
+from ..names import likeness, names
+from ..parsed import Caution
 from ..schemas import CLASSES
 from ..uploads import Budget, open_files, open_one_file
 from ..wording import counted, listed, quoted
@@ -57,6 +58,10 @@ def read_graphs(file: Path, notes: list[str]) -> list[NamedGraph]:
     found = [given for upload in open_files([file], Budget()) for given in read_pairs(upload)]
     for given in found:
         notes += [*given.notes, *cleaning_notes(given)]
+        spellings: dict[str, str] = {}
+        pairs = ((spellings.setdefault(likeness(name), name), name) for name in given.nodes)
+        if alike := next((pair for pair in pairs if pair[0] != pair[1]), None):
+            notes.append(Caution(f"{given.file}: Took {listed(alike)} as two nodes, though they look alike."))
         if given.scores is not None:
             notes.append(f"{given.file}: Took every pair as an edge, whatever its score.")
         if not (given.pairs[:, 0] != given.pairs[:, 1]).any():

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from scipy import io as matrix_market
 from scipy import sparse
 
+from evalhub.benchmarks.readers import Caution
 from evalhub.benchmarks.readers.graphs import read_classes, read_graph_systems, read_graphs
 from metrics.errors import InputError
 from metrics.graph.splits import HeldOut
@@ -62,6 +63,12 @@ def test_the_notes_say_what_was_done(write):
         "Dropped 1 repeated edge.",
         "Merged the two directions of 1 edge.",
     ]
+
+
+def test_a_likely_slip_gets_a_warning(write):
+    read_graphs(write("g.csv", "citing,cited\nAda,Cy\nCY,Ada\n"), notes := [])
+    header, alike = (note for note in notes if isinstance(note, Caution))
+    assert '"citing", "cited", as data' in header and "look alike" in alike
 
 
 def test_matrices_keep_their_own_numbers_and_as_outputs_follow_the_nodes_order(write):
