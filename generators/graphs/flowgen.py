@@ -10,7 +10,7 @@ from generators.graphs.base import Generated, Task
 from generators.graphs.learning import batches, trained_model
 from generators.graphs.options import FlowGenOptions, WalkOptions
 from generators.graphs.transformer import WalkModel
-from generators.graphs.writing import Writer, Written, extend, in_batches, relay, score_matrix
+from generators.graphs.writing import Writer, Written, extend, in_batches, relay, score_matrix, take_over
 from metrics.arrays import Floats, Ints
 
 # The paper has 10,000. With these, a share's standard error is already about 0.01.
@@ -35,14 +35,18 @@ def _on_validation(task: Task, options: FlowGenOptions, fast: WalkModel, slow: W
     trial = options.model_copy(update={"walks": options.walks or min(task.training.size, _MOST_TRIAL_WALKS)})
     places = sorted({1, options.length // 2, options.length * 3 // 4, options.length})
     values = [
-        task.auc(score_matrix(task, trial, relay([(fast, at), (slow, options.length)]), "Choosing the hand-over"))
+        task.auc(
+            score_matrix(
+                task, trial, relay([(fast, at), (slow, options.length)], options.context), "Choosing the hand-over"
+            )
+        )
         for at in places
     ]
     task.curves["handover"] = list(zip(places, values, strict=True))
     return max(at for at, value in zip(places, values, strict=True) if value >= max(values) - options.tolerance)
 
 
-def for_each_walk(fast: WalkModel, slow: WalkModel, length: int, seen: exploring.SeenWindows) -> Writer:
+def for_each_walk(fast: WalkModel, slow: WalkModel, length: int, seen: exploring.SeenWindows, context: int) -> Writer:
     """SLOW writes again from the node with which FAST first left the seen windows."""
 
     def write(first: Ints, rng: np.random.Generator) -> Written:
@@ -51,7 +55,7 @@ def for_each_walk(fast: WalkModel, slow: WalkModel, length: int, seen: exploring
         used = (np.arange(1, length)[:, None] < kept).ravel()
         visits = [steps._replace(nodes=steps.nodes[used], states=steps.states[used], log_totals=steps.log_totals[used])]
         for given in np.unique(kept):
-            walks[kept == given], own = extend(slow, walks[kept == given, :given], length, rng)
+            walks[kept == given], own = take_over(slow, walks[kept == given, :given], length, context, rng)
             visits += own
         return Written(walks, visits)
 
@@ -82,5 +86,5 @@ def flowgen(task: Task, options: FlowGenOptions) -> Generated:
             places["validation"] = _on_validation(task, options, fast, slow)
     task.facts |= seen.facts | {"handover": places.get(options.handover), "steepest_rise": places["steepest"]}
     if options.handover == "walk":
-        return generated_by(task, options, for_each_walk(fast, slow, length, seen))
-    return generated_by(task, options, relay([(fast, places[options.handover]), (slow, length)]))
+        return generated_by(task, options, for_each_walk(fast, slow, length, seen, options.context))
+    return generated_by(task, options, relay([(fast, places[options.handover]), (slow, length)], options.context))

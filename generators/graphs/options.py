@@ -57,6 +57,8 @@ class FlowGenOptions(FastOptions, SlowOptions):
     handover: Literal["validation", "steepest", "walk", "diffusion"] = "validation"
     """Where SLOW takes over: as late as the validation edges allow, at the exploration curve's steepest rise, at each
     walk's first unseen window, or where walks outrun the diffusion of real ones."""
+    context: int = Field(2, ge=1, le=128)
+    """How many of FAST's last nodes SLOW reads. A real walk's next step depends on two. The paper's SLOW reads all."""
     tolerance: float = Field(0.002, ge=0, le=1)
     """How much validation AUC a later hand-over may cost."""
     false_positives: float = Field(0.01, ge=1e-6, le=0.5)

@@ -93,13 +93,20 @@ def extend(model: WalkModel, prefixes: Ints, length: int, rng: np.random.Generat
     )
 
 
-def relay(models: Sequence[tuple[WalkModel, int]]) -> Writer:
+def take_over(model: WalkModel, prefixes: Ints, length: int, context: int, rng: np.random.Generator) -> Written:
+    """Reading a node costs nearly what writing it does, so only the last `context` are read."""
+    unread = max(prefixes.shape[1] - context, 0)
+    walks, visits = extend(model, prefixes[:, unread:], length - unread, rng)
+    return Written(np.hstack([prefixes[:, :unread], walks]), visits)
+
+
+def relay(models: Sequence[tuple[WalkModel, int]], context: int = 128) -> Writer:
     """Each model in turn writes until the walk has that many nodes."""
 
     def write(first: Ints, rng: np.random.Generator) -> Written:
         walks, visits = first[:, None], []
         for model, length in models:
-            walks, own = extend(model, walks, length, rng)
+            walks, own = take_over(model, walks, length, context, rng)
             visits += own
         return Written(walks, visits)
 

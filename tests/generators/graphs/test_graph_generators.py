@@ -105,7 +105,7 @@ def test_the_hand_over_rules():
     seen = exploring.SeenWindows([rng(0).integers(4, size=(60, 8))], 4, 1e-6, rng(0))
     alone, (walks, visits) = (
         extend(fast, first[:, None], 8, rng(1)).walks,
-        for_each_walk(fast, slow, 8, seen)(first, rng(1)),
+        for_each_walk(fast, slow, 8, seen, 2)(first, rng(1)),
     )
     known = ~np.logical_or.accumulate(seen.exploring(alone), 1)
     assert (walks == alone)[known].all() and (walks != alone).any() and len(set(known.sum(1))) > 2
