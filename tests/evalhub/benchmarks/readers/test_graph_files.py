@@ -38,10 +38,10 @@ def saved(save, *arguments, **options):
         ("g.edgelist", ROWS.format(" ").replace("\n", " {'weight': 2}\n")),
         ("g.csv", ROWS.format(",")),
         ("g.csv", "\ufeffMy graph\r\n\r\nSource;Target;\r\n" + ROWS.format(";").replace("\n", ";\r\n") + ";;\r\n"),
-        ("g.csv", '"","from","to"\n' + "".join(f'"{at}","{a}","{b}"\n' for at, (a, b) in enumerate(EDGES))),
+        ("g.csv", '"","from","to"\n' + "".join(f'"{at}","{a}","{b}"\n' for at, (a, b) in enumerate(sorted(EDGES)))),
         ("g.tsv", "src\tdst\n" + ROWS.format("\t") * 2 + "7\t007\n7\t7\n"),
-        ("g.jsonl", "".join(f'{{"source": "{a}", "target": "{b}"}}\n' for a, b in EDGES)),
-        ("g.graphml", "\n".join(nx.generate_graphml(nx.DiGraph(EDGES)))),
+        ("g.jsonl", "".join(f'{{"source": "{a}", "target": "{b}"}}\n' for a, b in sorted(EDGES))),
+        ("g.graphml", "\n".join(nx.generate_graphml(nx.DiGraph(sorted(EDGES))))),
     ],
 )
 def test_each_way_of_saving_gives_the_same_graph(write, name, content):
