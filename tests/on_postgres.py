@@ -8,6 +8,13 @@ from tests.services import postgres
 
 # A test's rows are never committed, so autovacuum would tell the planner that every table is empty.
 with postgres("-F -c autovacuum=off") as url:
-    command = [sys.executable, "-m", "pytest", *(sys.argv[1:] or ["tests/evalhub", "tests/annotation"])]
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "--numprocesses",
+        "2",
+        *(sys.argv[1:] or ["tests/evalhub", "tests/annotation"]),
+    ]
     status = subprocess.run(command, env=os.environ | {"TEST_DATABASE_URL": url}).returncode
 sys.exit(status)

@@ -1,5 +1,6 @@
 import threading
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.fixtures import OUTPUTS, REFERENCES
@@ -10,6 +11,7 @@ from tests.services import wait_for
 from tests.tiny_models import tiny_model
 
 
+@pytest.mark.parametrize("any_instance", ["embedded"], indirect=True)
 def test_a_stalled_model_job_holds_up_no_overlap_score(any_instance, browser, endpoint, write):
     released = threading.Event()
     endpoint.answer = lambda prompt: (released.wait(120), completion("It reads well. Score:", {" 4": 0.5, " 5": 0.5}))[

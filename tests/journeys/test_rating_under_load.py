@@ -3,10 +3,14 @@ import signal
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tests.load import Load, open_large_campaign, run_raters, stored_ratings
 from tests.services import free_port, wait_for
 
 
+# test_cluster.py has the same on PostgreSQL and Redis.
+@pytest.mark.parametrize("any_instance", ["embedded"], indirect=True)
 def test_a_server_killed_in_mid_request_loses_and_doubles_nothing(any_instance, tmp_path):
     port, load = free_port(), Load()
     settings = {"raters_per_output": 3, "check_every": 0}
