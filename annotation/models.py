@@ -8,6 +8,7 @@ from django.urls import reverse
 
 from annotation.campaigns.design import Design
 from evalhub.benchmarks.models import Benchmark, Output, System
+from evalhub.fields import JSONText
 
 
 class Pool(models.Model):
@@ -147,7 +148,7 @@ class Campaign(models.Model):
     secret = models.CharField(max_length=40, unique=True, default=_link_secret)
     systems = models.ManyToManyField(System, related_name="campaigns")
     # The Design, which never changes.
-    settings = models.JSONField()
+    settings = JSONText()
     state = models.CharField(max_length=10, choices=State, default=State.OPEN)
     created = models.DateTimeField(auto_now_add=True)
 
@@ -175,9 +176,9 @@ class Schedule(models.Model):
 
     campaign = models.OneToOneField(Campaign, models.CASCADE, related_name="schedule")
     # Of the items, in the random order in which they are rated.
-    positions = models.JSONField()
+    positions = JSONText()
     # For each system's key, on how many of those items it has tasks.
-    depths = models.JSONField(default=dict)
+    depths = JSONText(default=dict)
     # For find-best.
     budget = models.PositiveIntegerField(null=True)
     stop_when_settled = models.BooleanField(default=True)
@@ -191,7 +192,7 @@ class Task(models.Model):
     # Tasks are handed out in this order.
     place = models.BigIntegerField()
     # For each text on the screen, the keys of the outputs that have it.
-    outputs = models.JSONField()
+    outputs = JSONText()
     # Slots that no rater has filled or holds. Below zero after a late answer.
     free = models.IntegerField()
     # Not handed out, since its systems are withdrawn.
@@ -236,15 +237,15 @@ class Assignment(models.Model):
     # Null for a check, which fills no slot and counts in no score.
     task = models.ForeignKey(Task, models.CASCADE, null=True, related_name="assignments", db_index=False)
     # A check's "texts", and its "gold" item or the "position" and the "original" assignment that it was made from.
-    check_of = models.JSONField(null=True)
+    check_of = JSONText(null=True)
     # The indices of the texts, as they stand on the screen.
-    order = models.JSONField()
+    order = JSONText()
     handed = models.DateTimeField()
     # Null once it is finished or has lapsed.
     held_until = models.DateTimeField(null=True)
     finished = models.DateTimeField(null=True)
     # A Verdict for each criterion, with ranks in the order of the task's texts.
-    verdicts = models.JSONField(null=True)
+    verdicts = JSONText(null=True)
     # 1 for the first answer, and one more for each correction.
     revision = models.PositiveIntegerField(default=0)
     seconds = models.FloatField(default=0)

@@ -25,4 +25,6 @@ def pytest_runtest_makereport(item):
 
 def pytest_collection_modifyitems(items):
     if os.environ.get("TEST_DATABASE_URL"):
-        items[:] = [item for item in items if "_django_db_helper" in item.fixturenames]
+        items[:] = [
+            item for item in items if "_django_db_helper" in item.fixturenames and "sqlite_only" not in item.keywords
+        ]

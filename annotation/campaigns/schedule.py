@@ -61,12 +61,14 @@ def draft_tasks(
     growing = [system for system in after if after[system] > before.get(system, 0)]
     first = min((before.get(system, 0) for system in growing), default=0)
     chosen, draft = positions[first : max((after[system] for system in growing), default=0)], Draft()
+    # Not their keys, which differ from one database to the next.
+    seats = [seat for seat, system in enumerate(sorted(after)) if system in growing]
     stored: dict[int, list[Task]] = {}
     for start in range(0, len(chosen) if campaign and before else 0, _ITEMS_AT_ONCE):
         for task in Task.objects.filter(campaign=campaign, position__in=chosen[start : start + _ITEMS_AT_ONCE]):
             stored.setdefault(task.position, []).append(task)
     for rank, outputs in enumerate(_outputs_by_item(list(after), chosen), first):
-        rng, position = Random(f"{design.seed} {rank} {growing}"), positions[rank]
+        rng, position = Random(f"{design.seed} {rank} {seats}"), positions[rank]
         span = range(rank * _PLACES_PER_ITEM, (rank + 1) * _PLACES_PER_ITEM)
         text_of = {text.output: text.text for text in outputs}
         tasks = {frozenset(text_of[group[0]] for group in task.outputs): task for task in stored.get(position, ())}

@@ -6,6 +6,7 @@ import django.db.models.deletion
 from django.db import migrations, models
 
 import annotation.models
+from evalhub.fields import JSONText
 
 
 class Migration(migrations.Migration):
@@ -21,7 +22,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("secret", models.CharField(default=annotation.models._link_secret, max_length=40, unique=True)),
-                ("settings", models.JSONField()),
+                ("settings", JSONText()),
                 (
                     "state",
                     models.CharField(
@@ -50,12 +51,12 @@ class Migration(migrations.Migration):
                         max_length=10,
                     ),
                 ),
-                ("check_of", models.JSONField(null=True)),
-                ("order", models.JSONField()),
+                ("check_of", JSONText(null=True)),
+                ("order", JSONText()),
                 ("handed", models.DateTimeField()),
                 ("held_until", models.DateTimeField(null=True)),
                 ("finished", models.DateTimeField(null=True)),
-                ("verdicts", models.JSONField(null=True)),
+                ("verdicts", JSONText(null=True)),
                 ("revision", models.PositiveIntegerField(default=0)),
                 ("seconds", models.FloatField(default=0)),
                 ("comment", models.TextField(blank=True)),
@@ -254,8 +255,8 @@ class Migration(migrations.Migration):
             name="Schedule",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("positions", models.JSONField()),
-                ("depths", models.JSONField(default=dict)),
+                ("positions", JSONText()),
+                ("depths", JSONText(default=dict)),
                 ("budget", models.PositiveIntegerField(null=True)),
                 ("stop_when_settled", models.BooleanField(default=True)),
                 (
@@ -272,7 +273,7 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("position", models.PositiveIntegerField()),
                 ("place", models.BigIntegerField()),
-                ("outputs", models.JSONField()),
+                ("outputs", JSONText()),
                 ("free", models.IntegerField()),
                 ("shelved", models.BooleanField(db_default=False)),
                 (

@@ -5,6 +5,7 @@ from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
+from evalhub.fields import JSONText
 from metrics.corpus import CorpusFacts
 
 GRAPH_TASK = "graph"
@@ -68,8 +69,8 @@ class Item(models.Model):
     # The id in the user's files.
     key = models.CharField(max_length=200)
     source = models.TextField()
-    keywords = models.JSONField()
-    fields = models.JSONField()
+    keywords = JSONText()
+    fields = JSONText()
 
     class Meta:
         ordering = ["position"]
@@ -84,7 +85,7 @@ class ReferenceVersion(models.Model):
 
     benchmark = models.ForeignKey(Benchmark, models.CASCADE, related_name="reference_versions")
     number = models.PositiveIntegerField()
-    set_names = models.JSONField()
+    set_names = JSONText()
     reference_count = models.IntegerField()
     digest = models.CharField(max_length=64)
     language_by_script = models.CharField(max_length=3, blank=True)
@@ -100,7 +101,7 @@ class ItemReferences(models.Model):
     version = models.ForeignKey(ReferenceVersion, models.CASCADE, related_name="rows", db_index=False)
     position = models.PositiveIntegerField()
     # One text for each of the version's sets, "" where the set has none.
-    texts = models.JSONField()
+    texts = JSONText()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["version", "position"], name="one_reference_row_per_item")]
@@ -114,7 +115,7 @@ class System(models.Model):
     version = models.PositiveIntegerField()
     submitter = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     digest = models.CharField(max_length=64)
-    samples = models.JSONField()
+    samples = JSONText()
     items_covered = models.PositiveIntegerField()
     empty_outputs = models.PositiveIntegerField()
     # A reference set that stands as a system, so that people can rate it blind.

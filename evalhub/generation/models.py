@@ -3,6 +3,7 @@ from typing import Any
 from django.db import models
 
 from evalhub.benchmarks.models import Benchmark, System
+from evalhub.fields import JSONText
 from evalhub.jobs.models import Job
 
 OUTPUT_FIELDS = ("position", "text", "seconds", "constraints", "met")
@@ -16,17 +17,17 @@ class Run(models.Model):
     generator = models.CharField(max_length=100)
     version = models.PositiveIntegerField()
     # Every option, with the task and the constraints.
-    settings = models.JSONField()
+    settings = JSONText()
     # Each model's name and revision, by option.
-    pins = models.JSONField()
+    pins = JSONText()
     seed = models.PositiveIntegerField()
     # It covers the benchmark's first so many.
     item_count = models.PositiveIntegerField()
     # In the playground, the one item that was typed in. Such a run makes no system.
-    trial = models.JSONField(null=True)
-    libraries = models.JSONField(default=dict)
+    trial = JSONText(null=True)
+    libraries = JSONText(default=dict)
     # A graph generator's facts, such as its times, and its curves.
-    report = models.JSONField(default=dict)
+    report = JSONText(default=dict)
     job = models.OneToOneField(Job, models.SET_NULL, null=True, related_name="run")
     system = models.ForeignKey(System, models.CASCADE, null=True, related_name="runs")
     created = models.DateTimeField(auto_now_add=True)
@@ -53,11 +54,11 @@ class Generated(models.Model):
     text = models.TextField()
     seconds = models.FloatField()
     # For each constraint, its loss and whether it was met.
-    constraints = models.JSONField()
+    constraints = JSONText()
     # Whether all that have a threshold were. Null where none has.
     met = models.BooleanField(null=True)
     # By step. Only the playground keeps them.
-    curves = models.JSONField(default=dict)
+    curves = JSONText(default=dict)
 
     class Meta:
         ordering = ["position"]

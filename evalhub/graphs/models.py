@@ -5,6 +5,7 @@ from django.db import models
 
 from evalhub.arrays import unpack
 from evalhub.benchmarks.models import Benchmark, System
+from evalhub.fields import JSONText
 from metrics.arrays import Floats
 from metrics.graph import Graph
 from metrics.graph.splits import HeldOut
@@ -22,13 +23,13 @@ class Network(models.Model):
     node_count = models.PositiveIntegerField()
     training_count = models.PositiveIntegerField()
     validation_count = models.PositiveIntegerField()
-    metrics = models.JSONField()
+    metrics = JSONText()
     # Of the training graph and the classes.
     digest = models.CharField(max_length=64)
     # What was done to the file's graph.
-    notes = models.JSONField()
+    notes = JSONText()
     # The names of those that were `kept`, in order, and `dropped`.
-    nodes = models.JSONField()
+    nodes = JSONText()
     # training, validation and any classes.
     shared = models.BinaryField()
     # test
@@ -63,12 +64,12 @@ class GraphScores(models.Model):
     system = models.ForeignKey(System, models.CASCADE, related_name="graph_scores", db_index=False)
     version = models.PositiveIntegerField()
     # By metric: value, spread and flags.
-    values = models.JSONField()
+    values = JSONText()
     # Any `contributions` of the test pairs to the AUC.
     arrays = models.BinaryField()
     # The first graph's degree distribution, and the paths that draw it.
-    degrees = models.JSONField()
-    drawing = models.JSONField()
+    degrees = JSONText()
+    drawing = JSONText()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["system", "version"], name="one_graph_score_per_version")]

@@ -2,6 +2,7 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
+from evalhub.fields import JSONText
 from evalhub.jobs.queues import DEFAULT_QUEUE
 
 
@@ -61,7 +62,7 @@ class Piece(models.Model):
     job = models.ForeignKey(Job, models.CASCADE, related_name="pieces", db_index=False)
     # A digest of the spec.
     key = models.CharField(max_length=64)
-    spec = models.JSONField()
+    spec = JSONText()
     # Empty while it is open.
     holder = models.CharField(max_length=300, blank=True)
     touched = models.DateTimeField(default=timezone.now)

@@ -1,6 +1,8 @@
 from django.db import models
 from django.urls import reverse
 
+from evalhub.fields import JSONText
+
 
 class ReportPart(models.Model):
     """A computed piece of a report. It is only a cache: any row can be deleted."""
@@ -9,7 +11,7 @@ class ReportPart(models.Model):
     key = models.TextField()
     # A digest of everything that the piece was computed from.
     inputs = models.CharField(max_length=64)
-    data = models.JSONField()
+    data = JSONText()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["benchmark", "key"], name="one_report_part_per_key")]
@@ -22,7 +24,7 @@ class Combination(models.Model):
     criterion = models.TextField()
     criterion_signature = models.TextField()
     # Each metric column's name, signature and weight.
-    terms = models.JSONField()
+    terms = JSONText()
     intercept = models.FloatField()
     higher_is_better = models.BooleanField()
     description = models.TextField()

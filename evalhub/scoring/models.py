@@ -4,6 +4,7 @@ import numpy as np
 from django.db import models
 
 from evalhub.benchmarks.models import Benchmark, System
+from evalhub.fields import JSONText
 from metrics.arrays import Floats
 from metrics.base import Scores
 from metrics.stats.floats import or_none
@@ -19,9 +20,9 @@ class MetricColumn(models.Model):
     name = models.CharField(max_length=220)
     # Empty for scores that were computed elsewhere.
     metric = models.CharField(max_length=100, blank=True)
-    options = models.JSONField(default=dict)
+    options = JSONText(default=dict)
     # What its first scoring settled, such as a model's revision, so that later systems are scored alike.
-    pins = models.JSONField(default=dict)
+    pins = JSONText(default=dict)
     signature = models.TextField()
     higher_is_better = models.BooleanField(null=True)
 
@@ -35,12 +36,12 @@ class Score(models.Model):
     signature = models.TextField()
     value = models.FloatField(null=True)
     spread = models.FloatField(null=True)
-    libraries = models.JSONField(default=dict)
+    libraries = JSONText(default=dict)
     created = models.DateTimeField(auto_now_add=True)
     # The positions of the items that each flag, such as "truncated", applies to.
-    flags = models.JSONField(default=dict)
+    flags = JSONText(default=dict)
     # A judge's replies, under keys such as "item0": the database would take a bare number for an index.
-    explanations = models.JSONField(default=dict)
+    explanations = JSONText(default=dict)
     per_item = models.BinaryField()
     # [item, width], compressed. All NaN where the value was not computed from the items.
     statistics = models.BinaryField()

@@ -7,9 +7,9 @@ from functools import partial
 from inspect import getdoc
 
 import numpy as np
-from django.db.models import BinaryField, QuerySet
+from django.db.models import BinaryField, JSONField, QuerySet
 from django.db.models.fields.json import KeyTextTransform
-from django.db.models.functions import Substr
+from django.db.models.functions import Cast, Substr
 
 from evalhub.benchmarks.models import Benchmark, System
 from evalhub.reports.columns import Column, ColumnData, Rows
@@ -70,7 +70,8 @@ class _StoredScores:
 
     def remarks_at(self, position: int) -> dict[int, tuple[list[str], str]]:
         scores, rows = self._rows()
-        stored = scores.values_list("system", "flags", KeyTextTransform(f"item{position}", "explanations"))
+        remark = KeyTextTransform(f"item{position}", Cast("explanations", JSONField()))
+        stored = scores.values_list("system", "flags", remark)
         return {
             rows[system]: ([flag for flag, positions in flags.items() if position in positions], explanation or "")
             for system, flags, explanation in stored

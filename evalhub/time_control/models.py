@@ -6,6 +6,7 @@ from django.conf import settings as django_settings
 from django.db import models
 
 from evalhub.benchmarks.models import Benchmark
+from evalhub.fields import JSONText
 from evalhub.jobs.models import Job
 from evalhub.scoring.own_models import TRAINED_FOLDER
 
@@ -23,12 +24,12 @@ class Training(models.Model):
     # Names its folder. After a restore, a row's number could meet another model's files on some host.
     key = models.UUIDField(default=uuid.uuid4)
     kind = models.CharField(max_length=40)
-    settings = models.JSONField()
+    settings = JSONText()
     # Each is the fields of a `Document`.
-    documents = models.JSONField()
-    curves = models.JSONField(default=dict)
+    documents = JSONText()
+    curves = JSONText(default=dict)
     # Set once all its parts are stored.
-    report = models.JSONField(null=True)
+    report = JSONText(null=True)
     job = models.OneToOneField(Job, models.SET_NULL, null=True, related_name="training")
     created = models.DateTimeField(auto_now_add=True)
 
@@ -56,8 +57,8 @@ class Trajectory(models.Model):
 
     benchmark = models.ForeignKey(Benchmark, models.CASCADE, related_name="trajectories")
     model = models.CharField(max_length=500)
-    texts = models.JSONField()
-    result = models.JSONField(null=True)
+    texts = JSONText()
+    result = JSONText(null=True)
     job = models.OneToOneField(Job, models.CASCADE, related_name="trajectory")
 
     class Meta:

@@ -141,6 +141,7 @@ def test_raters_at_once_give_each_output_exactly_its_raters(open_campaign):
     assert set(Counter(output for output, _ in pairs).values()) == {3}
 
 
+@pytest.mark.sqlite_only
 def test_an_answer_takes_the_same_few_steps_early_and_late_in_a_campaign(open_campaign, wide):
     rater, costs = ScriptedRater(open_campaign(wide, raters_per_output=2)), []
     for most in (2, 200):

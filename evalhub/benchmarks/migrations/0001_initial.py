@@ -3,6 +3,8 @@
 import django.db.models.deletion
 from django.db import migrations, models
 
+from evalhub.fields import JSONText
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -35,7 +37,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("number", models.PositiveIntegerField()),
-                ("set_names", models.JSONField()),
+                ("set_names", JSONText()),
                 ("reference_count", models.IntegerField()),
                 ("digest", models.CharField(max_length=64)),
                 ("language_by_script", models.CharField(blank=True, max_length=3)),
@@ -56,7 +58,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("position", models.PositiveIntegerField()),
-                ("texts", models.JSONField()),
+                ("texts", JSONText()),
                 (
                     "version",
                     models.ForeignKey(
@@ -75,7 +77,7 @@ class Migration(migrations.Migration):
                 ("name", models.CharField(max_length=200)),
                 ("version", models.PositiveIntegerField()),
                 ("digest", models.CharField(max_length=64)),
-                ("samples", models.JSONField()),
+                ("samples", JSONText()),
                 ("items_covered", models.PositiveIntegerField()),
                 ("empty_outputs", models.PositiveIntegerField()),
                 ("is_reference", models.BooleanField(default=False)),
@@ -120,8 +122,8 @@ class Migration(migrations.Migration):
                 ("position", models.PositiveIntegerField()),
                 ("key", models.CharField(max_length=200)),
                 ("source", models.TextField()),
-                ("keywords", models.JSONField()),
-                ("fields", models.JSONField()),
+                ("keywords", JSONText()),
+                ("fields", JSONText()),
                 (
                     "benchmark",
                     models.ForeignKey(

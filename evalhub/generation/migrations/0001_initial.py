@@ -3,6 +3,8 @@
 import django.db.models.deletion
 from django.db import migrations, models
 
+from evalhub.fields import JSONText
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -20,12 +22,12 @@ class Migration(migrations.Migration):
                 ("name", models.CharField(max_length=200)),
                 ("generator", models.CharField(max_length=100)),
                 ("version", models.PositiveIntegerField()),
-                ("settings", models.JSONField()),
-                ("pins", models.JSONField()),
+                ("settings", JSONText()),
+                ("pins", JSONText()),
                 ("seed", models.PositiveIntegerField()),
                 ("item_count", models.PositiveIntegerField()),
-                ("trial", models.JSONField(null=True)),
-                ("libraries", models.JSONField(default=dict)),
+                ("trial", JSONText(null=True)),
+                ("libraries", JSONText(default=dict)),
                 ("created", models.DateTimeField(auto_now_add=True)),
                 (
                     "benchmark",
@@ -60,9 +62,9 @@ class Migration(migrations.Migration):
                 ("position", models.PositiveIntegerField()),
                 ("text", models.TextField()),
                 ("seconds", models.FloatField()),
-                ("constraints", models.JSONField()),
+                ("constraints", JSONText()),
                 ("met", models.BooleanField(null=True)),
-                ("curves", models.JSONField(default=dict)),
+                ("curves", JSONText(default=dict)),
                 (
                     "run",
                     models.ForeignKey(

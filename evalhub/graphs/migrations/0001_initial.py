@@ -3,6 +3,8 @@
 import django.db.models.deletion
 from django.db import migrations, models
 
+from evalhub.fields import JSONText
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -32,10 +34,10 @@ class Migration(migrations.Migration):
                 ("node_count", models.PositiveIntegerField()),
                 ("training_count", models.PositiveIntegerField()),
                 ("validation_count", models.PositiveIntegerField()),
-                ("metrics", models.JSONField()),
+                ("metrics", JSONText()),
                 ("digest", models.CharField(max_length=64)),
-                ("notes", models.JSONField()),
-                ("nodes", models.JSONField()),
+                ("notes", JSONText()),
+                ("nodes", JSONText()),
                 ("shared", models.BinaryField()),
                 ("hidden", models.BinaryField()),
                 (
@@ -54,10 +56,10 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("version", models.PositiveIntegerField()),
-                ("values", models.JSONField()),
+                ("values", JSONText()),
                 ("arrays", models.BinaryField()),
-                ("degrees", models.JSONField()),
-                ("drawing", models.JSONField()),
+                ("degrees", JSONText()),
+                ("drawing", JSONText()),
                 (
                     "system",
                     models.ForeignKey(

@@ -5,6 +5,8 @@ import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
+from evalhub.fields import JSONText
+
 
 class Migration(migrations.Migration):
     dependencies = [
@@ -64,7 +66,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("key", models.CharField(max_length=64)),
-                ("spec", models.JSONField()),
+                ("spec", JSONText()),
                 ("holder", models.CharField(blank=True, max_length=300)),
                 ("touched", models.DateTimeField(default=django.utils.timezone.now)),
                 ("result", models.BinaryField(null=True)),

@@ -4,6 +4,8 @@ import django.db.models.deletion
 from django.conf import settings
 from django.db import migrations, models
 
+from evalhub.fields import JSONText
+
 
 class Migration(migrations.Migration):
     dependencies = [
@@ -39,7 +41,7 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("criterion", models.TextField()),
                 ("criterion_signature", models.TextField()),
-                ("terms", models.JSONField()),
+                ("terms", JSONText()),
                 ("intercept", models.FloatField()),
                 ("higher_is_better", models.BooleanField()),
                 ("description", models.TextField()),

@@ -1,8 +1,8 @@
+import re
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import regex
 from django.core.paginator import Paginator
 from django.db.models import Q
 
@@ -64,11 +64,11 @@ class Search(BoardReport[options.Search]):
         )
 
     def _with_text(self) -> Q:
-        """SQLite's LIKE ignores case only in ASCII."""
-        query = self.options.q
-        return (
-            Q() if not query else Q(text__icontains=query) if query.isascii() else Q(text__iregex=regex.escape(query))
-        )
+        """Beyond ASCII, SQLite does not ignore case, and PostgreSQL only in some locales."""
+        if (query := self.options.q).isascii():
+            return Q(text__icontains=query) if query else Q()
+        cases = (dict.fromkeys(map(re.escape, (each, each.lower(), each.upper()))) for each in query)
+        return Q(text__regex="".join(f"(?:{'|'.join(forms)})" for forms in cases))
 
     def _matching(self) -> Flags:
         """[system, item]"""

@@ -3,6 +3,8 @@
 import django.db.models.deletion
 from django.db import migrations, models
 
+from evalhub.fields import JSONText
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -18,8 +20,8 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("name", models.CharField(max_length=220)),
                 ("metric", models.CharField(blank=True, max_length=100)),
-                ("options", models.JSONField(default=dict)),
-                ("pins", models.JSONField(default=dict)),
+                ("options", JSONText(default=dict)),
+                ("pins", JSONText(default=dict)),
                 ("signature", models.TextField()),
                 ("higher_is_better", models.BooleanField(null=True)),
                 (
@@ -41,10 +43,10 @@ class Migration(migrations.Migration):
                 ("signature", models.TextField()),
                 ("value", models.FloatField(null=True)),
                 ("spread", models.FloatField(null=True)),
-                ("libraries", models.JSONField(default=dict)),
+                ("libraries", JSONText(default=dict)),
                 ("created", models.DateTimeField(auto_now_add=True)),
-                ("flags", models.JSONField(default=dict)),
-                ("explanations", models.JSONField(default=dict)),
+                ("flags", JSONText(default=dict)),
+                ("explanations", JSONText(default=dict)),
                 ("per_item", models.BinaryField()),
                 ("statistics", models.BinaryField()),
                 (

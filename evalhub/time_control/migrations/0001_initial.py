@@ -5,6 +5,8 @@ import uuid
 import django.db.models.deletion
 from django.db import migrations, models
 
+from evalhub.fields import JSONText
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -22,10 +24,10 @@ class Migration(migrations.Migration):
                 ("name", models.CharField(max_length=60)),
                 ("key", models.UUIDField(default=uuid.uuid4)),
                 ("kind", models.CharField(max_length=40)),
-                ("settings", models.JSONField()),
-                ("documents", models.JSONField()),
-                ("curves", models.JSONField(default=dict)),
-                ("report", models.JSONField(null=True)),
+                ("settings", JSONText()),
+                ("documents", JSONText()),
+                ("curves", JSONText(default=dict)),
+                ("report", JSONText(null=True)),
                 ("created", models.DateTimeField(auto_now_add=True)),
                 (
                     "benchmark",
@@ -63,8 +65,8 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("model", models.CharField(max_length=500)),
-                ("texts", models.JSONField()),
-                ("result", models.JSONField(null=True)),
+                ("texts", JSONText()),
+                ("result", JSONText(null=True)),
                 (
                     "benchmark",
                     models.ForeignKey(

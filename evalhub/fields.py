@@ -1,0 +1,14 @@
+import json
+from typing import Any
+
+from django.db import models
+
+
+class JSONText(models.JSONField):  # type: ignore[type-arg]
+    """JSON kept as it was written. PostgreSQL's own type sorts keys, which would reorder rows, curves and choices."""
+
+    def db_type(self, connection: Any) -> str:
+        return "text"
+
+    def get_db_prep_value(self, value: Any, connection: Any, prepared: bool = False) -> str:
+        return json.dumps(value, allow_nan=False)
