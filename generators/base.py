@@ -133,6 +133,8 @@ class Generator(Part[PartOptionsT], ABC):
     differentiates: ClassVar[bool] = False
     # How many items it may work on at once.
     concurrency = 1
+    # How many items a worker takes at a time. Unset: many times what it writes at once.
+    piece_size = 0
     # The tasks that it can do. Empty: any.
     tasks: ClassVar[tuple[str, ...]] = ()
 
@@ -156,6 +158,14 @@ class Generator(Part[PartOptionsT], ABC):
     @abstractmethod
     def decode(self, problem: Problem, seed: int, trace: Trace) -> str:
         """The output. It may depend on nothing but the options, the problem and the seed."""
+
+
+class ProblemError(InputError):
+    """About the problem at this index of a batch."""
+
+    def __init__(self, at: int, error: InputError) -> None:
+        super().__init__(str(error))
+        self.at = at
 
 
 class BatchGenerator(Generator[PartOptionsT]):

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any
 
-from generators.base import BatchGenerator, Part, Trace
+from generators.base import BatchGenerator, Part, ProblemError, Trace
 from generators.registry import constraint_class, generator_class
 from generators.tasks import Item, Problem, find_task, task_for
 from metrics.base import parse_options
@@ -159,10 +159,13 @@ class Recipe:
     ) -> Iterator[tuple[str, Result]]:
         """Each item's id and result, as it is finished. `on_step` is called in this thread only."""
         keys, at_once = list(problems), self.generator.concurrency
-        if isinstance(self.generator, BatchGenerator):
+        if isinstance(self.generator, BatchGenerator) and not self.task.by_sentence:
             seeds = [seed_for(seed, key) for key in keys]
-            for at, text, seconds in self.generator.decode_all(list(problems.values()), seeds, on_step):
-                yield keys[at], Result(text, self._judged(problems[keys[at]], text, {}), seconds, {})
+            try:
+                for at, text, seconds in self.generator.decode_all(list(problems.values()), seeds, on_step):
+                    yield keys[at], Result(text, self._judged(problems[keys[at]], text, {}), seconds, {})
+            except ProblemError as error:
+                raise InputError(f"Item {keys[error.at]}: {error}") from None
             return
 
         def write(key: str) -> tuple[str, Result]:

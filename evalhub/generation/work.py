@@ -20,7 +20,6 @@ from generators.tasks import Item
 from metrics.errors import InputError
 from metrics.stats.floats import or_none
 
-# A piece should be many times what a generator writes at once.
 _PIECE_BATCHES, _MOST_PIECES = 8, 2000
 
 
@@ -62,7 +61,7 @@ def generate(attempt: Attempt) -> None:
     if not run.trial:
         _adopt_outputs(run)
     at_once = max(generator.concurrency, getattr(generator.options, "batch_size", 1))
-    size = max(_PIECE_BATCHES * at_once, run.item_count // _MOST_PIECES)
+    size = max(generator.piece_size or _PIECE_BATCHES * at_once, run.item_count // _MOST_PIECES)
     ranges = [[start, min(start + size, run.item_count)] for start in range(0, run.item_count, size)]
     for _ in share(attempt, ranges, writer, writer.report):
         pass

@@ -1,14 +1,21 @@
 """Left-to-right decoding by transformers' own `generate`."""
 
-from typing import Any, TypeVar
+import time
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import Field
 
-from generators.base import Trace
+from generators.base import BatchGenerator, ProblemError
 from generators.decoding.local import LocalGenerator, LocalOptions
 from generators.tasks import Problem
-from generators.texts import end_of
 from metrics.errors import InputError
+
+if TYPE_CHECKING:
+    from generators.decoding.runtime.batches import Batch
+
+# The tokens of a batch bound its memory.
+_MOST_ROWS, _MOST_TOKENS = 32, 4096
 
 
 class BeamOptions(LocalOptions):
@@ -34,37 +41,48 @@ class SamplingOptions(LocalOptions):
 OptionsT = TypeVar("OptionsT", bound=LocalOptions)
 
 
-class Ordinary(LocalGenerator[OptionsT]):
+class Ordinary(LocalGenerator[OptionsT], BatchGenerator[OptionsT]):
     guided = False
+    piece_size = _MOST_ROWS
 
-    def strategy(self) -> dict[str, Any]:
-        return {}
+    def sampling(self) -> dict[str, Any] | None:
+        return None
 
-    def decode(self, problem: Problem, seed: int, trace: Trace) -> str:
-        import torch
+    def rows_for(self, prompt: int) -> int:
+        """How many prompts of up to so many tokens are written together."""
+        from generators.decoding.runtime.batches import takes_batches
 
-        from generators.decoding.runtime.drafts import ids_tensor
+        fitting = _MOST_TOKENS // (prompt + self.options.max_tokens)
+        return max(min(fitting, _MOST_ROWS), 1) if takes_batches(self.writer) else 1
 
-        writer, prompt, options = self.writer, ids_tensor([self.prompt(problem)]), self.options
-        writer.check_room(prompt.shape[1], options.max_tokens)
-        start = 0 if writer.encodes else prompt.shape[1]
+    def write(self, batch: "Batch", seeds: Sequence[int]) -> list[list[int]]:
+        from generators.decoding.runtime.picking import Sampling
 
-        def complete(rows: torch.Tensor, scores: Any, **others: Any) -> torch.Tensor:
-            trace.step({})
-            ends = [end_of(writer.text(row), options.stop) is not None for row in rows[:, start:].tolist()]
-            return ids_tensor(ends).bool()
+        return batch.draw(None if (sampling := self.sampling()) is None else Sampling(**sampling), seeds)
 
-        with torch.random.fork_rng(devices=[prompt.device] if prompt.is_cuda else []):
-            torch.manual_seed(seed)
-            written = writer.model.generate(
-                prompt,
-                attention_mask=torch.ones_like(prompt),
-                max_new_tokens=options.max_tokens,
-                stopping_criteria=[complete],
-                begin_suppress_tokens=None if options.stop == "end" else writer.blank.nonzero()[:, 0].tolist(),
-                **self.strategy(),
-            )
-        return self.finished(written[0, start:].tolist())
+    def decode_all(
+        self, problems: Sequence[Problem], seeds: Sequence[int], on_step: Callable[[], None]
+    ) -> Iterator[tuple[int, str, float]]:
+        from generators.decoding.runtime.batches import Batch
+
+        options, prompts, seconds = self.options, list[list[int]](), list[float]()
+        for at, problem in enumerate(problems):
+            on_step()
+            started = time.perf_counter()
+            try:
+                prompts.append(self.prompt(problem))
+                self.writer.check_room(len(prompts[at]), options.max_tokens)
+            except InputError as error:
+                raise ProblemError(at, error) from None
+            seconds.append(time.perf_counter() - started)
+        waiting = sorted(range(len(prompts)), key=lambda at: -len(prompts[at]))
+        while waiting:
+            count, started = self.rows_for(len(prompts[waiting[0]])), time.perf_counter()
+            rows, waiting = waiting[:count], waiting[count:]
+            batch = Batch(self.writer, [prompts[at] for at in rows], options.max_tokens, options.stop, on_step)
+            written = self.write(batch, [seeds[at] for at in rows])
+            share = (time.perf_counter() - started) / len(rows)
+            yield from ((at, self.finished(ids), seconds[at] + share) for at, ids in zip(rows, written, strict=True))
 
 
 class Greedy(Ordinary[LocalOptions]):
@@ -91,9 +109,14 @@ class Beam(Ordinary[BeamOptions]):
 
     title = "Beam search"
     options_type = BeamOptions
+    piece_size = 8
 
-    def strategy(self) -> dict[str, Any]:
-        return {"num_beams": self.options.beams, "length_penalty": self.options.length_penalty}
+    def rows_for(self, prompt: int) -> int:
+        """In a batch, rounding could reorder two beams unseen."""
+        return 1
+
+    def write(self, batch: "Batch", seeds: Sequence[int]) -> list[list[int]]:
+        return batch.generate(num_beams=self.options.beams, length_penalty=self.options.length_penalty)
 
 
 class Temperature(Ordinary[SamplingOptions]):
@@ -103,8 +126,8 @@ class Temperature(Ordinary[SamplingOptions]):
     options_type = SamplingOptions
     presets = {"fast": {"": {"temperature": 0.7}}}
 
-    def strategy(self) -> dict[str, Any]:
-        return {"do_sample": True, **self.options.sampling}
+    def sampling(self) -> dict[str, Any]:
+        return self.options.sampling
 
 
 class TopK(Temperature):

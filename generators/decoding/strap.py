@@ -31,5 +31,5 @@ class Strap(Ordinary[StrapOptions]):
         helpers.require_helper(self.checkpoints.get("model"), "inverse-paraphraser", "model", command)
         super().check()
 
-    def strategy(self) -> dict[str, Any]:
-        return {"do_sample": True, "top_p": self.options.top_p, "top_k": 0} if self.options.top_p else {}
+    def sampling(self) -> dict[str, Any] | None:
+        return {"top_p": self.options.top_p} if self.options.top_p else None

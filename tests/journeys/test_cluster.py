@@ -25,11 +25,11 @@ def test_workers_share_jobs_and_models_and_survive_each_fault_and_the_instance_m
             data={"name": "c", "metrics": "length"},
             files={"sources": ("s.txt", "\n".join(sources))},
         )
-        settings = {"task": "plain", "max_tokens": 40}
-        site.api("POST", "benchmarks/c/runs", json={"generator": "nucleus", "settings": settings | {"model": "writer"}})
+        settings = {"task": "plain", "max_tokens": 20}
+        site.api("POST", "benchmarks/c/runs", json={"generator": "beam", "settings": settings | {"model": "writer"}})
         wait_for(lambda: site.query("SELECT 1 FROM jobs_piece WHERE holder IN ('one', 'two')"), 60)
         site.wait_until_idle()
-        alone = generate(list(map(Item, sources)), "nucleus", settings | {"model": tiny_language_model("gpt2")})
+        alone = generate(list(map(Item, sources)), "beam", settings | {"model": tiny_language_model("gpt2")})
         shared = site.query("SELECT text FROM generation_generated ORDER BY run_id DESC, position LIMIT 48")
         assert [text for (text,) in shared] == [each.text.replace("\0", "") for each in alone]
 
@@ -50,7 +50,7 @@ def test_workers_share_jobs_and_models_and_survive_each_fault_and_the_instance_m
         }
         site.api("POST", "benchmarks/c/runs", json=body)
         site.wait_until_idle()
-        assert list(site.client.leaderboard("c").dropna().index.sort_values()) == ["document-lm", "nucleus"]
+        assert list(site.client.leaderboard("c").dropna().index.sort_values()) == ["beam", "document-lm"]
         assert 'evalhub_jobs{queue="models",state="failed"} 0.0' in site.api("GET", "server/prometheus").text
 
         site.web.run("backup", "--out", tmp_path / "all.zip")

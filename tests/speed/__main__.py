@@ -32,6 +32,7 @@ SECTIONS = {
     "more-models": more_models.rows,
     "memory": memory.rows,
     "decoders": generation.rows,
+    "ordinary": generation.ordinary_rows,
     "presets": generation.preset_rows,
     "time-control": time_control.rows,
     "graph-statistics": graphs.statistic_rows,

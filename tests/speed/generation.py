@@ -92,6 +92,30 @@ def rows():
     yield mix_and_match_row()
 
 
+def ordinary_rows():
+    """Against transformers' `generate` on left-padded batches of 32. Only greedy texts can be compared."""
+    model, tokenizer = load(GPT2, "AutoModelForCausalLM")
+    tokenizer.pad_token, tokenizer.padding_side = tokenizer.eos_token, "left"
+    prompts = [row["obs1"] for row in data.observations(DATA, "judge")[:96]]
+    sampling = {"do_sample": True, "top_k": 0}
+    strategies = {"greedy": {}, "nucleus": sampling | {"top_p": 0.9}, "typical": sampling | {"typical_p": 0.9}}
+
+    def theirs(strategy):
+        texts = []
+        for start in range(0, len(prompts), 32):
+            batch = [tokenizer.bos_token + prompt for prompt in prompts[start : start + 32]]
+            inputs = tokenizer(batch, padding=True, return_tensors="pt")
+            written = model.generate(**inputs, max_new_tokens=40, pad_token_id=tokenizer.eos_token_id, **strategy)
+            texts += tokenizer.batch_decode(written[:, inputs["input_ids"].shape[1] :], skip_special_tokens=True)
+        return [text.strip() for text in texts]
+
+    generate(prompts[:1], "greedy", settings := {"task": "plain", "max_tokens": 40})
+    for name, strategy in strategies.items():
+        (plain, expected), (ours, results) = once(theirs, strategy), once(generate, prompts, name, settings)
+        same = sum(text == result.text for text, result in zip(expected, results, strict=True))
+        yield row(name, "96 prompts, 40 tokens", plain, ours, "" if strategy else f"{same} texts")
+
+
 def preset_rows():
     """The generators and tasks that `evalhub reproduce` does not time with their defaults."""
     stories = [Item(fields=row) for row in data.observations(DATA, "judge")[:3]]

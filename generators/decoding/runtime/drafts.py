@@ -53,7 +53,7 @@ class Table:
     @cached_property
     def scores(self) -> FastLinear:
         """From a vector to its product with each row."""
-        return FastLinear(self.rows, self.bias)
+        return FastLinear(self.rows, self.bias, few_rows=True)
 
     @cached_property
     def mixture(self) -> FastLinear:

@@ -159,7 +159,7 @@ class Writer(Spelling):
         self.inputs = self.outputs if rows.is_set_to(self.outputs.rows) and layer.bias is None else Table(rows)
         self._matches: dict[str, Tensor] = {}
         replace_head(model, self._head)
-        speed_up(model)
+        speed_up(model, few_rows=True)
 
     def matching(self, pattern: str) -> Tensor:
         """Flags the tokens whose text has the pattern, and those with no text."""

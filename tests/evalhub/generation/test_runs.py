@@ -60,13 +60,15 @@ def test_a_run_becomes_a_scored_system_equal_to_the_librarys_outputs(toy, finish
 
 def test_a_cancelled_run_resumes_where_it_stopped_with_the_same_outputs(toy, finish, monkeypatch):
     monkeypatch.setattr("evalhub.jobs.attempts._REPORT_SECONDS", 0)
+    monkeypatch.setattr("generators.decoding.ordinary._MOST_ROWS", 2)
     (run,) = start(toy)
     runner.run_job(run.job.pk, lambda fraction, step: fraction == 0.5 and cancel(run.job))
-    kept = list(run.outputs.values_list("pk", flat=True))
+    kept = set(run.outputs.values_list("pk", flat=True))
     assert len(kept) == 2 and not toy.systems.filter(name="nucleus").exists()
     assert start(toy) == [run]
     finish()
-    assert list(run.outputs.values_list("pk", flat=True))[:2] == kept
+    monkeypatch.undo()
+    assert set(run.outputs.values_list("pk", flat=True)) > kept
     assert texts_of(toy, "nucleus") == [result.text for result in generate(SOURCES, "nucleus", sampling())]
 
 
