@@ -1,7 +1,10 @@
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import Any
 
 from django.db import connection, models, transaction
+
+_ROWS_AT_ONCE = 10_000
 
 
 def insert_rows(model: type[models.Model], columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -13,7 +16,10 @@ def insert_rows(model: type[models.Model], columns: Sequence[str], rows: Iterabl
     table, names = quote(model._meta.db_table), ", ".join(map(quote, columns))
     with connection.cursor() as cursor:
         if connection.vendor == "sqlite":
-            cursor.executemany(f"INSERT INTO {table} ({names}) VALUES ({', '.join(['%s'] * len(columns))})", rows)  # type: ignore[arg-type]
+            # Django's cursor holds on to every row of one call.
+            blanks, left = ", ".join(["%s"] * len(columns)), iter(rows)
+            while some := list(islice(left, _ROWS_AT_ONCE)):
+                cursor.executemany(f"INSERT INTO {table} ({names}) VALUES ({blanks})", some)
             return
         with connection.wrap_database_errors, cursor.copy(f"COPY {table} ({names}) FROM STDIN") as copy:
             for row in rows:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from metrics.arrays import Ints
+from metrics.overlap.ngrams import ngram_bags
 from metrics.overlap.words import words
 from metrics.pieces import pieces
 
@@ -51,23 +52,23 @@ def telling_ngrams(
     count, others = len(first), references or []
     found = words([*first, *second, *(text for texts in others for text in texts)])
     owners = np.concatenate([np.tile(np.arange(count), 2), np.repeat(np.arange(len(others)), list(map(len, others)))])
-    texts = np.repeat(np.arange(len(owners)), found.lengths)
-    sides, room = np.minimum(texts // max(count, 1), 2), found.offsets[texts + 1] - np.arange(len(texts))
-    ids: Ints = found.ids.astype(np.int64)
     candidates: list[Ngram] = []
-    for order in range(1, min(_LONGEST_NGRAM, int(room.max(initial=0))) + 1):
-        if order > 1:
-            ids = ids[:-1] * len(found.vocabulary) + found.ids[order - 1 :]
-        _, starts, ids = np.unique(ids, return_index=True, return_inverse=True)
-        cells = ids * count + owners[texts[: len(ids)]]
-        a, b, right = (np.unique(cells[((sides == side) & (room >= order))[: len(ids)]]) for side in range(3))
+    for order, bags in enumerate(ngram_bags(found, _LONGEST_NGRAM), 1):
+        cells = np.repeat(owners << 32, np.diff(bags.offsets)) | bags.ngrams
+        *sides, right = (np.sort(part) for part in np.split(cells, bags.offsets[[count, 2 * count]]))
         if references is not None:
-            a, b = (np.intersect1d(own, right, assume_unique=True) for own in (a, b))
-        a, b = (np.bincount(own // count, minlength=len(starts)) for own in (a, b))
-        ranked = np.argsort(_lead(a, b), kind="stable")
+            sides = [own[np.append(right, -1)[right.searchsorted(own)] == own] for own in sides]
+        a, b = (np.bincount(own & 0xFFFFFFFF, minlength=bags.ngrams.max(initial=0) + 1) for own in sides)
+        differing = np.flatnonzero(a != b)
+        ranked = differing[np.argsort(_lead(a[differing], b[differing]), kind="stable")]
+        # N-grams are numbered as they first come, so this rises by one at each.
+        newest = np.maximum.accumulate(bags.ngrams)
         for gram in {*ranked[:most], *ranked[-most:]}:
-            spelled = " ".join(found.vocabulary[word] for word in found.ids[starts[gram] : starts[gram] + order])
-            candidates.append(Ngram(spelled, int(a[gram]), int(b[gram])))
+            entry = newest.searchsorted(np.uint32(gram))
+            text = bags.offsets.searchsorted(entry, "right") - 1
+            own = [found.vocabulary[word] for word in found.ids[found.offsets[text] : found.offsets[text + 1]]]
+            distinct = dict.fromkeys(" ".join(own[at : at + order]) for at in range(len(own) - order + 1))
+            candidates.append(Ngram(list(distinct)[entry - bags.offsets[text]], int(a[gram]), int(b[gram])))
     candidates.sort(key=lambda gram: (-abs(_lead(gram.first, gram.second)), gram.words))
     ahead, behind = ([gram for gram in candidates if sign * (gram.first - gram.second) > 0][:most] for sign in (1, -1))
     return ahead, behind

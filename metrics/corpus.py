@@ -31,6 +31,12 @@ class CorpusFacts:
         )
 
 
+def _present(texts: Any) -> list[str]:
+    present = [text for text in ([texts] if isinstance(texts, str) else texts) if text and not text.isspace()]
+    # A million copies would count.
+    return texts if type(texts) is list and len(texts) == len(present) else present
+
+
 class Corpus:
     """One list of references per item. Empty references are dropped: padding would change the brevity penalty."""
 
@@ -45,10 +51,7 @@ class Corpus:
     ) -> None:
         if isinstance(references, str):
             raise InputError("References must be a list with one entry per item, not a single string.")
-        self.references = [
-            [text for text in ([texts] if isinstance(texts, str) else texts) if text and not text.isspace()]
-            for texts in references
-        ]
+        self.references = list(map(_present, references))
         self.sources = [""] * len(self) if sources is None else sources
         self.keywords = [()] * len(self) if keywords is None else keywords
         self.fields = [{}] * len(self) if fields is None else fields

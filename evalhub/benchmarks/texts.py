@@ -1,12 +1,13 @@
 """Stored texts as the plain lists that the metrics take."""
 
 import json
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
-from django.db.models import TextField
-from django.db.models.functions import Cast
+from django.db import connection
+from django.db.models import QuerySet, TextField
+from django.db.models.functions import Cast, Length
 
 from evalhub.benchmarks.models import Benchmark, System
 from evalhub.wording import listed
@@ -22,6 +23,8 @@ def item_ids(benchmark: Benchmark) -> list[str]:
 
 
 def item_sources(benchmark: Benchmark) -> list[str]:
+    if not benchmark.has_sources:
+        return [""] * benchmark.item_count
     return list(benchmark.items.values_list("source", flat=True).iterator(_ROWS_AT_ONCE))
 
 
@@ -64,6 +67,18 @@ def load_corpus(benchmark: Benchmark, *, with_fields: bool = False) -> Corpus:
         fields=list(benchmark.items.values_list("fields", flat=True)) if with_fields else None,
         language=benchmark.language,
     )
+
+
+def text_lengths(rows: QuerySet[Any], field: str, item_count: int) -> Ints:
+    """In characters, for each position; 0 where there is no row."""
+    lengths = np.zeros(item_count, np.int64)
+    sql, parameters = rows.order_by().values_list("position", Length(field)).query.sql_with_params()
+    # Django's own iteration would take most of the time.
+    with connection.cursor() as cursor:
+        cursor.execute(sql, parameters)
+        positions, found = np.fromiter(chain.from_iterable(cursor.fetchall()), np.int64).reshape(-1, 2).T
+    lengths[positions] = found
+    return lengths
 
 
 def load_runs(system: System, item_count: int) -> list[list[str | None]]:

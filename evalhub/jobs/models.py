@@ -41,6 +41,8 @@ class Job(models.Model):
     # The last sign of life from its worker, or when it was last sent to the broker.
     touched = models.DateTimeField(default=timezone.now)
     finished = models.DateTimeField(null=True)
+    # A worker has sent `job_ended` for it.
+    announced = models.BooleanField(default=False)
 
     class Meta:
         ordering = ["-pk"]

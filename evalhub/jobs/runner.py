@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from django.db import Error, close_old_connections, connection
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.dispatch import Signal
 from django.utils import timezone
 
@@ -19,7 +19,7 @@ MOST_OUTAGES = 20
 # Handlers must be idempotent, and skip the work that an earlier attempt stored.
 handlers: dict[str, Callable[[Attempt], None]] = {}
 under_way: set[Attempt] = set()
-# Sent with `job` when a worker has ended one, for work that nobody waits for.
+# Sent in a worker with `benchmark` once a job of it has ended, for work that nobody waits for.
 job_ended = Signal()
 
 
@@ -35,7 +35,7 @@ def run_job(job_id: int, watcher: Watcher = lambda fraction, step: None) -> Job 
     job = Job.objects.select_related("benchmark").filter(pk=job_id, state=State.QUEUED).first()
     # A message can arrive twice. Both workers then read the same row, and only one's conditional UPDATE matches it.
     if not job or not Job.objects.filter(pk=job_id, state=State.QUEUED, attempt=job.attempt).update(
-        state=State.RUNNING, attempt=F("attempt") + 1, touched=timezone.now(), place=place()
+        state=State.RUNNING, attempt=F("attempt") + 1, touched=timezone.now(), place=place(), announced=False
     ):
         return None
     job.attempt += 1
@@ -55,6 +55,14 @@ def run_job(job_id: int, watcher: Watcher = lambda fraction, step: None) -> Job 
     finally:
         under_way.discard(attempt)
     return Job.objects.select_related("benchmark").filter(pk=job_id).first()
+
+
+def announce(jobs: QuerySet[Job]) -> None:
+    """Send `job_ended` for those that have ended since it was last sent, once for each benchmark."""
+    ended = jobs.filter(announced=False, finished__isnull=False)
+    for job in {job.benchmark_id: job for job in ended.select_related("benchmark")}.values():
+        if ended.filter(benchmark=job.benchmark).update(announced=True):
+            job_ended.send(sender=None, benchmark=job.benchmark)
 
 
 def _end_badly(attempt: Attempt, error: Exception) -> None:

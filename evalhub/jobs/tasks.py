@@ -9,7 +9,7 @@ from evalhub.celery import app
 from evalhub.jobs.failures import damaged, is_outage
 from evalhub.jobs.models import Job, State
 from evalhub.jobs.queues import MODEL_QUEUE
-from evalhub.jobs.runner import job_ended, run_job
+from evalhub.jobs.runner import announce, run_job
 
 logger = logging.getLogger(__name__)
 
@@ -36,8 +36,7 @@ def work(job_id: int) -> None:
                 state=State.QUEUED, error="", finished=None, tried_afresh=True
             )
             start_afresh()
-        if job and not job.is_active:
-            job_ended.send(sender=None, job=job)
+        announce(Job.objects.filter(pk=job_id))
     except Exception as error:
         if not is_outage(error):
             raise

@@ -17,9 +17,9 @@ from evalhub.celery import app
 from evalhub.jobs.attempts import place, shutting_down
 from evalhub.jobs.control import recover, silence
 from evalhub.jobs.failures import damaged
-from evalhub.jobs.models import Worker
+from evalhub.jobs.models import Job, Worker
 from evalhub.jobs.queues import JOBS_AT_ONCE, MODEL_QUEUE
-from evalhub.jobs.runner import give_jobs_back
+from evalhub.jobs.runner import announce, give_jobs_back
 from evalhub.jobs.sharing import help_out
 from evalhub.jobs.tasks import arrived, helping, start_afresh
 from metrics.warm_up import warm_up
@@ -82,5 +82,10 @@ def _start_watching(queue: str) -> None:
                 if queue == MODEL_QUEUE and damaged.is_set():
                     start_afresh()
 
+    def follow_up_on_commands() -> None:
+        announce(Job.objects.all())
+
+    if queue != MODEL_QUEUE:
+        _repeat(follow_up_on_commands, settings.HEARTBEAT_SECONDS)
     _repeat(recovery, settings.HEARTBEAT_SECONDS)
     _repeat(help_for_others, settings.HEARTBEAT_SECONDS / 10)

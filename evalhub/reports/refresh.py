@@ -3,20 +3,20 @@ from functools import partial
 from typing import Any
 
 from evalhub.accounts.access import Access
+from evalhub.benchmarks.models import Benchmark
 from evalhub.jobs.attempts import shutting_down
-from evalhub.jobs.models import Job
 from evalhub.reports.columns import Board
 from evalhub.reports.report import build_report
 from evalhub.reports.systems.standings import pairs_of, standings
 
 
-def refresh_reports(job: Job, **_: Any) -> None:
+def refresh_reports(benchmark: Benchmark, **_: Any) -> None:
     """Compute the reports that a job has outdated, so that the next reader need not wait for them."""
-    board = Board(Access(job.benchmark))
+    board = Board(Access(benchmark))
     steps: list[Callable[[], object]] = [partial(standings, board)]
     steps += [partial(pairs_of, board, column) for column in board.columns if board.systems]
-    steps += [lambda: build_report("correlations", board, {}).context()] * (not job.benchmark.is_graph)
-    if job.benchmark.private_items:
+    steps += [lambda: build_report("correlations", board, {}).context()] * (not benchmark.is_graph)
+    if benchmark.private_items:
         steps.append(lambda: standings(Board(board.access, "public")))
     for step in steps:
         if not shutting_down.is_set():

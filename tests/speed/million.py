@@ -1,13 +1,14 @@
 """A million outputs, in both shapes: importing them, and then each page."""
 
 import json
+import subprocess
 import tempfile
 import time
 from pathlib import Path
 from urllib.request import urlopen
 
 from evalhub.reports.options import REPORTS
-from tests.services import Instance
+from tests.services import Instance, wait_for
 from tests.speed.product import command, write_files
 from tests.speed.timing import duration, timed
 
@@ -40,6 +41,21 @@ def files(folder, systems, items):
             file.writelines(json.dumps(row) + "\n" for row in rows)
 
 
+def wait_until_quiet(server):
+    """Its worker first computes the reports that the commands have outdated."""
+
+    def ticks():
+        found = subprocess.run(["pgrep", "-g", str(server.pid)], capture_output=True).stdout.split()
+        return sum(int(Path(f"/proc/{int(pid)}/stat").read_text().split()[13]) for pid in found)
+
+    def is_quiet():
+        before = ticks()
+        time.sleep(2)
+        return ticks() - before < 20
+
+    wait_for(is_quiet, 600)
+
+
 def shape_row(systems, items):
     with tempfile.TemporaryDirectory() as scratch:
         files(folder := Path(scratch, "files"), systems, items)
@@ -49,8 +65,9 @@ def shape_row(systems, items):
         )
         row["`add outputs`"] = command(instance, "add", "outputs", "b", folder / "outputs.jsonl")
         row["Adding BLEU"] = command(instance, "add", "metric", "b", "bleu")
-        with instance.serve("--no-workers") as server:
+        with instance.serve("--no-demo") as server:
             times = {}
+            wait_until_quiet(server)
             for path in (
                 path for path in PAGES if systems > 1 or not path.startswith(("compare/pair", "compare/ngrams"))
             ):
@@ -60,7 +77,6 @@ def shape_row(systems, items):
                     time.perf_counter() - started,
                     timed(lambda address=address: urlopen(address).read(), budget=0.5)[0],
                 )
-        print(row, {path: tuple(map(duration, each)) for path, each in times.items()}, flush=True)
         for title, at in (("Slowest first view", 0), ("Slowest page", 1)):
             slowest = max(times, key=lambda path, at=at: times[path][at])
             row[title] = f"{duration(times[slowest][at])} (`{slowest}`)"

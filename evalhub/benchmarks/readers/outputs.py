@@ -1,7 +1,8 @@
 """Systems' outputs."""
 
+from array import array
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import MutableSequence, Sequence
 from pathlib import Path
 
 from metrics.errors import InputError
@@ -17,7 +18,7 @@ from .uploads import Budget, open_files
 from .wording import counted, quoted
 
 # The rows of each system and sample.
-_Groups = dict[str, dict[str, list[int]]]
+_Groups = dict[str, dict[str, MutableSequence[int]]]
 
 
 def read_outputs(
@@ -57,7 +58,7 @@ def _group_rows(table: Table, stem: str) -> _Groups:
         systems = names(table, "system")
     else:
         systems = [checked_name(stem, "system", table.file)] * len(table.rows)
-    groups: _Groups = defaultdict(lambda: defaultdict(list))
+    groups: _Groups = defaultdict(lambda: defaultdict(lambda: array("L")))
     for row, (system, sample) in enumerate(zip(systems, names(table, "sample", optional=True), strict=True)):
         groups[system][sample].append(row)
     for system, samples in groups.items():

@@ -38,6 +38,7 @@ class Migration(migrations.Migration):
                 "ordering": ["queue", "place"],
             },
         ),
+        migrations.AddField(model_name="job", name="announced", field=models.BooleanField(default=False)),
         migrations.AddField(model_name="job", name="tried_afresh", field=models.BooleanField(default=False)),
         migrations.AddField(
             model_name="job",

@@ -6,10 +6,9 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
-from django.db.models.functions import Length
 
 from evalhub.benchmarks.models import Output
-from evalhub.benchmarks.texts import field_names, field_values
+from evalhub.benchmarks.texts import field_names, field_values, text_lengths
 from evalhub.figures import p_value, shown, with_interval
 from evalhub.reports import options
 from evalhub.reports.browse import references_of
@@ -135,16 +134,13 @@ class Comparison(PairReport[options.Comparison]):
     @cached_property
     def _slicing(self) -> tuple[str, list[Any]]:
         benchmark = self.board.access.benchmark
+        count = benchmark.item_count
         if self.options.by:
             return self.options.by, field_values(benchmark, self.options.by)
         if benchmark.has_sources:
-            return "Source length, in characters", list(benchmark.items.values_list(Length("source"), flat=True))
-        lengths = dict.fromkeys(range(benchmark.item_count), 0)
-        for at, length in Output.objects.filter(system__in=self.systems, sample=0).values_list(
-            "position", Length("text")
-        ):
-            lengths[at] += length
-        return "Mean output length, in characters", [total // 2 for total in lengths.values()]
+            return "Source length, in characters", text_lengths(benchmark.items.all(), "source", count).tolist()
+        first, second = (text_lengths(system.outputs.filter(sample=0), "text", count) for system in self.systems)
+        return "Mean output length, in characters", ((first + second) // 2).tolist()
 
     @cached_property
     def slices(self) -> list[dict[str, Any]]:
@@ -153,7 +149,7 @@ class Comparison(PairReport[options.Comparison]):
         # A slice can lie within one document, so its interval is over items.
         sample, slices = Sample(self._data.statistics, self._data.aggregate), []
         shared = np.flatnonzero(sample.covered.all(axis=0))
-        for name, members in _split([self._slicing[1][at] for at in shared]):
+        for name, members in _split([self._slicing[1][at] for at in shared.tolist()]):
             part = sample.jackknife([0, 1], shared[members])
             gap = part.values[0] - part.values[1]
             margin = np.sqrt(((part.pulls[0] - part.pulls[1]) ** 2).sum()) * t_quantile(len(members) - 1)

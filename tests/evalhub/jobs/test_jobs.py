@@ -104,3 +104,13 @@ def test_a_silent_workers_job_is_requeued_but_not_for_ever(job):
 
     assert state_after(timedelta(seconds=10)) == "running"
     assert [state_after(timedelta(minutes=1)) for _ in range(3)] == ["queued", "queued", "failed"]
+
+
+def test_a_job_that_a_command_ran_gets_its_reports_from_a_worker_once(job):
+    runner.announce(Job.objects.all())
+    assert not job.benchmark.report_parts.exists()
+    run_job(job.pk)
+    runner.announce(Job.objects.all())
+    assert job.benchmark.report_parts.all().delete()[0]
+    runner.announce(Job.objects.all())
+    assert not job.benchmark.report_parts.exists()

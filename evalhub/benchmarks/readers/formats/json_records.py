@@ -2,7 +2,9 @@
 
 import json
 import re
+from array import array
 from collections import Counter
+from collections.abc import Sequence
 from itertools import chain
 from sys import intern
 from typing import Any, NamedTuple
@@ -28,8 +30,8 @@ class _RepeatedKeyError(ValueError):
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """Python's parser would keep the last of two equal keys and say nothing."""
-    # Or each row would hold its own copy of every key.
-    record = {intern(key): value for key, value in pairs}
+    # Or each row would hold its own copy of every key, and of its system's name.
+    record = {intern(key): intern(value) if type(value) is str and len(value) < 32 else value for key, value in pairs}
     if len(record) < len(pairs):
         raise _RepeatedKeyError(Counter(key for key, _ in pairs).most_common(1)[0][0])
     return record
@@ -71,7 +73,7 @@ def _lines_of(file: str, text: str) -> list[str]:
 
 def _read_lines(file: str, lines: list[str], schema: Schema) -> Table:
     """It empties `lines` as it goes, which halves the memory."""
-    numbers = [number for number, line in enumerate(lines, 1) if line.strip()]
+    numbers = array("L", (number for number, line in enumerate(lines, 1) if line.strip()))
     limits.check_count(file, len(numbers), row_limit(schema), "rows")
     values = []
     for number in numbers:
@@ -194,7 +196,7 @@ def _table(
     format: str,
     schema: Schema,
     values: list[Any],
-    lines: list[int],
+    lines: Sequence[int],
     ids: list[str] | None = None,
     wrapper: str = "",
 ) -> Table:
