@@ -29,6 +29,7 @@ def send(client, case, fill):
 
 def test_no_request_gets_a_server_error(rated, client_of):
     client, fill, statuses = client_of("administrator"), filler(rated), set()
+    client.raise_request_exception, failures = False, set()
     schema = schemathesis.openapi.from_dict(json.loads(client.get("/api/openapi.json").text))
     for operation in (each.ok() for each in schema.get_all_operations()):
 
@@ -38,8 +39,11 @@ def test_no_request_gets_a_server_error(rated, client_of):
         @given(operation.as_strategy() | operation.as_strategy(generation_mode=GenerationMode.NEGATIVE))
         def check(case):
             with transaction.atomic():
-                statuses.add(send(client, case, fill).status_code)
+                statuses.add((response := send(client, case, fill)).status_code)
+                if response.status_code >= 500:
+                    failures.add((case.operation.label, repr(response.exc_info and response.exc_info[1])))
                 transaction.set_rollback(True)
 
         check()
-    assert {200, 400, 422} <= statuses and max(statuses) < 500
+    assert {200, 400, 422} <= statuses and not failures
+    assert client.get("/api/benchmarks/toy/jobs", {"offset": 10**30}).status_code == 422

@@ -11,11 +11,11 @@ from evalhub.benchmarks.readers.long_texts import read_long_texts
 from generators import Item, generate
 from generators.tasks import GPT2
 from generators.time_control.collection import Collection
-from generators.time_control.options import TimeControlOptions
+from generators.time_control.options import DecoderOptions, TimeControlOptions
 from generators.time_control.training import train
 from tests.generators.plain.common import load
 from tests.shared_data import DATA
-from tests.speed.generation import helped, once
+from tests.speed.generation import once
 from tests.speed.timing import duration, times_faster
 
 EPOCHS, BATCH, TOKENS = 100, 32, 200
@@ -26,9 +26,13 @@ def row(job, peer, peer_time, ours):
     return {"Job": job, "Peer": peer} | times
 
 
+def articles(count):
+    return read_long_texts(DATA / "documents/wikisection_cities.jsonl")[:count]
+
+
 def encoder_row(count):
     """The peer's epoch is charged only for one pass of GPT-2 over each training sentence. The authors make three."""
-    documents = read_long_texts(DATA / "documents/wikisection_cities.jsonl")[:count]
+    documents = articles(count)
     collection, (model, tokenizer) = Collection(documents, 0.12), load(GPT2, "AutoModel")
     texts = [text for at in collection.parts["train"] for text in collection.documents[at].sentences]
     tokenizer.pad_token, sample = tokenizer.eos_token, texts[: 10 * BATCH]
@@ -45,8 +49,8 @@ def encoder_row(count):
     return row(f"Encoder, {count} articles, {EPOCHS} epochs", "re-encoding, extrapolated", peer, ours)
 
 
-def writing_row(count):
-    settings = helped({"model": "@city-document-lm", "min_tokens": TOKENS, "max_tokens": TOKENS})
+def writing_row(folder, count):
+    settings = {"model": str(folder), "min_tokens": TOKENS, "max_tokens": TOKENS}
     model, tokenizer = load(settings["model"], "AutoModelForCausalLM")
     start, lengths = (
         torch.full((count, 1), tokenizer.bos_token_id),
@@ -60,4 +64,7 @@ def writing_row(count):
 
 def rows():
     yield encoder_row(40)
-    yield from map(writing_row, (1, 16))
+    with tempfile.TemporaryDirectory() as scratch:
+        # How well it is trained makes no difference to the time.
+        train("document-lm", articles(20), folder := Path(scratch, "model"), DecoderOptions(decoder_tokens=3000))
+        yield from (writing_row(folder, count) for count in (1, 16))
