@@ -10,7 +10,6 @@ from evalhub.console import print_json, table
 from evalhub.figures import shown
 from evalhub.wording import counted
 
-_SITE = console.site()
 Site = Annotated[str, Option(help="The server's address, for the link.")]
 PoolName = Annotated[str, Argument(metavar="POOL", help="A campaign, or an imported pool.")]
 PoolOption = Annotated[str, Option(help="Each pool of raters has its own columns. Default: the file's stem.")]
@@ -52,7 +51,7 @@ def add_preferences(
 def add_campaign(
     name: console.Name,
     file: Annotated[Path, Argument(help="The campaign's settings, as TOML or JSON.")],
-    site: Site = _SITE,
+    site: Site = "",
     dry_run: console.DryRun = False,
     as_json: console.AsJson = False,
 ) -> None:
@@ -67,7 +66,7 @@ def add_campaign(
 
     design = read_design(file)
     work = {key: value for key, value in vars(estimate(benchmark, design)).items() if key != "samples"}
-    facts = {} if dry_run else describe(create_campaign(benchmark, design), site)
+    facts = {} if dry_run else describe(create_campaign(benchmark, design), site or console.site())
     if as_json:
         print_json(facts | {"estimate": work})
     else:
@@ -84,7 +83,7 @@ def campaign(
     add_system: Annotated[list[str] | None, Option(help="Have this system rated too.")] = None,
     budget: Annotated[int | None, Option(min=1, max=2**31 - 1, help="For find-best: the most ratings.")] = None,
     stop_when_settled: Annotated[bool | None, Option(help="For find-best.")] = None,
-    site: Site = _SITE,
+    site: Site = "",
     as_json: console.AsJson = False,
 ) -> None:
     """Show a campaign's progress and its methods paragraph, or change it."""
@@ -98,7 +97,7 @@ def campaign(
     change_campaign(
         found, state=state, add_systems=add_system or (), budget=budget, stop_when_settled=stop_when_settled
     )
-    facts = describe(found, site)
+    facts = describe(found, site or console.site())
     methods = methods_paragraph(found, rater_records(found.pool, identified=False)) if facts["finished"] else None
     if as_json:
         print_json(facts | {"methods": methods})

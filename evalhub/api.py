@@ -3,6 +3,7 @@
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
 from ninja import NinjaAPI
+from ninja.errors import AuthenticationError
 
 from evalhub.accounts.tokens import TokenOrAnonymous
 from evalhub.installed import APPS
@@ -24,6 +25,13 @@ def bad_input(request: HttpRequest, error: InputError) -> HttpResponse:
     return api.create_response(request, {"detail": str(error)}, status=400)
 
 
+@api.exception_handler(AuthenticationError)
+def bad_token(request: HttpRequest, error: AuthenticationError) -> HttpResponse:
+    return api.create_response(
+        request, {"detail": "The token is unknown or revoked. Make one on your account page."}, status=401
+    )
+
+
 @api.exception_handler(PermissionDenied)
 def forbidden(request: HttpRequest, error: PermissionDenied) -> HttpResponse:
     return api.create_response(request, {"detail": str(error)}, status=403 if request.user.is_authenticated else 401)
@@ -31,4 +39,5 @@ def forbidden(request: HttpRequest, error: PermissionDenied) -> HttpResponse:
 
 @api.exception_handler(Http404)
 def not_found(request: HttpRequest, error: Http404) -> HttpResponse:
-    return api.create_response(request, {"detail": str(error)}, status=404)
+    hint = "" if request.user.is_authenticated else " No token was given."
+    return api.create_response(request, {"detail": f"{error}{hint}"}, status=404)

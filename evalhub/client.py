@@ -2,12 +2,13 @@
 
 import json
 import os
+import re
 import time
 import warnings
 from collections.abc import Mapping, Sequence
 from io import BytesIO
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 import pandas
@@ -18,6 +19,13 @@ _POLL_SECONDS = 0.3
 
 class EvalhubError(Exception):
     """The server's reason for a refusal, or a job's for failing."""
+
+
+class Receipt(NamedTuple):
+    # False if the same outputs were already there.
+    stored: bool
+    summary: str
+    notes: list[str]
 
 
 class Client:
@@ -54,10 +62,12 @@ class Client:
         description: str = "",
         new_version: bool = False,
         wait: bool = True,
-    ) -> None:
+    ) -> Receipt:
         """Texts in the items' order or by their ids, a frame with `id` and `output`, or a file."""
         form = {"system": system, "description": description, "new_version": new_version}
-        reply = self._request("POST", benchmark, "outputs", data=form, files={"files": _as_file(outputs)}).json()
+        reply = self._request(
+            "POST", benchmark, "outputs", data=form, files={"files": _as_file(system, outputs)}
+        ).json()
         for warning in reply["warnings"]:
             warnings.warn(warning, stacklevel=2)
         deadline = time.monotonic() + self._timeout
@@ -69,6 +79,7 @@ class Client:
                 job = self._request("GET", benchmark, f"jobs/{job['id']}").json()
             if job["state"] != "done":
                 raise EvalhubError(f"The outputs are stored, but the scoring is {job['state']}. {job['error']}".strip())
+        return Receipt(reply["stored"], reply["summary"], reply["notes"])
 
     def _frame(self, benchmark: str, path: str, **options: Any) -> Any:
         content = self._request("GET", benchmark, path, params=options | {"format": "jsonl"}).content
@@ -90,13 +101,14 @@ class Client:
         return table.loc[rows["system"].unique(), rows["column"].unique()]
 
 
-def _as_file(outputs: Any) -> tuple[str, bytes]:
+def _as_file(system: str, outputs: Any) -> tuple[str, bytes]:
+    name = (re.sub(r"[^\w-]+", "_", system, flags=re.ASCII).strip("_")[:100] or "outputs") + ".jsonl"
     if isinstance(outputs, Path):
         return outputs.name, outputs.read_bytes()
     if isinstance(outputs, str):
         raise TypeError("Give a list of outputs, or a file as a pathlib.Path.")
     if isinstance(outputs, pandas.DataFrame):
-        return "outputs.jsonl", outputs.to_json(orient="records", lines=True).encode()
+        return name, outputs.to_json(orient="records", lines=True).encode()
     # A sorted or filtered series is no longer in the items' order, and its index may or may not be their ids.
     if (
         isinstance(outputs, pandas.Series)
@@ -110,4 +122,4 @@ def _as_file(outputs: Any) -> tuple[str, bytes]:
         if by_id
         else ({"output": text} for text in outputs)
     )
-    return "outputs.jsonl", "".join(json.dumps(row) + "\n" for row in rows).encode()
+    return name, "".join(json.dumps(row) + "\n" for row in rows).encode()

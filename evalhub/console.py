@@ -13,6 +13,7 @@ from typing import Annotated, Any
 from typer import Argument, Option, Typer
 
 from metrics.errors import InputError
+from metrics.home import home_folder
 
 _QUIET_SECONDS = 15
 
@@ -64,8 +65,13 @@ def assignments(settings: Iterable[str]) -> dict[str, str]:
     return values
 
 
-def site(otherwise: str = "http://127.0.0.1:8000") -> str:
-    return os.environ.get("EVALHUB_URL", "").rstrip("/") or otherwise
+def site(served: str = "") -> str:
+    """The public address, or else the one that this home folder was last `served` at."""
+    remembered = home_folder() / "address"
+    if served:
+        remembered.write_text(served)
+    own = remembered.read_text() if remembered.exists() else ""
+    return os.environ.get("EVALHUB_URL", "").rstrip("/") or own or "http://127.0.0.1:8000"
 
 
 def say(*lines: str) -> None:

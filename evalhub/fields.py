@@ -4,7 +4,7 @@ from typing import Any
 from django.db import models
 
 
-class JSONText(models.JSONField):  # type: ignore[type-arg]
+class JSONText(models.JSONField):
     """JSON kept as it was written. PostgreSQL's own type sorts keys, which would reorder rows, curves and choices."""
 
     def db_type(self, connection: Any) -> str:

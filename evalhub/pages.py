@@ -43,3 +43,7 @@ def errors_as_messages(request: HttpRequest) -> Iterator[None]:
 
 def download(content: bytes, filename: str) -> FileResponse:
     return FileResponse(BytesIO(content), as_attachment=True, filename=filename)
+
+
+def is_local(request: HttpRequest) -> bool:
+    return request.get_host().rsplit(":", 1)[0] in ("127.0.0.1", "localhost", "[::1]")

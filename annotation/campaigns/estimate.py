@@ -54,6 +54,9 @@ def estimate(benchmark: Benchmark, design: Design) -> Estimate:
     )
     if design.items and design.items > len(cast.positions):
         summary += f" The systems have only {counted(len(cast.positions), 'item')} in common."
+    shown = "reference" in design.contexts or any(system.copies_references for system in cast.systems)
+    if shown and (benchmark.hide_references or benchmark.is_shared_task):
+        summary += " Raters will read the hidden references, so keep the link from submitters."
     if design.quota:
         raters = max(-(-(ratings + checks) // design.quota), design.raters_per_output)
         summary += f" That takes {counted(raters, 'rater')}, for up to {design.quota * seconds / 60:.0f} minutes each."

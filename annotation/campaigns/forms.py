@@ -38,7 +38,11 @@ class CampaignForm(forms.Form):
 
     name = forms.CharField(max_length=200)
     systems = _boxes({})
-    include_reference = forms.BooleanField(required=False, label="Include the human reference, as a blind system")
+    include_reference = forms.BooleanField(
+        required=False,
+        label="Include the human reference, as a blind system",
+        help_text="Anyone with the campaign's link then reads references, even hidden ones.",
+    )
     protocol = _choices({name: protocol.title for name, protocol in PROTOCOLS.items()})
     criteria = _boxes(
         {name: f"{name.replace('_', ' ').capitalize()}: {rubric.question}" for name, rubric in RUBRICS.items()},

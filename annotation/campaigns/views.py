@@ -14,7 +14,7 @@ from annotation.rating.screens import sample_screens
 from annotation.results.columns import column_of
 from annotation.results.pools import can_standardise
 from evalhub.accounts.access import Access, benchmark_page
-from evalhub.pages import errors_as_messages, errors_on, posted
+from evalhub.pages import errors_as_messages, errors_on, is_local, posted
 
 
 @benchmark_page("member")
@@ -66,7 +66,7 @@ def campaign(request: HttpRequest, access: Access, campaign: int) -> HttpRespons
         "access": access,
         "campaign": found,
         "facts": facts,
-        "local": request.get_host().rsplit(":", 1)[0] in ("127.0.0.1", "localhost", "[::1]"),
+        "local": is_local(request),
         "others": access.benchmark.systems.filter(withdrawn=False).exclude(campaigns=found),
     }
     return render(request, "annotation/campaign.html", context | _scores(found, facts["race"]))

@@ -22,7 +22,10 @@ def _judgments(benchmark: Benchmark, system: System | None) -> dict[str, QuerySe
 
 def lost_judgments(benchmark: Benchmark, system: System | None) -> list[str]:
     if system and (campaign := system.campaigns.first()):
-        raise InputError(f"{system} is part of the campaign {campaign.pool.name}. Withdraw it instead.")
+        raise InputError(
+            f"{system} is part of the campaign {campaign.pool.name}. "
+            "Withdraw it instead, under Settings or with `evalhub withdraw`."
+        )
     counts: Counter[tuple[str, str, str]] = Counter()
     for noun, rows in _judgments(benchmark, system).items():
         grouped = rows.values_list("criterion__pool__name", "criterion__name").annotate(Count("pk")).order_by()

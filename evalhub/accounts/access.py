@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import wraps
+from functools import cached_property, wraps
 from typing import Any, Literal
 
 from django.contrib.auth.models import AnonymousUser
@@ -46,6 +46,19 @@ class Access:
     @property
     def may_upload(self) -> bool:
         return self.is_member or bool(self.submitter)
+
+    @cached_property
+    def submissions_left(self) -> int | None:
+        return self.benchmark.submissions_left(self.submitter.pk) if self.submitter else None
+
+    @property
+    def upload_refusal(self) -> str:
+        """Why a submitter cannot upload now."""
+        spent = "You have no submissions left." if self.submissions_left == 0 else ""
+        return (self.benchmark.closure or spent) if self.submitter else ""
+
+    def sees_submitter_of(self, system: System) -> bool:
+        return self.is_member or (self.submitter is not None and system.submitter_id == self.submitter.pk)
 
     def sees_outputs_of(self, system: System) -> bool:
         return self.sees_outputs and (self.sees_references or not system.copies_references)

@@ -2,16 +2,21 @@ from django.http import HttpRequest
 from ninja import Router, Schema
 
 from evalhub.accounts.access import access_to
-from evalhub.accounts.invitations import invitation_path
+from evalhub.accounts.invitations import invitation_path, revoke_link
 from evalhub.accounts.members import set_role
 from evalhub.accounts.models import Role
 from evalhub.benchmarks.models import Benchmark
+from evalhub.benchmarks.upload_endpoints import Text
 
 router = Router(tags=["members"])
 
 
 class RoleIn(Schema):
     role: Role
+
+
+class LinkIn(Schema):
+    link: Text
 
 
 def _roles(benchmark: Benchmark) -> dict[str, str]:
@@ -28,6 +33,12 @@ def create_invitation(request: HttpRequest, name: str, body: RoleIn) -> dict[str
     """A link that works once, within seven days."""
     path = invitation_path(access_to(request.user, name, "owner", "any").benchmark, body.role)
     return {"link": request.build_absolute_uri(path)}
+
+
+@router.post("/benchmarks/{name}/invitations/revoke")
+def revoke_invitation(request: HttpRequest, name: str, body: LinkIn) -> dict[str, bool]:
+    revoke_link(access_to(request.user, name, "owner", "any").benchmark, body.link)
+    return {"revoked": True}
 
 
 @router.put("/benchmarks/{name}/members/{username}", response=dict[str, str])

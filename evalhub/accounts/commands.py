@@ -25,12 +25,17 @@ def invite(
     name: Name,
     role: Literal["owner", "member", "submitter", "rater"] = "member",
     count: Annotated[int, Option(min=1, max=1000, help="Each link admits one person.")] = 1,
+    revoke: Annotated[str, Option(metavar="LINK", help="Instead, make this unused link stop working.")] = "",
 ) -> None:
     """Print invitation links, which work for seven days."""
     benchmark = open_benchmark(name, "any")
-    from evalhub.accounts.invitations import invitation_path
+    from evalhub.accounts.invitations import invitation_path, revoke_link
 
-    print(*(site() + invitation_path(benchmark, role) for _ in range(count)), sep="\n")
+    if revoke:
+        revoke_link(benchmark, revoke)
+        print("The link no longer works.")
+    else:
+        print(*(site() + invitation_path(benchmark, role) for _ in range(count)), sep="\n")
 
 
 @commands.command()

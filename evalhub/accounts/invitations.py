@@ -3,12 +3,14 @@
 import secrets
 from datetime import timedelta
 
+from django.db.models import QuerySet
 from django.http import Http404
 from django.urls import reverse
 from django.utils import timezone
 
 from evalhub.accounts.models import Invitation, Membership, Role, User, fingerprint
 from evalhub.benchmarks.models import Benchmark
+from metrics.errors import InputError
 
 _LIFETIME = timedelta(days=7)
 _SPENT = "This link has been used or has expired."
@@ -20,6 +22,16 @@ def invitation_path(benchmark: Benchmark | None, role: str = "") -> str:
         fingerprint=fingerprint(secret), benchmark=benchmark, role=role, expires=timezone.now() + _LIFETIME
     )
     return reverse("join", args=[secret])
+
+
+def unused_invitations(benchmark: Benchmark) -> QuerySet[Invitation]:
+    return Invitation.objects.filter(benchmark=benchmark, expires__gt=timezone.now()).order_by("pk")
+
+
+def revoke_link(benchmark: Benchmark, link: str) -> None:
+    secret = link.strip().rstrip("/").rpartition("/")[2]
+    if not unused_invitations(benchmark).filter(fingerprint=fingerprint(secret)).delete()[0]:
+        raise InputError(f"That is no unused link of {benchmark}. If it has been used, remove the member.")
 
 
 def _administered() -> bool:

@@ -18,4 +18,5 @@ urlpatterns = [
     path("account/tokens/<int:token>/revoke/", views.revoke_token, name="revoke-token"),
     path("b/<name>/settings/members/", views.members, name="members"),
     path("b/<name>/settings/members/<username>/remove/", views.remove_member, name="remove-member"),
+    path("b/<name>/settings/members/invitations/<int:invitation>/", views.revoke_invitation, name="revoke-invitation"),
 ]

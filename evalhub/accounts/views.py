@@ -9,11 +9,11 @@ from django.views.decorators.http import require_POST
 
 from evalhub.accounts.access import Access, benchmark_page, signed_in
 from evalhub.accounts.forms import AccountForm, MemberForm, TokenForm
-from evalhub.accounts.invitations import accept, find_invitation, invitation_path
+from evalhub.accounts.invitations import accept, find_invitation, invitation_path, unused_invitations
 from evalhub.accounts.members import set_role
 from evalhub.accounts.models import Role
 from evalhub.accounts.tokens import create_token
-from evalhub.pages import errors_as_messages, errors_on, posted
+from evalhub.pages import errors_as_messages, errors_on, is_local, posted
 
 
 def join(request: HttpRequest, secret: str) -> HttpResponse:
@@ -58,6 +58,7 @@ def members(request: HttpRequest, access: Access) -> HttpResponse:
             link = request.build_absolute_uri(invitation_path(access.benchmark, role))
     memberships = access.benchmark.memberships.select_related("user").order_by("user__username")
     context = {"access": access, "form": form, "link": link, "memberships": memberships}
+    context |= {"invitations": unused_invitations(access.benchmark), "local": is_local(request)}
     return render(request, "accounts/members.html", context)
 
 
@@ -68,4 +69,12 @@ def remove_member(request: HttpRequest, access: Access, username: str) -> HttpRe
         set_role(access.benchmark, username, None)
         if username == request.user.get_username():
             return redirect("home")
+    return redirect("members", access.benchmark.name)
+
+
+@require_POST
+@benchmark_page("owner", "any")
+def revoke_invitation(request: HttpRequest, access: Access, invitation: int) -> HttpResponse:
+    if unused_invitations(access.benchmark).filter(pk=invitation).delete()[0]:
+        messages.success(request, "The link no longer works.")
     return redirect("members", access.benchmark.name)

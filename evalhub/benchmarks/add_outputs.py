@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from evalhub.accounts.models import User
 from evalhub.benchmarks.add_references import stored_sets
@@ -38,7 +38,7 @@ def next_version(system: System, stored: Sequence[System], allowed: bool, where:
     if versions and not same and not allowed:
         raise InputError(
             f"{where}{'the' if where else 'The'} system {system.name!r} is already stored with other outputs, which "
-            "never change. Give these another name, or ask for a new version (--new-version)."
+            'never change. Give these another name, or choose "new version" (--new-version, or new_version=True).'
         )
     return same
 
@@ -95,7 +95,9 @@ def plan_systems(
     generated: bool = False,
     submitter: User | None = None,
 ) -> Plan:
-    ids, corpus, stored = item_ids(benchmark), load_corpus(benchmark), list(benchmark.systems.all())
+    corpus, stored = load_corpus(benchmark), list(benchmark.systems.all())
+    # Not loaded: a warning reads one at most.
+    ids = cast(Sequence[str], benchmark.items.values_list("key", flat=True))
     new: list[tuple[System, SystemOutputs]] = []
     rows: list[list[str]] = []
     warnings: list[str] = []
@@ -128,7 +130,7 @@ def plan_systems(
     notes = admit(benchmark, submitter, [system for system, _ in new]) if submitter else []
     if submitter:
         # The others would tell them, at no cost to their quota, how their texts fit the references.
-        blind = Corpus([()] * len(ids), sources=corpus.sources)
+        blind = Corpus([()] * len(corpus), sources=corpus.sources)
         warnings = [
             text for _, each in new for text in (shift_warning(each, ids, blind), copy_warning(each, blind)) if text
         ]

@@ -110,10 +110,14 @@ def documents(name: console.Name, field: Annotated[str, Argument(help='An item f
 @console.commands.command()
 def task(
     name: console.Name,
-    deadline: Annotated[str | None, Option(help='Such as "2027-06-30 23:59", in UTC unless it has an offset.')] = None,
+    deadline: Annotated[
+        str | None, Option(help='A last day, or such as "2027-06-30 18:00", in UTC by default.')
+    ] = None,
     quota: Annotated[str | None, Option(help="Systems for each submitter.")] = None,
     private_items: Annotated[str | None, Option(help="Such as 70% or split=test.")] = None,
-    revealed: Annotated[bool | None, Option("--reveal/--conceal", help="The scores on the private items.")] = None,
+    revealed: Annotated[
+        bool | None, Option("--reveal/--conceal", help="The private scores. It closes submissions.")
+    ] = None,
 ) -> None:
     """Show or set a shared task's rules. An empty value removes one."""
     benchmark = open_benchmark(name, "any")
@@ -128,6 +132,24 @@ def task(
     )
     values = {field: getattr(benchmark, field) for field in given}
     print(*(f"{field}: {'none' if value in (None, '') else value}" for field, value in values.items()), sep="\n")
+    print(benchmark.closure or "Submissions are open.")
+
+
+@console.commands.command()
+def withdraw(
+    name: console.Name,
+    system: Annotated[str, Argument()],
+    restore: Annotated[bool, Option("--restore", help="Bring it back.")] = False,
+) -> None:
+    """Take a system out of the reports. Its outputs, scores and ratings are kept."""
+    benchmark = open_benchmark(name, "any")
+    from evalhub.benchmarks.changes import set_withdrawn
+    from evalhub.benchmarks.texts import SystemFinder
+    from evalhub.jobs.waiting import finish_here
+
+    chosen = SystemFinder(benchmark).find(system)
+    finish_here(set_withdrawn(benchmark, chosen.pk, not restore))
+    print(f"{'Restored' if restore else 'Withdrew'} {chosen}.")
 
 
 @console.commands.command()

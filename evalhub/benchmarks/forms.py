@@ -1,3 +1,5 @@
+from typing import Any
+
 from django import forms
 
 from evalhub.benchmarks.upload_pages import ManyFiles, OneFile, UploadForm
@@ -28,8 +30,15 @@ class ChangeForm(SettingsForm):
     )
 
 
+class _Deadline(forms.DateTimeField):
+    def to_python(self, value: Any) -> Any:
+        """A day alone includes that day."""
+        moment = super().to_python(value)
+        return moment.replace(hour=23, minute=59, second=59) if moment and ":" not in str(value) else moment
+
+
 class TaskForm(forms.Form):
-    deadline = forms.DateTimeField(
+    deadline = _Deadline(
         required=False,
         label="Deadline, in UTC",
         widget=forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M"),
@@ -50,7 +59,7 @@ class TaskForm(forms.Form):
     revealed = forms.BooleanField(
         required=False,
         label="Reveal the final scores",
-        help_text="Everyone who sees the leaderboard then sees it on the private items.",
+        help_text="Everyone who sees the leaderboard then sees it on the private items, and submissions close.",
     )
 
 

@@ -4,6 +4,7 @@ from functools import cached_property
 from django.conf import settings
 from django.db import models
 from django.urls import reverse
+from django.utils import timezone
 
 from evalhub.fields import JSONText
 from metrics.corpus import CorpusFacts
@@ -52,6 +53,19 @@ class Benchmark(models.Model):
     @property
     def is_shared_task(self) -> bool:
         return bool(self.deadline or self.private_items) or self.quota is not None
+
+    @property
+    def closure(self) -> str:
+        """Why submitters can no longer upload, if so."""
+        if self.revealed:
+            return "Submissions are closed, because the final scores have been revealed."
+        if self.deadline and timezone.now() > self.deadline:
+            return f"Submissions closed on {self.deadline:%Y-%m-%d at %H:%M} UTC."
+        return ""
+
+    def submissions_left(self, submitter: int) -> int | None:
+        """Withdrawn systems and every version count."""
+        return None if self.quota is None else max(self.quota - self.systems.filter(submitter=submitter).count(), 0)
 
     def current_references(self) -> "ReferenceVersion":
         return self.reference_versions.latest("number")

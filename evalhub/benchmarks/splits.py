@@ -19,7 +19,7 @@ def private_items(benchmark: Benchmark, rule: str) -> Flags:
     field, equals, value = rule.partition("=")
     if equals:
         private = np.array([str(each) == value.strip() for each in field_values(benchmark, field.strip())])
-    elif share := re.fullmatch(r"(\d\d?) ?%", rule):
+    elif share := re.fullmatch(r"(\d{1,3}) ?%", rule):
         documents = documents_of(benchmark)
         groups = np.arange(benchmark.item_count) if documents is None else documents
         seed = int.from_bytes(hashlib.sha256(benchmark.split_key.encode()).digest())

@@ -115,5 +115,6 @@ def systems(request: HttpRequest, access: Access) -> HttpResponse:
 @require_POST
 @benchmark_page("owner", "any")
 def withdraw_system(request: HttpRequest, access: Access, system: int) -> HttpResponse:
-    set_withdrawn(access.benchmark, system, "restore" not in request.POST)
+    with errors_as_messages(request):
+        set_withdrawn(access.benchmark, system, "restore" not in request.POST)
     return redirect("systems", access.benchmark.name)

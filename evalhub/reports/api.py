@@ -6,6 +6,7 @@ from ninja import Field, Query, Router, Schema
 
 from evalhub.accounts.access import access_to, signed_in
 from evalhub.benchmarks.readers import MAX_ITEMS
+from evalhub.benchmarks.splits import Split
 from evalhub.benchmarks.upload_endpoints import Text
 from evalhub.pages import download
 from evalhub.reports import options
@@ -56,7 +57,9 @@ def list_items(request: HttpRequest, name: str, query: Query[ItemQuery]) -> list
 
 
 @router.get("/benchmarks/{name}/sources")
-def get_sources(request: HttpRequest, name: str, format: Literal["jsonl", "csv", "xlsx"] = "jsonl") -> HttpResponseBase:
+def get_sources(
+    request: HttpRequest, name: str, format: Literal["jsonl", "csv", "xlsx", "txt"] = "jsonl"
+) -> HttpResponseBase:
     """Every item's id and source: what a submitter needs."""
     return sources_file(access_to(request.user, name), format)
 
@@ -105,9 +108,11 @@ def remove_combination(request: HttpRequest, name: str, criterion: Text = "") ->
 
 
 @router.post("/benchmarks/{name}/snapshots")
-def take_snapshot(request: HttpRequest, name: str) -> dict[str, str]:
+def take_snapshot(request: HttpRequest, name: str, split: Split | None = None) -> dict[str, str]:
     """Freeze the leaderboard under an address that can be cited."""
-    snapshot = freeze(build_report("leaderboard", Board(access_to(request.user, name, "member", "any")), {}))
+    snapshot = freeze(
+        build_report("leaderboard", Board(access_to(request.user, name, "member", "any")), {"split": split})
+    )
     return {"key": snapshot.key, "link": request.build_absolute_uri(snapshot.get_absolute_url())}
 
 

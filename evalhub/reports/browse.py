@@ -10,6 +10,7 @@ from evalhub.benchmarks.models import Item, Output
 from evalhub.pages import download
 from evalhub.reports.columns import Board
 from evalhub.tables import Table, table_bytes
+from metrics.errors import InputError
 from metrics.stats.floats import or_none
 
 
@@ -20,6 +21,12 @@ def find_items(access: Access, query: str) -> QuerySet[Item]:
 
 def sources_file(access: Access, format_name: str) -> FileResponse:
     rows = access.benchmark.items.values_list("key", "source", "keywords")
+    if format_name == "txt":
+        if broken := next((key for key, source, _ in rows if "\n" in source or "\r" in source), None):
+            raise InputError(f"The source of item {broken} has a line break, so choose JSON Lines or CSV.")
+        return download(
+            "".join(f"{source}\n" for _, source, _ in rows).encode(), f"{access.benchmark.name}-sources.txt"
+        )
     header = ["id", "source", "keywords"][: 2 + access.benchmark.has_keywords]
     table = Table(header, [(key, source, ", ".join(keywords))[: len(header)] for key, source, keywords in rows])
     return download(table_bytes(table, format_name), f"{access.benchmark.name}-sources.{format_name}")

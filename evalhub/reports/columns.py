@@ -126,20 +126,26 @@ def _chosen_split(access: Access, asked: Split | None) -> Split:
         return "all"
     if asked not in (None, "public") and not access.sees_private:
         raise InputError("Scores on the private items have not been revealed.")
-    return asked or ("all" if access.is_member else "private" if access.sees_private else "public")
+    return asked or ("all" if access.sees_private else "public")
+
+
+def final_split(access: Access) -> Split | None:
+    """Once it is revealed, the private split ranks the systems, for members too."""
+    return "private" if access.benchmark.private_items and access.benchmark.revealed else None
 
 
 class Board:
     """A benchmark's systems and columns, for one viewer and one request."""
 
     def __init__(self, access: Access, split: Split | None = None) -> None:
-        """By default a member sees all the items, and others the public ones, or the private ones once revealed."""
+        """By default on all the items, or on the public ones for a viewer who may see no more."""
         from evalhub.reports.trust.combined_columns import combined_columns
 
         self.access = access
         self.systems = list(access.benchmark.systems.filter(withdrawn=False))
         columns = [column for source in extensions.column_sources for column in source(access.benchmark, self.systems)]
         self.split = _chosen_split(access, split)
+        self.has_ratings = any(column.kind == "human" for column in columns)
         if self.split != "all":
             own = access.benchmark
             name = f"{self.split}-{cache_key(own.private_items, own.split_key, own.document_field).hex()[:8]}"
@@ -173,12 +179,27 @@ class Board:
     def column(self, name: str, among: Sequence[Column] | None = None) -> Column:
         known = {column.name: column for column in (self.columns if among is None else among)}
         if not (found := known.get(name) or known.get(HUMAN_PREFIX + name)):
-            raise InputError(f"There is no column {name!r} here. The choices are: {listed(list(known)) or 'none'}.")
+            why = f" {self.why_no_ratings}" * (self.has_ratings and not self.human_columns)
+            raise InputError(
+                f"There is no column {name!r} here. The choices are: {listed(list(known)) or 'none'}.{why}"
+            )
         return found
+
+    @property
+    def splits(self) -> tuple[Split, ...]:
+        """Those that the viewer can choose between."""
+        return ("public", "private", "all") if self.access.benchmark.private_items and self.access.sees_private else ()
+
+    @property
+    def why_no_ratings(self) -> str:
+        if self.has_ratings:
+            where = "Choose all the items to see them." if self.splits else "They are revealed with the private ones."
+            return f"People's scores rest on all the items. {where}"
+        return "There are no human ratings yet." + " Run a campaign, or import some." * self.access.is_member
 
     def human_column(self, criterion: str) -> Column:
         if not self.human_columns:
-            raise InputError("There are no human ratings yet. Run a campaign, or import some.")
+            raise InputError(self.why_no_ratings)
         return self.column(criterion, self.human_columns) if criterion else self.human_columns[0]
 
     def row(self, label: str) -> int:

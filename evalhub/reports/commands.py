@@ -52,7 +52,7 @@ def _show(report: "Report", as_json: bool, out: Path | None) -> None:
         parts = [
             "\n".join(report.findings()),
             *tables,
-            "\n".join(report.notes()),
+            "\n".join(report.footnotes()),
             "\n".join(f"{name}: {signature}" for name, signature in report.signatures().items()),
         ]
         print(*filter(None, parts), sep="\n\n")
@@ -118,13 +118,15 @@ def add_combination(
 
 
 @console.add_commands.command("snapshot")
-def add_snapshot(name: console.Name) -> None:
+def add_snapshot(
+    name: console.Name, split: Annotated[str, Option(help="In a shared task: public, private or all.")] = ""
+) -> None:
     """Freeze the leaderboard under an address that can be cited."""
     board = _open_board(name, "any")
     from evalhub.reports.report import build_report
     from evalhub.reports.snapshots import freeze
 
-    print(freeze(build_report("leaderboard", board, {})).get_absolute_url())
+    print(console.site() + freeze(build_report("leaderboard", board, {"split": split})).get_absolute_url())
 
 
 @console.add_commands.command("suite")

@@ -5,7 +5,7 @@ from typing import Any
 from evalhub.accounts.access import Access
 from evalhub.benchmarks.models import Benchmark
 from evalhub.jobs.attempts import shutting_down
-from evalhub.reports.columns import Board
+from evalhub.reports.columns import Board, final_split
 from evalhub.reports.report import build_report
 from evalhub.reports.systems.standings import pairs_of, standings
 
@@ -17,7 +17,7 @@ def refresh_reports(benchmark: Benchmark, **_: Any) -> None:
     steps += [partial(pairs_of, board, column) for column in board.columns if board.systems]
     steps += [lambda: build_report("correlations", board, {}).context()] * (not benchmark.is_graph)
     if benchmark.private_items:
-        steps.append(lambda: standings(Board(board.access, "public")))
+        steps.append(lambda: standings(Board(board.access, final_split(board.access) or "public")))
     for step in steps:
         if not shutting_down.is_set():
             step()

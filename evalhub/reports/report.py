@@ -10,11 +10,12 @@ from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 from django.urls import reverse
 from pydantic import ValidationError
 
-from evalhub.reports.columns import Board, Column
-from evalhub.reports.options import REPORTS, Options
+from evalhub.reports.columns import Board, Column, final_split
+from evalhub.reports.options import REPORTS, OneColumn, Options
 from evalhub.reports.plots import Plot
 from evalhub.tables import FORMATS, Table, table_bytes
 from evalhub.typeset import latex, markdown
+from evalhub.wording import counted
 from metrics.errors import InputError
 
 OptionsT = TypeVar("OptionsT", bound=Options)
@@ -70,6 +71,13 @@ class Report(ABC):
         """How to read it."""
         return []
 
+    def footnotes(self) -> list[str]:
+        """Its notes, with what every report of its kind says."""
+        return self.notes()
+
+    def all_controls(self) -> list[Control]:
+        return self.controls()
+
     def plot(self) -> Plot | None:
         return None
 
@@ -89,7 +97,7 @@ class Report(ABC):
             return table_bytes(Table(header, [[record.get(key) for key in header] for record in records]), format_name)
         if format_name in ("md", "tex"):
             typeset = markdown if format_name == "md" else latex
-            return typeset(self.findings(), self.tables(), self.notes(), self.signatures()).encode()
+            return typeset(self.findings(), self.tables(), self.footnotes(), self.signatures()).encode()
         if format_name not in PLOT_FORMATS:
             raise InputError(f"{format_name!r} is not one of the formats: {', '.join(TABLE_FORMATS + PLOT_FORMATS)}.")
         if not (plot := self.plot()):
@@ -108,6 +116,20 @@ class BoardReport(Report, Generic[OptionsT]):
 
     def signatures(self) -> dict[str, str]:
         return {column.name: column.signature for column in self.columns}
+
+    def footnotes(self) -> list[str]:
+        board, scope = self.board, []
+        if board.split != "all":
+            items = counted(int(board.chosen_items.sum()), f"{board.split} item")
+            scope = [f"These scores are on the {items} alone." + f" {board.why_no_ratings}" * board.has_ratings]
+        elif board.access.benchmark.private_items:
+            scope = ["These scores are on the public and the private items together."]
+        return scope + self.notes()
+
+    def all_controls(self) -> list[Control]:
+        splits = self.board.splits if isinstance(self.options, OneColumn) else ()
+        items = Control("split", "Items", self.board.split, list(zip(splits, splits, strict=True)))
+        return self.controls() + [items] * bool(splits)
 
     @cached_property
     def _items_url(self) -> str:
@@ -136,7 +158,8 @@ def parse_options(options_type: type[OptionsT], values: Mapping[str, Any]) -> Op
 def build_report(name: str, board: Board, values: Mapping[str, Any]) -> BoardReport[Any]:
     entry = REPORTS[name]
     options = parse_options(entry.options, values)
-    if (split := getattr(options, "split", None)) not in (None, board.split):
+    split = (options.split or final_split(board.access)) if isinstance(options, OneColumn) else None
+    if split not in (None, board.split):
         board = Board(board.access, split)
     report: BoardReport[Any] = resolve_name(f"evalhub.reports.{entry.target}")(board, options)
     return report

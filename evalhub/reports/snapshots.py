@@ -20,8 +20,7 @@ def freeze(report: BoardReport[Any]) -> Snapshot:
         "tables": list(map(vars, report.tables())),
         "records": list(report.records()),
     }
-    content |= {"signatures": report.signatures(), "findings": report.findings(), "notes": report.notes()}
-    # As one text, because PostgreSQL would sort the keys.
+    content |= {"signatures": report.signatures(), "findings": report.findings(), "notes": report.footnotes()}
     text = json.dumps(content)
     key = hashlib.sha256(text.encode()).hexdigest()[:16]
     return report.board.access.benchmark.snapshots.get_or_create(key=key, defaults={"content": text})[0]

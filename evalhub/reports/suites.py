@@ -15,7 +15,7 @@ from evalhub.accounts.models import User
 from evalhub.benchmarks.add_benchmark import check_address_name
 from evalhub.benchmarks.models import Benchmark
 from evalhub.figures import shown
-from evalhub.reports.columns import Board, Column
+from evalhub.reports.columns import Board, Column, final_split
 from evalhub.reports.models import Suite
 from evalhub.reports.report import Control, Linked, Report
 from evalhub.reports.systems.standings import Cell, pairs_of, standings
@@ -65,7 +65,7 @@ def remove_suite(suite: Suite, user: Viewer | None) -> None:
 
 class SuiteReport(Report):
     def __init__(self, suite: Suite, accesses: Sequence[Access], column: str) -> None:
-        self.suite, boards = suite, [Board(access) for access in accesses]
+        self.suite, boards = suite, [Board(access, final_split(access)) for access in accesses]
         shared = set.intersection(
             *({c.name for c in board.columns if c.higher_is_better is not None} for board in boards)
         )

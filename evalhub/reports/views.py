@@ -44,7 +44,7 @@ def _answer(
         if format_name := request.GET.get("format"):
             return download(report.file(format_name), f"{filename}.{format_name}")
         template, own = draw(report)
-        texts = {"controls": report.controls(), "findings": report.findings(), "notes": report.notes()}
+        texts = {"controls": report.all_controls(), "findings": report.findings(), "notes": report.footnotes()}
     except InputError as error:
         return render(request, "reports/refused.html", context | {"problem": error}, status=400 if request.GET else 200)
     formats = TABLE_FORMATS + PLOT_FORMATS * report.has_plot
@@ -61,7 +61,8 @@ def report_page(name: str) -> View:
         siblings = [
             (REPORTS[each].title, each)
             for each in others
-            if REPORTS[each].kind == "any" or not access.benchmark.is_graph
+            if (REPORTS[each].kind == "any" or not access.benchmark.is_graph)
+            and (access.sees_outputs or each != "ngrams")
         ]
         context = {"access": access, "title": REPORTS[name].title, "siblings": siblings}
         return _answer(
@@ -85,6 +86,7 @@ def leaderboard(request: HttpRequest, access: Access) -> HttpResponseBase:
         rows = [
             {
                 "system": board.systems[row],
+                "submitter": report.submitters.get(board.systems[row].label),
                 "own": sorter and sorter.cells[row],
                 "cells": mark_safe("".join(c[row] for c in cells)),
             }
@@ -95,7 +97,7 @@ def leaderboard(request: HttpRequest, access: Access) -> HttpResponseBase:
             "sorter": sorter,
             "reverse": reverse,
             "split": board.split,
-            "splits": ("public", "private", "all") if access.benchmark.private_items and access.sees_private else (),
+            "splits": board.splits,
             "rows": rows,
             "described": [system for system in board.systems if system.description],
             "gaps": access.benchmark.current_references().gaps,

@@ -32,6 +32,7 @@ def test_organise_submit_reveal_move_and_delete(instance, browser, write, postgr
         owner.page.select_option("[name=role]", "submitter")
         owner.click("Add or invite", "button")
 
+        owner.look("members")
         guest.create_account(owner.page.get_by_label("Invitation link").input_value(), "team")
         guest.upload_outputs(write("good.txt", OUTPUTS["good"]), "1 submission left")
         expect(guest.page.locator("#live")).not_to_contain_text("under way")
@@ -48,10 +49,11 @@ def test_organise_submit_reveal_move_and_delete(instance, browser, write, postgr
         with pytest.raises(EvalhubError, match="have 0 left"):
             client.upload("task", "poor", OUTPUTS["poor"])
 
+        assert instance.run("invite", "task").stdout.startswith(f"{server.address}/join/")
         assert "revealed: True" in instance.run("task", "task", "--reveal").stdout
         final = client.report("task", "leaderboard")
         owner.click("Leaderboard")
-        owner.click("private")
+        expect(owner.page.locator(".notes")).to_contain_text("2 private items")
         owner.look("final-leaderboard")
         owner.click("Server")
         expect(owner.page.locator("#live")).to_contain_text("models")

@@ -38,6 +38,7 @@ SECTIONS = {
     "graph-statistics": graphs.statistic_rows,
     "graph-sizes": graphs.size_rows,
     "flowgen": graphs.generation_rows,
+    "flowgen-size": graphs.large_run_rows,
     "workers": cluster.sharing_rows,
     "faults": cluster.fault_rows,
     "million": million.rows,

@@ -1,10 +1,6 @@
 """Graph statistics against NetworkX and igraph, large graphs, and FlowGen against SLOW."""
 
-import json
-import os
-import subprocess
 import tempfile
-import time
 from pathlib import Path
 
 import igraph
@@ -14,7 +10,8 @@ import pytest
 
 from metrics.graph import Graph, Reference, score_graphs
 from metrics.graph.splits import split_graph
-from tests.services import COMMAND
+from tests.services import Instance
+from tests.speed.product import command
 from tests.speed.timing import duration, timed, times_faster
 from tests.toy_graphs import edge_lines, network_of, public_graph
 
@@ -77,36 +74,24 @@ def clustered(nodes, edges):
     return Graph(nodes, pairs)
 
 
-def measured(home, job, *arguments):
-    started = time.perf_counter()
-    with subprocess.Popen(
-        [COMMAND, *map(str, arguments)],
-        env=os.environ | {"EVALHUB_HOME": home},
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-    ) as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    assert not status
-    facts = json.loads(output)["runs"][0]["report"]["facts"] if "--json" in arguments else {}
-    result = f"validation AUC {facts['validation_auc']:.3f}" if facts else ""
-    return {
-        "Job": job,
-        "Time": duration(time.perf_counter() - started),
-        "Memory": f"{usage.ru_maxrss / 1e3:,.0f} MB",
-        "": result,
-    }
-
-
 def size_rows():
     with tempfile.TemporaryDirectory() as home:
+        instance, file = Instance(Path(home)), Path(home, "g.csv")
+
+        def row(job, *arguments):
+            return {"Job": job, "Time and memory": command(instance, *arguments)}
+
         for nodes, edges in [(20_000, 85_000), (200_000, 850_000)]:
-            (file := Path(home, "g.csv")).write_text("\n".join(edge_lines(graph := clustered(nodes, edges))))
-            yield measured(home, f"`score`, {len(graph):,} edges", "score", file, "--graph", file)
-            yield measured(home, "`add benchmark`, the same", "add", "benchmark", f"g{nodes}", "--graph", file)
-        file.write_text("\n".join(edge_lines(clustered(50_000, 200_000))))
-        measured(home, "", "add", "benchmark", "large", "--graph", file)
-        yield measured(home, "`flowgen`, 50,000 nodes", "generate", "large", "--generator", "flowgen", "--json")
+            file.write_text("\n".join(edge_lines(graph := clustered(nodes, edges))))
+            yield row(f"`score`, {len(graph):,} edges", "score", file, "--graph", file)
+            yield row("`add benchmark`, the same", "add", "benchmark", f"g{nodes}", "--graph", file)
+
+
+def large_run_rows():
+    with tempfile.TemporaryDirectory() as home:
+        (file := Path(home, "g.csv")).write_text("\n".join(edge_lines(clustered(50_000, 200_000))))
+        (instance := Instance(Path(home))).run("add", "benchmark", "large", "--graph", file)
+        yield {"`flowgen`, 50,000 nodes": command(instance, "generate", "large", "--generator", "flowgen")}
 
 
 def generation_rows():

@@ -85,6 +85,8 @@ def pages(owner, folder, name):
         "API: leaderboard": f"/api/benchmarks/{name}/leaderboard",
         "API: correlations": f"/api/benchmarks/{name}/correlations",
     }
+    for path in paths.values():
+        urlopen(owner.address + path).read()
     return {"Browser: upload one system, until its scores show": duration(uploads[2])} | {
         title: duration(timed(lambda path=path: urlopen(owner.address + path).read())[0])
         for title, path in paths.items()

@@ -66,5 +66,5 @@ def rows():
     yield encoder_row(40)
     with tempfile.TemporaryDirectory() as scratch:
         # How well it is trained makes no difference to the time.
-        train("document-lm", articles(20), folder := Path(scratch, "model"), DecoderOptions(decoder_tokens=3000))
+        train("document-lm", articles(32), folder := Path(scratch, "model"), DecoderOptions(decoder_tokens=3000))
         yield from (writing_row(folder, count) for count in (1, 16))

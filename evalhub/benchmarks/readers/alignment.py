@@ -69,7 +69,9 @@ class ItemIndex:
             moved = self._by_source(table, table.segment_sources)
             return [moved[segment] for segment in table.segments] if moved else table.segments
         if "id" in table.roles:
-            return self.look_up(table, names(table, "id"))
+            ids = names(table, "id")
+            # The usual case needs no index, which for a million ids is large.
+            return range(len(ids)) if ids == self.ids else self.look_up(table, ids)
         if table.has_header:
             table.remarks.append("There is no id column, so rows are matched with items by their order.")
         return None

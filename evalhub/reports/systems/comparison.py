@@ -1,5 +1,6 @@
 """Two systems side by side."""
 
+import json
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
@@ -12,6 +13,7 @@ from evalhub.benchmarks.texts import field_names, field_values, text_lengths
 from evalhub.figures import p_value, shown, with_interval
 from evalhub.reports import options
 from evalhub.reports.browse import references_of
+from evalhub.reports.cache import cached
 from evalhub.reports.columns import Board, ColumnData
 from evalhub.reports.report import BoardReport, Control
 from evalhub.reports.systems.standings import chosen_standing, pairs_of, row_order
@@ -131,25 +133,33 @@ class Comparison(PairReport[options.Comparison]):
 
         return [list(map(example, positions)) for positions in chosen]
 
-    @cached_property
-    def _slicing(self) -> tuple[str, list[Any]]:
+    @property
+    def _slicing(self) -> str:
+        sourced = self.board.access.benchmark.has_sources
+        return self.options.by or f"{'Source' if sourced else 'Mean output'} length, in characters"
+
+    def _sliced_values(self) -> list[Any]:
         benchmark = self.board.access.benchmark
         count = benchmark.item_count
         if self.options.by:
-            return self.options.by, field_values(benchmark, self.options.by)
+            return field_values(benchmark, self.options.by)
         if benchmark.has_sources:
-            return "Source length, in characters", text_lengths(benchmark.items.all(), "source", count).tolist()
+            return list(text_lengths(benchmark.items.all(), "source", count).tolist())
         first, second = (text_lengths(system.outputs.filter(sample=0), "text", count) for system in self.systems)
-        return "Mean output length, in characters", ((first + second) // 2).tolist()
+        return list(((first + second) // 2).tolist())
 
     @cached_property
     def slices(self) -> list[dict[str, Any]]:
         if not self.sees_items:
             return []
+        kind = json.dumps(["slices", self.options.by, *(system.pk for system in self.systems)])
+        return list(cached(self.board, kind, [(self.column,)], lambda *_: self._compute_slices())[0])
+
+    def _compute_slices(self) -> list[dict[str, Any]]:
         # A slice can lie within one document, so its interval is over items.
         sample, slices = Sample(self._data.statistics, self._data.aggregate), []
-        shared = np.flatnonzero(sample.covered.all(axis=0))
-        for name, members in _split([self._slicing[1][at] for at in shared.tolist()]):
+        shared, values = np.flatnonzero(sample.covered.all(axis=0)), self._sliced_values()
+        for name, members in _split([values[at] for at in shared.tolist()]):
             part = sample.jackknife([0, 1], shared[members])
             gap = part.values[0] - part.values[1]
             margin = np.sqrt(((part.pulls[0] - part.pulls[1]) ** 2).sum()) * t_quantile(len(members) - 1)
@@ -236,9 +246,7 @@ class Comparison(PairReport[options.Comparison]):
             for row in self.slices
         ]
         tables = [
-            Table(
-                [self._slicing[0], "Items", *self.labels, "Difference"], rows, f"{self.column.directed_title} by slice"
-            )
+            Table([self._slicing, "Items", *self.labels, "Difference"], rows, f"{self.column.directed_title} by slice")
         ]
         for label, examples in zip(self.labels, self.examples, strict=True):
             rows = [

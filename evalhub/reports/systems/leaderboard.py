@@ -5,6 +5,7 @@ from typing import Any
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
+from evalhub.benchmarks.models import System
 from evalhub.console import comma_separated
 from evalhub.figures import shown
 from evalhub.reports import options
@@ -40,6 +41,16 @@ class Leaderboard(BoardReport[options.Leaderboard]):
             self.board.access.benchmark.item_count if self.board.split == "all" else int(self.board.chosen_items.sum())
         )
 
+    @cached_property
+    def submitters(self) -> dict[str, str]:
+        """By system, as far as the viewer may know them."""
+        board = self.board
+        known = {
+            each.pk: each.label for each in board.systems if each.submitter_id and board.access.sees_submitter_of(each)
+        }
+        rows = System.objects.filter(pk__in=known).values_list("pk", "submitter__username")
+        return {known[pk]: name for pk, name in rows if name}
+
     def document(self) -> dict[str, Any]:
         shared = "title", "kind", "signature", "higher_is_better", "libraries"
         return {
@@ -57,15 +68,16 @@ class Leaderboard(BoardReport[options.Leaderboard]):
             },
             "item_count": self._item_count,
             "split": self.board.split,
-        }
+        } | ({"submitters": self.submitters} if self.submitters else {})
 
     def records(self) -> Iterator[dict[str, Any]]:
         for system, cells in self.document()["systems"].items():
+            about = {"system": system} | ({"submitter": self.submitters.get(system)} if self.submitters else {})
             for column, cell in cells.items():
                 figures = {key: cell[key] for key in ("value", "low", "high", "rank", "cluster", "n", "spread")}
                 best, worst = cell["rank_range"] or (None, None)
                 ranks = {"best_rank": best, "worst_rank": worst}
-                yield {"system": system, "column": column} | figures | ranks | {"signature": cell["signature"]}
+                yield about | {"column": column} | figures | ranks | {"signature": cell["signature"]}
 
     def remarks(self, cell: Cell, decimals: int) -> list[str]:
         fewer = [f"n = {cell.n:,}"] if cell.n and cell.n < self._item_count else []
@@ -78,8 +90,11 @@ class Leaderboard(BoardReport[options.Leaderboard]):
                 [cell.text(decimals), *self.remarks(cell, decimals), *flag_counts(cell.flags, cell.n or 0)]
             )
 
+        def name(label: str) -> str:
+            return f"{label} (by {self.submitters[label]})" if label in self.submitters else label
+
         rows = [
-            [self.board.systems[row].label, self.sorter.cells[row].ranks if self.sorter else ""]
+            [name(self.board.systems[row].label), self.sorter.cells[row].ranks if self.sorter else ""]
             + [text(standing, row) for standing in self.standings]
             for row in self.rows
         ]
@@ -140,8 +155,6 @@ class Leaderboard(BoardReport[options.Leaderboard]):
                 "A copy of the training graph has no distance from it, an edge overlap of 1 and an AUC of 0.5. "
                 "A statistic is the mean over a system's graphs, with their deviation (sd)."
             )
-        if self.board.split != "all":
-            notes.insert(0, f"These scores are on the {counted(self._item_count, f'{self.board.split} item')} alone.")
         if self.sorter.documents and self.sorter.documents < _FEW_DOCUMENTS:
             notes.append(
                 "So few documents can show little about new documents. For claims about these alone, an owner "

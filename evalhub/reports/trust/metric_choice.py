@@ -200,7 +200,7 @@ class MetricChoice(BoardReport[options.Correlation]):
 
     def findings(self) -> list[str]:
         if not self.criteria:
-            return ["There are no human ratings yet. Run a campaign, or import some."]
+            return [self.board.why_no_ratings]
         return [verdict["sentence"] for verdict in self._wanted(self.verdicts)]
 
     def notes(self) -> list[str]:

@@ -40,7 +40,7 @@ def pick(logits: Floats, sampling: Sampling | None, gumbel: Any, *, exact: bool)
 def _kept(scores: Floats, sampling: Sampling, error: float, mass_error: float) -> tuple[Flags, Flags]:
     """The tokens that the filters keep whatever the errors, and those that they may keep."""
     ordered = -np.sort(-scores)
-    fewest = most = min(sampling.top_k or len(scores), np.count_nonzero(ordered > -np.inf))
+    fewest = most = min(sampling.top_k or len(scores), int((ordered > -np.inf).sum()))
     if sampling.top_p < 1:
         fewest, most = _needed(np.exp(ordered[:most] - ordered[0]), sampling.top_p, mass_error)
     surely, maybe = _leading(scores, ordered, fewest, most, error)

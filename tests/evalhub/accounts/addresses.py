@@ -14,7 +14,7 @@ PAGES = {
     "campaigns new-campaign campaign add-preferences pool export-answers take-snapshot change-combination export "
     "runs new-run playground run trainings training trajectory",
     "owner": "add-references settings systems withdraw-system members remove-member remove-column merge-pool "
-    "task delete-benchmark delete-system",
+    "revoke-invitation task delete-benchmark delete-system",
 }
 ENDPOINTS = {
     "viewer": "GET, GET/systems, GET/columns, GET/leaderboard, GET/correlations, GET/items, GET/items/{number}, "
@@ -30,19 +30,19 @@ ENDPOINTS = {
     "GET/trainings/{training}/items, POST/trajectories, GET/trajectories/{trajectory}",
     "owner": "PATCH, POST/references, POST/reference-systems, PATCH/systems/{system}, DELETE/columns/{column}, "
     "POST/pool-merges, GET/members, PUT/members/{username}, DELETE/members/{username}, POST/invitations, "
-    "DELETE, DELETE/systems/{system}",
+    "POST/invitations/revoke, DELETE, DELETE/systems/{system}",
 }
 # What a graph benchmark has. Only it has the first two of each.
 GRAPH_PAGES = (
     "graphs drawing leaderboard head-to-head trade-off history snapshot take-snapshot add-outputs jobs cancel-job "
     "retry-job runs new-run run export settings systems withdraw-system members remove-member task delete-benchmark "
-    "delete-system"
+    "delete-system revoke-invitation"
 )
 GRAPH_ENDPOINTS = (
     "GET/graph, GET/graph/{part}, GET, GET/systems, GET/leaderboard, GET/head-to-head, GET/trade-off, GET/history, "
     "GET/snapshots/{key}, POST/snapshots, POST/outputs, GET/jobs, GET/jobs/{job}, POST/jobs/{job}/cancel, "
     "POST/jobs/{job}/retry, GET/export, POST/runs, GET/runs, GET/runs/{run}, GET/runs/{run}/outputs, PATCH, "
-    "PATCH/systems/{system}, "
+    "PATCH/systems/{system}, POST/invitations/revoke, "
     "GET/members, PUT/members/{username}, DELETE/members/{username}, POST/invitations, DELETE, DELETE/systems/{system}"
 )
 # Outside any benchmark. Those that take a secret, or name a suite, have tests of their own.
@@ -79,6 +79,7 @@ BODY |= {
     "generator": "none",
     "model": "x",
     "first": "x",
+    "link": "x",
     "benchmarks": [],
 }
 STRICT_BODIES = {"POST/reference-systems": {"set": "x"}, "PATCH/campaigns/{campaign}": {}}

@@ -1,4 +1,5 @@
 import json
+import re
 from datetime import timedelta
 from io import BytesIO
 
@@ -9,6 +10,7 @@ from django.utils import timezone
 from evalhub.benchmarks.add_benchmark import plan_benchmark
 from evalhub.benchmarks.add_outputs import plan_outputs, plan_reference_system
 from evalhub.benchmarks.changes import change_settings
+from evalhub.benchmarks.forms import TaskForm
 from evalhub.benchmarks.splits import private_items
 from evalhub.graphs.models import Network
 from evalhub.scoring.add_scores import plan_scores
@@ -61,7 +63,66 @@ def test_a_submitter_sees_the_public_score_until_the_private_one_is_revealed(tas
     for path, status in {"leaderboard?split=private": 400, "history?split=all": 400, f"snapshots/{key}": 404}.items():
         assert submitter.get(f"/api/benchmarks/task/{path}").status_code == status
     change_settings(task, revealed=True)
-    assert (bleu(submitter), bleu(submitter, "?split=public")) == (private, public)
+    assert (bleu(submitter), bleu(member), bleu(submitter, "?split=public")) == (private, private, public)
+    assert "have been revealed" in submit(submitter, "late").text
+    assert 'name="files"' not in submitter.get("/b/task/add/outputs/").text
+    assert b"7 private items alone" in member.get("/api/benchmarks/task/leaderboard?format=tex").getvalue()
+
+
+def test_the_split_cannot_change_under_submitters_and_a_new_one_is_not_revealed(task, client_of):
+    change_settings(task, private_items="50%")
+    submit(client_of("submitter"), "mine")
+    for change in ({"private_items": ""}, {"private_items": "60%"}, {"document_field": "split"}):
+        with pytest.raises(InputError, match="Reveal the final scores first"):
+            change_settings(task, **change)
+    change_settings(task, revealed=True)
+    assert task.private_items == "50%"
+    change_settings(task, private_items="60%", revealed=True)
+    task.refresh_from_db()
+    assert not task.revealed
+
+
+def test_only_members_and_its_own_team_learn_who_submitted_a_system(task, client_of, people, store, write):
+    task.memberships.create(user=people["outsider"], role="submitter")
+    submit(client_of("submitter"), "mine"), submit(client_of("outsider"), "theirs", OUTPUTS[::-1])
+
+    def known(person):
+        return client_of(person).get("/api/benchmarks/task/leaderboard").json()["submitters"]
+
+    assert known("member") == {"mine": "submitter", "theirs": "outsider"} and known("submitter") == {
+        "mine": "submitter"
+    }
+    assert "outsider" not in readable_by(client_of("submitter"), filler(task), ["format=md"]).replace("/outsider/", "")
+    assert "1 submission left" in client_of("submitter").get("/b/task/").text
+
+
+def test_peoples_scores_come_with_the_private_ones(task, client_of, store, write):
+    from annotation.imports.ratings import plan_ratings
+
+    store(plan_outputs, task, [write("a.txt", OUTPUTS)])
+    store(plan_ratings, task, write("r.csv", ["id,system,rater,criterion,score", "1,a,r,fluency,3", "2,a,r,fluency,4"]))
+    client = client_of("submitter")
+    assert "revealed with the private ones" in client.get("/b/task/correlation/").text
+    change_settings(task, revealed=True)
+    assert (
+        "fluency" in client.get("/b/task/correlation/").text and "Choose all the items" in client.get("/b/task/").text
+    )
+
+
+def test_a_day_alone_is_a_deadline_at_its_end():
+    given = {"2030-06-30": "2030-06-30 23:59:59", "2030-06-30 00:00": "2030-06-30 00:00:00"}
+    assert {text: f"{TaskForm().fields['deadline'].clean(text):%F %T}" for text in given} == given
+
+
+def test_an_unused_link_can_be_revoked(task, client_of):
+    owner = client_of("owner")
+    first, second, third = (
+        owner.post("/api/benchmarks/task/invitations", {"role": "owner"}, "application/json").json()["link"]
+        for _ in range(3)
+    )
+    assert owner.post("/api/benchmarks/task/invitations/revoke", {"link": first}, "application/json").status_code == 200
+    owner.post(re.search(r"/b/task/\S+/invitations/\d+/", owner.get("/b/task/settings/members/").text)[0])
+    assert [client_of(None).get(link).status_code for link in (first, second, third)] == [404, 404, 200]
 
 
 def readable_by(client, fill, queries):
@@ -113,8 +174,6 @@ def test_nothing_that_a_submitter_can_reach_holds_a_reference_a_key_or_a_private
 
 def test_nothing_that_a_submitter_can_reach_changes_with_the_test_edges(graph_benchmark, client_of):
     """A node's name must be shown, so no marker can stand for an edge. Stored scores aside, they play no part."""
-    import re
-
     fill, client = filler(graph_benchmark), client_of("submitter")
 
     def seen():
@@ -144,6 +203,7 @@ def test_the_quota_the_deadline_and_other_peoples_names(task, client_of, store, 
     assert submit(client_of("member"), "late").json()["stored"]
     sources = client.get("/api/benchmarks/task/sources").getvalue().splitlines()
     assert json.loads(sources[0]) == {"id": "1", "source": "s 0"}
+    assert client.get("/b/task/items/?format=txt").getvalue().startswith(b"s 0\ns 1\n")
 
 
 def test_a_random_split_keeps_documents_whole_and_a_useless_rule_is_refused(task):
