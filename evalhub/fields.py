@@ -5,7 +5,10 @@ from django.db import models
 
 
 class JSONText(models.JSONField):
-    """JSON kept as it was written. PostgreSQL's own type sorts keys, which would reorder rows, curves and choices."""
+    """JSON kept as it was written. PostgreSQL's own type sorts keys, which would reorder rows, curves and choices.
+
+    To look a key up in SQL, cast the field to `JSONField` first.
+    """
 
     def db_type(self, connection: Any) -> str:
         return "text"

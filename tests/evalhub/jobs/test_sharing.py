@@ -82,7 +82,8 @@ def test_a_dead_or_failing_helpers_piece_is_done_by_the_jobs_own_worker(job, hel
 
     def watcher(fraction, step):
         failing(fraction, step)
-        Piece.objects.filter(holder="", spec__column="ter").update(holder="dead")
+        ters = [piece.pk for piece in Piece.objects.filter(holder="") if piece.spec["column"] == "ter"]
+        Piece.objects.filter(pk__in=ters).update(holder="dead")
 
     assert run_job(job.pk, watcher).state == "done" and failing.done == 0 and len(scores()) == 6
 
