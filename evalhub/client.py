@@ -89,6 +89,10 @@ class Client:
         """A row for each item, with `id` and `source`."""
         return self._frame(benchmark, "sources")
 
+    def edges(self, benchmark: str, part: str = "training") -> Any:
+        """Of a graph benchmark, with `source` and `target`. Other parts: validation, validation-non-edges, nodes."""
+        return self._frame(benchmark, f"graph/{quote(part, safe='')}")
+
     def report(self, benchmark: str, name: str, **options: Any) -> Any:
         """Any report by its endpoint's name, such as head-to-head, with a row for each figure."""
         return self._frame(benchmark, quote(name, safe=""), **options)

@@ -24,7 +24,7 @@ def admit(benchmark: Benchmark, submitter: User, new: Sequence[System]) -> list[
     """Returns a note on the quota."""
     for system in new:
         system.submitter = submitter
-        if len(system.samples) > MOST_SAMPLES and not benchmark.is_graph:
+        if not benchmark.is_graph and len(system.samples) > MOST_SAMPLES:
             raise InputError(f"A submission may have {MOST_SAMPLES} samples at most.")
     if (left := benchmark.submissions_left(submitter.pk)) is None:
         return []

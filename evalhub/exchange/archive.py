@@ -83,7 +83,8 @@ def plan_archive(file: Path, *, name: str = "", public: bool = False, owner: Use
         return benchmark
 
     notes = ["It was public, and is private here unless you pass --public."] * (was_public and not public)
-    summary = f"{name}: {counted(counts['items'], 'item')} and {counted(counts['systems'], 'system')}."
+    data = counted(counts["items"], "item") if counts["items"] else "a graph"
+    summary = f"{name}: {data} and {counted(counts['systems'], 'system')}."
     return Plan(summary, store, ["Part", "Rows"], rows, notes)
 
 

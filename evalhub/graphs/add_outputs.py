@@ -1,5 +1,6 @@
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,12 +12,14 @@ from evalhub.benchmarks.add_outputs import check_system_name, next_version
 from evalhub.benchmarks.models import Benchmark, System
 from evalhub.benchmarks.plans import Plan
 from evalhub.benchmarks.readers.graphs import NamedGraph, read_graph_systems
+from evalhub.benchmarks.readers.graphs.systems import GraphSystem
 from evalhub.benchmarks.submissions import admit, check_own_name
 from evalhub.graphs.models import GraphOutput
 from evalhub.wording import counted
 from metrics.arrays import Floats
 from metrics.errors import InputError
 from metrics.graph import Graph
+from metrics.graph.graphs import pair_keys
 
 
 class Submission(NamedTuple):
@@ -45,6 +48,8 @@ def plan_graph_outputs(
 ) -> Plan:
     network, notes = benchmark.network, list[str]()
     named, test = NamedGraph(network.nodes["kept"], network.training()), network.test()
+    read = read_graph_systems(files, named, notes, dropped=network.nodes["dropped"], system=system.strip())
+    doubts = [doubt for each in read for doubt in _doubts(each, named.graph)]
     submissions = [
         Submission(
             each.name,
@@ -52,13 +57,28 @@ def plan_graph_outputs(
             each.scores_of(test, network.node_count),
             b"".join(part.tobytes() for part in each.scored or ()),
         )
-        for each in read_graph_systems(files, named, notes, dropped=network.nodes["dropped"], system=system.strip())
+        for each in read
     ]
     plan = plan_submissions(
         benchmark, submissions, description=description, new_version=new_version, submitter=submitter
     )
-    plan.notes += notes
-    return plan
+    return replace(plan, notes=[*plan.notes, *notes], warnings=[*plan.warnings, *doubts])
+
+
+def _doubts(system: GraphSystem, training: Graph) -> Iterator[str]:
+    """They rest on the training edges alone, so a submitter may read them."""
+    if system.scored:
+        keys, scores = system.scored
+        if np.isin(keys, pair_keys(training.edges, training.size)).all():
+            yield f"{system.name} scores only training edges, so its AUC will be 0.5. Score the other pairs."
+        elif not np.ptp(scores):
+            yield f"All the scores of {system.name} are equal. To give a graph, remove the score column."
+    edges = np.mean([len(graph) for graph in system.graphs] or [len(training)])
+    if edges > 2 * len(training):
+        yield (
+            f"{system.name} has {edges:,.0f} edges, and the training graph {len(training):,}. "
+            'To give scores for pairs, name their column "score".'
+        )
 
 
 def plan_submissions(
@@ -77,7 +97,11 @@ def plan_submissions(
         if submitter:
             check_own_name(submitter, each.name, stored)
         system = System(benchmark=benchmark, name=each.name, digest=each.digest, description=description)
-        if not (same := next_version(system, stored, new_version)):
+        try:
+            same = next_version(system, stored, new_version)
+        except InputError as error:
+            raise InputError(f"{error} Send its graphs and its scores together.") from None
+        if not same:
             # Its drawing would then show them.
             system.copies_references = any(graph.has(test.edges).mean() > 0.5 for graph in each.graphs)
             new.append((system, each))

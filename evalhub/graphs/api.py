@@ -4,7 +4,7 @@ from django.http import FileResponse, HttpRequest
 from ninja import Field, Router, Schema
 
 from evalhub.accounts.access import access_to
-from evalhub.graphs.downloads import Part, part_table
+from evalhub.graphs.downloads import Part, notes_for, part_table
 from evalhub.graphs.models import Network
 from evalhub.pages import download
 from evalhub.tables import table_bytes
@@ -23,7 +23,9 @@ class NetworkOut(Schema):
 
 @router.get("/benchmarks/{name}/graph", response=NetworkOut)
 def get_graph(request: HttpRequest, name: str) -> Network:
-    return access_to(request.user, name, kind="graph").benchmark.network
+    network: Network = (access := access_to(request.user, name, kind="graph")).benchmark.network
+    network.notes = notes_for(access)
+    return network
 
 
 @router.get("/benchmarks/{name}/graph/{part}")

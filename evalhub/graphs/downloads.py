@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from evalhub.accounts.access import Access
 from evalhub.graphs.models import Network
 from evalhub.tables import Table
 
@@ -14,3 +15,9 @@ def part_table(network: Network, part: Part) -> Table:
         return Table(["node"], [[name] for name in nodes])
     pairs = network.training().edges if part == "training" else network.validation()[part != "validation"]
     return Table(["source", "target"], [[nodes[first], nodes[second]] for first, second in pairs.tolist()])
+
+
+def notes_for(access: Access) -> list[str]:
+    """All but the last are about the files, whose names and sizes may point to a public copy of the whole graph."""
+    notes: list[str] = access.benchmark.network.notes
+    return notes if access.is_member else notes[-1:]

@@ -26,7 +26,10 @@ class GraphBenchmarkForm(UploadForm, SettingsForm):
 
 class GraphOutputsForm(OutputsForm):
     title = "Upload graphs"
-    introduction = "Each file is one system, named after the file. With a system name, all are that system's."
+    introduction = (
+        "Each file is one system, named after the file. With a system name, all are that system's. "
+        "Send a system's graphs and scores together."
+    )
 
     files = ManyFiles(
         help_text=f"{_FORMATS} NAME.scores.csv, with source, target and score, has NAME's scores for pairs."

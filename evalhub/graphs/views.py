@@ -12,7 +12,7 @@ from evalhub.benchmarks.upload_pages import upload_page
 from evalhub.generation.models import Run
 from evalhub.generation.runs import start_runs, waiting_jobs
 from evalhub.graphs.add_benchmark import plan_graph_benchmark
-from evalhub.graphs.downloads import Part, part_table
+from evalhub.graphs.downloads import Part, notes_for, part_table
 from evalhub.graphs.forms import GraphBenchmarkForm, GraphRunForm
 from evalhub.graphs.models import GraphScores
 from evalhub.graphs.plots import degree_plot, run_plots
@@ -45,7 +45,7 @@ def graphs(request: HttpRequest, access: Access) -> HttpResponseBase:
     training = rows.filter(system__is_reference=True).first()
     page = Paginator(rows.filter(system__is_reference=False), 11).get_page(request.GET.get("page"))
     cards = [(row, degree_plot(row.degrees, training.degrees)) for row in [training, *page]] if training else []
-    context = {"access": access, "network": network, "parts": get_args(Part), "page": page, "cards": cards}
+    context = {"access": access, "notes": notes_for(access), "parts": get_args(Part), "page": page, "cards": cards}
     return render(
         request, "graphs/graphs.html", context | {"most_nodes": drawings.MOST_NODES, "most_edges": drawings.MOST_EDGES}
     )

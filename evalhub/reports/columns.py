@@ -193,7 +193,7 @@ class Board:
     @property
     def why_no_ratings(self) -> str:
         if self.has_ratings:
-            where = "Choose all the items to see them." if self.splits else "They are revealed with the private ones."
+            where = 'They are under the split "all".' if self.splits else "They are revealed with the private ones."
             return f"People's scores rest on all the items. {where}"
         return "There are no human ratings yet." + " Run a campaign, or import some." * self.access.is_member
 

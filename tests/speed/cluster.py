@@ -55,7 +55,10 @@ def sharing_rows():
             )
             return float(seconds), site.client.leaderboard(name).iloc[0].to_dict()
 
-        jobs, results = {"USIM of 5,000 outputs": (scoring, 5000, 1000), "Generating 640 outputs": (writing, 640, 96)}, {}
+        jobs, results = (
+            {"USIM of 5,000 outputs": (scoring, 5000, 1000), "Generating 640 outputs": (writing, 640, 96)},
+            {},
+        )
         for workers, core in enumerate(sorted(os.sched_getaffinity(0))[:2], 1):
             site.start_worker(f"host{workers}", cores={core})
             site.wait_until_ready(2 * workers)

@@ -5,7 +5,7 @@ import { choiceRow, sliderRow } from "./rows.js";
 
 export const letter = (index) => `Text ${"ABCDEFGH"[index]}`;
 const legend = (question, text = question.question) => [h("strong", { class: "name" }, `${question.title}. `), text];
-const closest = (question, end) => `“${question.anchors.at(end)[0]}”`;
+const closest = (question, end) => `“${question.anchors.at(end).filter(Boolean).at(-1)}”`;
 const eachText = (screen) => screen.texts.map((_, index) => [index, letter(index)]);
 const marking = (question, screen, slot, { categories }) =>
   markingRow(slot("marks"), legend(question, "Mark each error: select it, or tap its first and last word."), screen.pieces, categories);
@@ -24,21 +24,21 @@ export const PROTOCOLS = {
   },
   pairwise: {
     keys: "1 text A · 2 tie · 3 text B",
-    rows: (question, screen, slot) => [choiceRow(slot("winner"), legend(question, `Which text is closer to ${closest(question, -1)}?`),
+    rows: (question, screen, slot) => [choiceRow(slot("winner"), legend(question, `Which text is closer to this? ${closest(question, -1)}`),
       [["a", letter(0)], ["tie", "About the same"], ["b", letter(1)]], "short")],
     answer: ({ winner }) => ({ ranks: { a: [1, 2], tie: [1, 1], b: [2, 1] }[winner] }),
   },
   ranking: {
     keys: "Digits give each text its place",
     rows: (question, screen, slot) => eachText(screen).map(([index, name]) => choiceRow(slot(index),
-      legend(question, `Place of ${name}` + (index ? "" : `, where 1 is closest to ${closest(question, -1)}. Texts can share a place.`)),
+      legend(question, `Place of ${name}` + (index ? "" : `. Texts can share a place, and 1 is closest to this: ${closest(question, -1)}`)),
       eachText(screen).map(([place]) => [place + 1]), "short")),
     answer: (values, screen) => ({ ranks: screen.texts.map((_, index) => values[index]) }),
   },
   "best-worst": {
     keys: "Digits choose a text",
     rows: (question, screen, slot) => [["best", -1], ["worst", 0]].map(([name, end]) =>
-      choiceRow(slot(name), legend(question, `Which text is closest to ${closest(question, end)}?`), eachText(screen), "short")),
+      choiceRow(slot(name), legend(question, `Which text is closest to this? ${closest(question, end)}`), eachText(screen), "short")),
     fault: ({ best, worst }) => best === worst && "Choose two different texts.",
     answer: ({ best, worst }, screen) => ({ ranks: screen.texts.map((_, index) => (index === best ? 1 : index === worst ? 3 : 2)) }),
   },

@@ -2,12 +2,13 @@
 import { h } from "./dom.js";
 import { letter, PROTOCOLS } from "./protocols.js";
 
+// On a phone, a text this short stays in view above the questions. No text is ever cut off.
+const LONGEST_PINNED = 200;
 const CONTEXT_TITLES = { source: "Source", reference: "Reference", left: "Text before", right: "Text after" };
 
 function textCard(title, text, kind, id) {
   const body = text.trim() ? h("p", { class: "text", dir: "auto", id }, text) : h("p", { class: "muted", id }, "This text is empty.");
-  // It can scroll, so the keyboard must reach it.
-  return h("section", { class: `card ${kind}`, tabindex: 0, "aria-label": title }, h("h2", { class: "label" }, title), body);
+  return h("section", { class: `card ${kind}`, "aria-label": title }, h("h2", { class: "label" }, title), body);
 }
 
 export class View {
@@ -28,7 +29,7 @@ export class View {
     const after = context(parts.filter((part) => part === "right"));
     const texts = screen.pieces ? [] : screen.texts.length > 1
       ? [h("div", { class: "lineup" }, screen.texts.map((text, index) => textCard(letter(index), text, "candidate")))]
-      : [textCard("Text to rate", screen.texts[0], "subject", "text")];
+      : [textCard("Text to rate", screen.texts[0], screen.texts[0].length > LONGEST_PINNED || screen.texts[0].includes("\n") ? "subject" : "subject pinned", "text")];
     const rows = this.rows.map((row) => row.element);
     this.elements = [...context(parts.filter((part) => part !== "right")), ...texts, ...rows.splice(0, screen.pieces ? 1 : 0), ...after, ...rows];
   }

@@ -36,7 +36,9 @@ class HeadToHead(BoardReport[options.HeadToHead]):
 
     def __init__(self, board: Board, options: options.HeadToHead) -> None:
         super().__init__(board, options)
-        self.standing = chosen_standing(board, options.column, 2)
+        # A graph's other columns have one figure a system, and so no tests.
+        self.is_graph = board.access.benchmark.is_graph
+        self.standing = chosen_standing(board, options.column or "link_auc" * self.is_graph, 2)
         self.column, self.columns = self.standing.column, [self.standing.column]
         self.baseline = board.row(options.baseline) if options.baseline else None
         self.order = [row for row in row_order(board, self.standing) if self.standing.cells[row].value is not None]
@@ -107,6 +109,8 @@ class HeadToHead(BoardReport[options.HeadToHead]):
 
     def findings(self) -> list[str]:
         tested, different = (int(flags.sum()) // 2 for flags in (present(self.deciding), self.deciding < LEVEL))
+        if not tested and self.is_graph and self.column.name != "link_auc":
+            return [f"{self.column.title} has no test. Of a graph's columns, only Link AUC has."]
         if not tested:
             return [
                 f"No pair can be tested on {self.column.title}: that takes scores of two or more items that both have."
@@ -132,7 +136,12 @@ class HeadToHead(BoardReport[options.HeadToHead]):
     def controls(self) -> list[Control]:
         return [
             self.column_control("column", "Column", self.column),
-            Control("test", "Test", self.options.test, list(_TESTS.items())),
+            Control(
+                "test",
+                "Test",
+                self.options.test,
+                list((_TESTS | ({"jackknife": "DeLong"} if self.is_graph else {})).items()),
+            ),
             self.system_control("baseline", "Baseline", self.options.baseline, "All pairs"),
         ]
 
@@ -141,9 +150,7 @@ class HeadToHead(BoardReport[options.HeadToHead]):
             return super().context()
         labels = {row: self.board.systems[row].label for row in self.order}
         quoted = {row: quote(label, safe="") for row, label in labels.items()}
-        page = reverse(
-            "graphs" if self.board.access.benchmark.is_graph else "comparison", args=[self.board.access.benchmark.name]
-        )
+        page = reverse("graphs" if self.is_graph else "comparison", args=[self.board.access.benchmark.name])
         start = escape(f"{page}?column={quote(self.column.name, safe='')}&")
         gaps, deciding, sign = self.pairs.differences.tolist(), self.deciding.tolist(), self.column.sign
 

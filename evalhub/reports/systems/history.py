@@ -21,7 +21,8 @@ class History(BoardReport[options.History]):
         self.standing = chosen_standing(board, options.column)
         self.column, self.columns = self.standing.column, [self.standing.column]
         self.names = Counter(system.name for system in board.systems)
-        named = options.system or self.names.most_common(1)[0][0]
+        uploaded = {system.name for system in board.systems if not system.is_reference}
+        named = options.system or max(self.names, key=lambda name: (name in uploaded, self.names[name]))
         self.name = named if named in self.names else board.systems[board.row(named)].name
         self.versions = list(self._versions())
 

@@ -136,7 +136,9 @@ class Leaderboard(BoardReport[options.Leaderboard]):
         figures = in_words(
             [f"{each.column.title} {shown(each.cells[row].value, each.column.decimals)}" for each in checks]
         )
-        return f"On {column.title}, {self.board.systems[row].label} comes first. Beside that stand {figures}."
+        copies = "copy" in standings(self.board, [self.board.column("distance")])[0].cells[row].flags
+        first = f"{self.board.systems[row].label} comes first" + ", but only by copying the training graph" * copies
+        return f"On {column.title}, {first}. Beside that stand {figures}."
 
     def notes(self) -> list[str]:
         if not self.sorter:

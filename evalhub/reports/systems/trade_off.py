@@ -98,7 +98,13 @@ class TradeOff(BoardReport[options.TradeOff]):
         line = sorted((mark for mark in marks if mark.stands_out), key=lambda mark: mark.x)
         titles = [column.directed_title for column in self.columns]
         return (
-            Plot(titles[0], titles[1], marks, line, caption="Green is the Pareto front. Bars are 95% intervals.")
+            Plot(
+                titles[0],
+                titles[1],
+                marks,
+                line,
+                caption="Green is the Pareto front. " * bool(line) + "Bars are 95% intervals.",
+            )
             if marks
             else None
         )

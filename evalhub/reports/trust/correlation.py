@@ -17,7 +17,7 @@ from metrics.stats.floats import or_none
 from metrics.stats.meta import COEFFICIENTS, STATISTICS, Side, evaluate
 
 LEVELS = {
-    "system": "One point for each system, with the leaderboard's scores. Does the metric order systems as people do?",
+    "system": "One point for each system, with its overall scores. Does the metric order systems as people do?",
     "pooled": "One point for each output, all items together. Does the metric tell good outputs from bad ones?",
     "item": "Across systems within each item, then averaged. Does the metric pick the better output for one input?",
 }

@@ -104,9 +104,7 @@ def test_peoples_scores_come_with_the_private_ones(task, client_of, store, write
     client = client_of("submitter")
     assert "revealed with the private ones" in client.get("/b/task/correlation/").text
     change_settings(task, revealed=True)
-    assert (
-        "fluency" in client.get("/b/task/correlation/").text and "Choose all the items" in client.get("/b/task/").text
-    )
+    assert "fluency" in client.get("/b/task/correlation/").text and "under the split" in client.get("/b/task/").text
 
 
 def test_a_day_alone_is_a_deadline_at_its_end():

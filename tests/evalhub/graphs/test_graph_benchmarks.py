@@ -8,6 +8,7 @@ from sklearn.metrics import roc_auc_score
 from evalhub.arrays import pack
 from evalhub.benchmarks.add_benchmark import plan_benchmark
 from evalhub.benchmarks.add_outputs import plan_outputs
+from evalhub.benchmarks.changes import change_settings
 from evalhub.exchange.archive import plan_archive, write_archive
 from evalhub.generation.runs import start_runs
 from evalhub.graphs import work
@@ -50,8 +51,10 @@ def test_the_leaderboard_ranks_by_distance_and_a_copy_cannot_hide(towns):
     narrow = report_of(towns, "leaderboard", columns="triangles")
     assert list(narrow.document()["columns"]) == ["triangles", "edge_overlap", "link_auc"]
     assert narrow.findings() == [
-        "On Triangles, copy comes first. Beside that stand Edge overlap 1.000 and Link AUC 0.500."
+        "On Triangles, copy comes first, but only by copying the training graph. "
+        "Beside that stand Edge overlap 1.000 and Link AUC 0.500."
     ]
+    assert report_of(towns, "head-to-head").column.name == "link_auc" and report_of(towns, "history").name == "copy"
 
 
 def test_uploaded_scores_get_scikit_learns_auc_with_an_interval(towns, store, write):
@@ -129,3 +132,31 @@ def test_the_api_creates_uploads_and_generates(db, client_of, write, run_jobs):
     board = client.get("/api/benchmarks/g/leaderboard").json()
     assert list(board["columns"]) == ["distance", "edge_overlap", "link_auc", "gini"]
     assert board["systems"]["adamic-adar"]["link_auc"]["rank"] == 1
+
+
+def test_a_submitter_uploads_within_the_quota_and_learns_no_file_name(graph_benchmark, client_of, write, run_jobs):
+    change_settings(graph_benchmark, quota=2)
+    client, training = client_of("submitter"), graph_benchmark.network.training().edges.tolist()
+
+    def submit(name, lines):
+        with write(name, lines).open("rb") as file:
+            return client.post("/api/benchmarks/towns/outputs", {"files": file}).json()
+
+    assert submit("a.txt", [f"{a:03} {b:03}" for a, b in training[::2]])["stored"]
+    scores = ["source,target,score", *(f"{a:03},{b:03},{a}" for a, b in training)]
+    assert "only training edges" in submit("b.csv", scores)["warnings"][0]
+    assert "have 0 left" in submit("c.txt", ["000 001"])["detail"]
+    run_jobs()
+    board = client.get("/api/benchmarks/towns/leaderboard").json()
+    assert (
+        board["submitters"] == {"a": "submitter", "b": "submitter"} and board["systems"]["a"]["distance"]["rank"] == 1
+    )
+    for path in ("/b/towns/graphs/", "/api/benchmarks/towns/graph"):
+        assert ["towns.csv" in each.get(path).text for each in (client, client_of("member"))] == [False, True]
+
+
+def test_what_looks_like_a_mix_up_of_scores_and_edges_gets_a_warning(graph_benchmark, write):
+    pairs = [f"{a:03},{b:03},1" for a in range(120) for b in range(a)]
+    for column, warning in {"score": "are equal", "weight": "name their column"}.items():
+        plan = plan_outputs(graph_benchmark, [write("x.csv", [f"source,target,{column}", *pairs])])
+        assert any(warning in each for each in plan.warnings)
