@@ -65,13 +65,14 @@ def assignments(settings: Iterable[str]) -> dict[str, str]:
     return values
 
 
-def site(served: str = "") -> str:
-    """The public address, or else the one that this home folder was last `served` at."""
-    remembered = home_folder() / "address"
-    if served:
-        remembered.write_text(served)
-    own = remembered.read_text() if remembered.exists() else ""
-    return os.environ.get("EVALHUB_URL", "").rstrip("/") or own or "http://127.0.0.1:8000"
+def address_file() -> Path:
+    """It holds the address that this home folder was last served at."""
+    return home_folder() / "address"
+
+
+def site() -> str:
+    served = file.read_text() if (file := address_file()).exists() else ""
+    return os.environ.get("EVALHUB_URL", "").rstrip("/") or served or "http://127.0.0.1:8000"
 
 
 def say(*lines: str) -> None:

@@ -5,7 +5,7 @@ import socket
 import subprocess
 from functools import partial
 
-from evalhub.console import site
+from evalhub.console import address_file, site
 from evalhub.home import start_django
 from evalhub.jobs.queues import JOBS_AT_ONCE
 from evalhub.processes import PYTHON_MODULE, supervise, workers
@@ -19,12 +19,13 @@ def run_server(host: str, port: int, *, demo: bool, queues: list[str]) -> None:
     name = socket.gethostname() if host in _EVERY_ADDRESS else f"[{host}]" if ":" in host else host
     os.environ["EVALHUB_HOSTS"] = f"{os.environ.get('EVALHUB_HOSTS', '')} {name}"
     address = f"http://{name}:{listener.getsockname()[1]}"
-    first_account, public = _prepare(demo), site(address)
+    first_account = _prepare(demo)
+    address_file().write_text(address)
 
     def announce() -> None:
         lines = [f"evalhub is running at {address}/ (Ctrl-C stops it)"]
         if first_account:
-            lines.append(f"Create the first account with this one-time link: {public}{first_account}")
+            lines.append(f"Create the first account with this one-time link: {site()}{first_account}")
         print("\n".join(lines), flush=True)
 
     options = "--preload --workers 2 --threads 8 --graceful-timeout 3 --log-level warning --no-control-socket"

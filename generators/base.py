@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from generators.decoding.runtime.writer import Writer
 
 EXAMPLE = Problem("It rains.", "It is grey.", "It is wet.", ("rain",))
+# A worker's piece should be many times what a generator writes at once.
+PIECE_BATCHES = 8
 SoftLoss = Callable[["Draft"], "Tensor"]
 
 
@@ -133,14 +135,17 @@ class Generator(Part[PartOptionsT], ABC):
     differentiates: ClassVar[bool] = False
     # How many items it may work on at once.
     concurrency = 1
-    # How many items a worker takes at a time. Unset: many times what it writes at once.
-    piece_size = 0
     # The tasks that it can do. Empty: any.
     tasks: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, name: str, options: PartOptionsT, constraints: Sequence[Constraint[Any]]) -> None:
         super().__init__(name, options)
         self.constraints = list(constraints)
+
+    @property
+    def piece_size(self) -> int:
+        """How many items a worker takes at a time."""
+        return PIECE_BATCHES * self.concurrency
 
     def check(self) -> None:
         """Refuse what cannot work, without loading any model."""

@@ -18,6 +18,7 @@ from evalhub.benchmarks.models import Benchmark, System
 from evalhub.benchmarks.staging import temporary_stage
 from evalhub.benchmarks.upload_endpoints import Text, UploadIn, UploadOut, answer_files, answer_upload
 from evalhub.console import comma_separated
+from evalhub.jobs.control import wake_worker
 
 router = Router(tags=["benchmarks"])
 
@@ -156,7 +157,7 @@ def list_systems(request: HttpRequest, name: str) -> QuerySet[System]:
 @router.patch("/benchmarks/{name}/systems/{system}", response=SystemOut)
 def change_system(request: HttpRequest, name: str, system: int, body: SystemIn) -> System:
     benchmark = access_to(request.user, name, "owner", "any").benchmark
-    set_withdrawn(benchmark, system, body.withdrawn)
+    wake_worker(set_withdrawn(benchmark, system, body.withdrawn))
     return get_object_or_404(benchmark.systems, pk=system)
 
 

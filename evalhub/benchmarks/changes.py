@@ -61,7 +61,7 @@ def set_withdrawn(benchmark: Benchmark, system_id: int, withdrawn: bool) -> list
     if benchmark.is_graph and benchmark.systems.filter(pk=system_id, is_reference=True).exists():
         raise InputError("The training graph cannot be withdrawn.")
     restored = benchmark.systems.filter(pk=system_id).update(withdrawn=withdrawn) and not withdrawn
-    wake_worker(jobs := queue_scoring(benchmark) if restored else [])
+    jobs = queue_scoring(benchmark) if restored else []
     for follow in extensions.after_withdrawal:
         follow(benchmark)
     return jobs

@@ -116,5 +116,5 @@ def systems(request: HttpRequest, access: Access) -> HttpResponse:
 @benchmark_page("owner", "any")
 def withdraw_system(request: HttpRequest, access: Access, system: int) -> HttpResponse:
     with errors_as_messages(request):
-        set_withdrawn(access.benchmark, system, "restore" not in request.POST)
+        wake_worker(set_withdrawn(access.benchmark, system, "restore" not in request.POST))
     return redirect("systems", access.benchmark.name)

@@ -20,7 +20,7 @@ from generators.tasks import Item
 from metrics.errors import InputError
 from metrics.stats.floats import or_none
 
-_PIECE_BATCHES, _MOST_PIECES = 8, 2000
+_MOST_PIECES = 2000
 
 
 class ItemWriter:
@@ -60,8 +60,7 @@ def generate(attempt: Attempt) -> None:
     run, generator = writer.run, writer.recipe.generator
     if not run.trial:
         _adopt_outputs(run)
-    at_once = max(generator.concurrency, getattr(generator.options, "batch_size", 1))
-    size = max(generator.piece_size or _PIECE_BATCHES * at_once, run.item_count // _MOST_PIECES)
+    size = max(generator.piece_size, run.item_count // _MOST_PIECES)
     ranges = [[start, min(start + size, run.item_count)] for start in range(0, run.item_count, size)]
     for _ in share(attempt, ranges, writer, writer.report):
         pass

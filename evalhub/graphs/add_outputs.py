@@ -19,7 +19,7 @@ from evalhub.wording import counted
 from metrics.arrays import Floats
 from metrics.errors import InputError
 from metrics.graph import Graph
-from metrics.graph.graphs import pair_keys
+from metrics.graph.graphs import among
 
 
 class Submission(NamedTuple):
@@ -69,7 +69,7 @@ def _doubts(system: GraphSystem, training: Graph) -> Iterator[str]:
     """They rest on the training edges alone, so a submitter may read them."""
     if system.scored:
         keys, scores = system.scored
-        if np.isin(keys, pair_keys(training.edges, training.size)).all():
+        if among(training.keys, keys).all():
             yield f"{system.name} scores only training edges, so its AUC will be 0.5. Score the other pairs."
         elif not np.ptp(scores):
             yield f"All the scores of {system.name} are equal. To give a graph, remove the score column."

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import Field
 
-from generators.base import BatchGenerator, ProblemError
+from generators.base import PIECE_BATCHES, BatchGenerator, ProblemError
 from generators.decoding.local import LocalGenerator, LocalOptions
 from generators.tasks import Problem
 from metrics.errors import InputError
@@ -43,7 +43,10 @@ OptionsT = TypeVar("OptionsT", bound=LocalOptions)
 
 class Ordinary(LocalGenerator[OptionsT], BatchGenerator[OptionsT]):
     guided = False
-    piece_size = _MOST_ROWS
+
+    @property
+    def piece_size(self) -> int:
+        return _MOST_ROWS
 
     def sampling(self) -> dict[str, Any] | None:
         return None
@@ -109,7 +112,10 @@ class Beam(Ordinary[BeamOptions]):
 
     title = "Beam search"
     options_type = BeamOptions
-    piece_size = 8
+
+    @property
+    def piece_size(self) -> int:
+        return PIECE_BATCHES
 
     def rows_for(self, prompt: int) -> int:
         """In a batch, rounding could reorder two beams unseen."""

@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import Field, field_validator
 
 from generators import helpers
-from generators.base import BatchGenerator, Generator, PartOptions
+from generators.base import PIECE_BATCHES, BatchGenerator, Generator, PartOptions
 from generators.tasks import Problem
 from generators.time_control.collection import LONGEST_DOCUMENT
 from metrics.documents import Document
@@ -105,6 +105,10 @@ class LongGenerator(BatchGenerator[OptionsT]):
     @abstractmethod
     def prepare(self, manuscript: "Manuscript", before: Document, after: Document) -> "Manuscript":
         """From one that only continues the text before."""
+
+    @property
+    def piece_size(self) -> int:
+        return PIECE_BATCHES * self.options.batch_size
 
     def decode_all(
         self, problems: Sequence[Problem], seeds: Sequence[int], on_step: Callable[[], None]
