@@ -20,9 +20,8 @@ from annotation.results.agreement import agreement_document
 from annotation.results.methods import methods_paragraph
 from annotation.results.raters import RaterRecord, rater_records, set_excluded
 from annotation.results.views import answers_file
-from evalhub.accounts.access import access_to
-from evalhub.benchmarks.upload_endpoints import StrictIn, Text, UploadIn, UploadOut, answer_files
-from evalhub.corrections.endpoints import (
+from evalhub.benchmarks.access import access_to
+from evalhub.benchmarks.corrections.endpoints import (
     Confirmation,
     DeletionOut,
     DryRun,
@@ -33,6 +32,8 @@ from evalhub.corrections.endpoints import (
     answer_deletion,
     answer_edit,
 )
+from evalhub.benchmarks.uploads.endpoints import UploadIn, UploadOut, answer_files
+from evalhub.common.schemas import StrictIn, Text
 
 router = Router(tags=["ratings"])
 
@@ -212,7 +213,7 @@ def delete_criterion(request: HttpRequest, name: str, criterion: int, confirmati
 
 @router.get("/benchmarks/{name}/pools/{pool}/raters", response=list[RaterRecord])
 def list_raters(request: HttpRequest, name: str, pool: int) -> list[RaterRecord]:
-    return rater_records(_pool(request, name, pool), identified=access_to(request.user, name).is_owner)
+    return rater_records(_pool(request, name, pool), identified=access_to(request.user, name).sees_rater_ids)
 
 
 @router.patch("/benchmarks/{name}/pools/{pool}/raters/{rater}", response=ExclusionIn)

@@ -7,8 +7,8 @@ from django.utils.crypto import salted_hmac
 
 from annotation import models
 from annotation.results.people import names_a_person
+from evalhub.benchmarks.archive_parts import Keys, Part, Row, new_uuid
 from evalhub.benchmarks.models import Output, System
-from evalhub.exchange.parts import Keys, Part, Row, new_uuid
 
 
 def _rater_leaves(row: Row, identified: bool) -> None:

@@ -1,15 +1,15 @@
 from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from evalhub import console
-from evalhub.benchmarks.upload_commands import add_to, open_benchmark, run_upload
-from evalhub.console import print_json, table
-from evalhub.figures import shown
-from evalhub.wording import counted
+from evalhub.benchmarks.uploads.commands import open_benchmark, run_upload
+from evalhub.common import console
+from evalhub.common.console import print_json, table
+from evalhub.common.figures import shown
+from evalhub.common.wording import counted
 
 Site = Annotated[str, Option(help="The server's address, for the link.")]
 PoolName = Annotated[str, Argument(metavar="POOL", help="A campaign, or an imported pool.")]
@@ -33,8 +33,16 @@ def add_ratings(
     dry_run: console.DryRun = False,
 ) -> None:
     """Import human ratings."""
-    options: dict[str, Any] = {"pool": pool, "scale": scale, "lower_is_better": lower_is_better, "replace": replace}
-    add_to(name, "annotation.imports.ratings:plan_ratings", dry_run, file, missing=missing, **options)
+    benchmark = open_benchmark(name)
+    from annotation.imports.ratings import plan_ratings
+
+    run_upload(
+        benchmark,
+        lambda: plan_ratings(
+            benchmark, file, pool=pool, scale=scale, missing=missing, lower_is_better=lower_is_better, replace=replace
+        ),
+        dry_run,
+    )
 
 
 @console.add_commands.command("preferences")
@@ -46,7 +54,10 @@ def add_preferences(
     dry_run: console.DryRun = False,
 ) -> None:
     """Import choices between two outputs."""
-    add_to(name, "annotation.imports.preferences:plan_preferences", dry_run, file, pool=pool, replace=replace)
+    benchmark = open_benchmark(name)
+    from annotation.imports.preferences import plan_preferences
+
+    run_upload(benchmark, lambda: plan_preferences(benchmark, file, pool=pool, replace=replace), dry_run)
 
 
 @console.add_commands.command("campaign")
@@ -163,7 +174,7 @@ def answers(
     benchmark = open_benchmark(name)
     from annotation.results.export import export_answers
     from annotation.results.pools import find_pool
-    from evalhub.tables import save
+    from evalhub.common.tables import save
 
     format_name = out.suffix.lower().removeprefix(".")
     found = export_answers(find_pool(benchmark, pool), format_name, identified=worker_ids, with_excluded=excluded)
@@ -201,7 +212,7 @@ def add_mt_metrics_eval(
     dry_run: console.DryRun = False,
 ) -> None:
     """Create a benchmark from a test set in the layout of mt-metrics-eval."""
-    from evalhub.home import start_django
+    from evalhub.common.home import start_django
 
     start_django()
     from annotation.imports.mt_metrics_eval import plan_layout

@@ -6,7 +6,7 @@ from annotation.corrections.pools import POOLS
 from annotation.imports import pages as imports
 from annotation.rating import page as rating
 from annotation.results import views as results
-from evalhub.corrections.pages import correction_urls
+from evalhub.benchmarks.corrections.pages import correction_urls
 
 urlpatterns = [
     path("b/<name>/add/ratings/", imports.add_ratings, name="add-ratings"),

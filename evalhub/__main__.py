@@ -1,3 +1,3 @@
-from evalhub.cli import main
+from evalhub.site.cli import main
 
 main()

@@ -1,3 +1,5 @@
+"""Our own model field. Released migrations import it from here, so this module cannot move."""
+
 import json
 from typing import Any
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evalhub.reports.column_data import ColumnData
+from evalhub.benchmarks.column_data import ColumnData
 from metrics.stats.analysis import analyse_macro_average, analyse_preferences
 from metrics.stats.bradley_terry import Answers, Comparisons
 from metrics.stats.grouping import Groups

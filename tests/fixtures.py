@@ -44,7 +44,7 @@ def store(run_jobs):
     """Carry out an upload, and run the job that it leaves."""
 
     def carry_out_and_score(planner, benchmark, *arguments, **options):
-        from evalhub.benchmarks.plans import carry_out
+        from evalhub.benchmarks.storing import carry_out
 
         existing = None if isinstance(benchmark, str) else benchmark
         outcome = carry_out(existing, lambda: planner(benchmark, *arguments, **options))
@@ -77,8 +77,8 @@ def make_public(benchmark, **settings):
 
 def correct(benchmark, planner, *arguments, **options):
     """Make a correction as the operator, and return its preview's lines."""
-    from evalhub.accounts.access import Access
-    from evalhub.corrections.plans import make_correction
+    from evalhub.benchmarks.access import Access
+    from evalhub.benchmarks.corrections.plans import make_correction
 
     access = Access(benchmark)
     return make_correction(benchmark, lambda: planner(access, *arguments, **options)).correction.lines
@@ -92,7 +92,7 @@ def merge_pool(benchmark, name, into):
 
 @pytest.fixture
 def empty_benchmark(store, write, people):
-    from evalhub.benchmarks.add_benchmark import plan_benchmark
+    from evalhub.site.benchmarks.creation import plan_benchmark
 
     files = {"refs": [write("refA.txt", REFERENCES)], "sources": write("source.txt", SOURCES)}
     benchmark = store(
@@ -146,8 +146,8 @@ def client_of(people):
 
 
 def board_of(benchmark):
-    from evalhub.accounts.access import Access
-    from evalhub.reports.columns import Board
+    from evalhub.benchmarks.access import Access
+    from evalhub.reports.board import Board
 
     benchmark.refresh_from_db()
     return Board(Access(benchmark))
@@ -165,7 +165,7 @@ def report_of(benchmark, name, **options):
 
 @pytest.fixture
 def graph_benchmark(store, write, people):
-    from evalhub.benchmarks.add_benchmark import plan_benchmark
+    from evalhub.site.benchmarks.creation import plan_benchmark
     from tests.toy_graphs import communities, edge_lines
 
     files = {"graph": write("towns.csv", edge_lines(communities(), "{:03}".format))}

@@ -11,14 +11,14 @@ _CONTEXT = multiprocessing.get_context("forkserver")
 _CONTEXT.set_forkserver_preload(
     [
         *("django.core.management.commands.migrate", "django.forms", "django.test", "psycopg", "celery.app.base"),
-        *("evalhub.cli", "metrics.warm_up", "metrics.overlap.bleu", "generators", "scipy.stats", "tabulate"),
+        *("evalhub.site.cli", "metrics.warm_up", "metrics.overlap.bleu", "generators", "scipy.stats", "tabulate"),
         *("metrics.neural.runtime.encoders", "transformers.models.gpt2.modeling_gpt2", "tests.forked"),
     ]
 )
 
 
 def _main(arguments, environment, folder, outputs):
-    from evalhub.cli import main
+    from evalhub.site.cli import main
 
     os.environ.clear()
     os.environ.update(environment)

@@ -72,8 +72,8 @@ def open_campaign(toy):
 @pytest.fixture
 def wide(store, write, people):
     """40 items and 6 systems. A text names its item and its system's number, and is otherwise like the others."""
-    from evalhub.benchmarks.add_benchmark import plan_benchmark
     from evalhub.benchmarks.add_outputs import plan_outputs
+    from evalhub.site.benchmarks.creation import plan_benchmark
 
     items = [
         {"id": f"i{at}", "source": f"source {at}", "references": [f"the right text for item {at}"], "end": f"end {at}"}

@@ -15,8 +15,8 @@ for variable in ("DATABASE_URL", "BROKER_URL", "EVALHUB_URL"):
 if url := os.environ.get("TEST_DATABASE_URL"):
     os.environ["DATABASE_URL"] = url
 
-from evalhub.settings import *  # noqa: E402, F403
-from evalhub.settings import DATABASES, HOME  # noqa: E402
+from evalhub.site.settings import *  # noqa: E402, F403
+from evalhub.site.settings import DATABASES, HOME  # noqa: E402
 
 # A file, so that the threads of a test lock each other out as processes do.
 if not os.environ.pop("DATABASE_URL", None):

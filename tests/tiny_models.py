@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from evalhub.demo import ITEMS
+from evalhub.site.demo import ITEMS
 
 DEMO = [json.loads(line) for line in ITEMS.read_text().splitlines()]
 TEXTS = [text for item in DEMO for text in (item["source"], *item["references"])]
@@ -112,7 +112,7 @@ def tiny_translator(family):
 @cache
 def tiny_helper(name):
     """A helper of the tiny GPT-2, trained for a moment on the demo's texts."""
-    from evalhub.training import train
+    from evalhub.training.files import train
 
     base, folder = tiny_language_model("gpt2"), Path(os.environ["EVALHUB_HOME"]) / "models" / f"helper-{name}"
     kind = name.removeprefix("other-").removeprefix("word-")

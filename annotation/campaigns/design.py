@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from annotation.rating.protocols import PROTOCOLS, Protocol, ProtocolName
-from evalhub.benchmarks.readers import read_document
+from evalhub.readers import read_document
 from metrics.errors import InputError
 from metrics.rubrics import RUBRICS, Rubric
 

@@ -11,7 +11,7 @@ from annotation.campaigns.schedule import draft_tasks
 from annotation.rating.screens import PREVIEWED, contexts_of, screen
 from evalhub.benchmarks.inspections import inspections_of
 from evalhub.benchmarks.models import Benchmark
-from evalhub.wording import counted
+from evalhub.common.wording import counted
 from metrics.pieces import word_spans
 
 _SAMPLED_ITEMS = 200

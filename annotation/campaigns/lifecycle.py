@@ -13,12 +13,12 @@ from annotation.models import Assignment, Campaign, Criterion, Pool, Scale, Sche
 from annotation.rating.queries import lock
 from annotation.rating.screens import contexts_of
 from annotation.results.pools import check_pool_name
-from evalhub.benchmarks.add_outputs import plan_reference_system
 from evalhub.benchmarks.models import Benchmark, System
-from evalhub.benchmarks.plans import carry_out
+from evalhub.benchmarks.storing import carry_out
 from evalhub.benchmarks.texts import SystemFinder
+from evalhub.common.wording import counted, listed
 from evalhub.jobs.control import wake_worker
-from evalhub.wording import counted, listed
+from evalhub.kinds.text.add_outputs import plan_reference_system
 from metrics.errors import InputError
 from metrics.stats.race import FIRST_ITEMS
 

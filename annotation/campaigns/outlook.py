@@ -10,8 +10,9 @@ from annotation.campaigns.lifecycle import progress_of
 from annotation.models import Campaign, Criterion, Schedule
 from annotation.rating.crowd import entry_query
 from annotation.results.columns import rated_criteria
-from evalhub.accounts.access import Access
-from evalhub.reports.columns import HUMAN_PREFIX, Board
+from evalhub.benchmarks.access import Access
+from evalhub.benchmarks.columns import HUMAN_PREFIX
+from evalhub.reports.board import Board
 from evalhub.reports.systems.standings import Standing, row_order, standings
 
 

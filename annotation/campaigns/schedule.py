@@ -14,7 +14,7 @@ from annotation.models import Assignment, Campaign, Preference, Rater, Schedule,
 from annotation.rating.queries import mark_changed
 from annotation.rating.records import record
 from evalhub.benchmarks.models import Output, System
-from evalhub.bulk import insert_rows
+from evalhub.common.bulk import insert_rows
 from metrics.errors import InputError
 
 _PLACES_PER_ITEM = 1 << 24

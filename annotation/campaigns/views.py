@@ -15,9 +15,9 @@ from annotation.rating.page import preview_page
 from annotation.rating.screens import sample_screens
 from annotation.results.columns import column_of, rated_criteria
 from annotation.results.pools import can_standardise
-from evalhub.accounts.access import Access, benchmark_page
-from evalhub.pages import errors_as_messages, errors_on, is_local, posted
-from evalhub.reports.columns import Board
+from evalhub.benchmarks.access import Access, benchmark_page
+from evalhub.common.pages import errors_as_messages, errors_on, is_local, posted
+from evalhub.reports.board import Board
 from evalhub.reports.systems.standings import row_order, standings
 
 

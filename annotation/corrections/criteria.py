@@ -8,15 +8,15 @@ from annotation.corrections.effects import column_effects, criteria_deletion_eff
 from annotation.models import Criterion, Preference, Rating
 from annotation.results.columns import STANDARDISED_SUFFIX, criteria_with_ratings, name_columns, rated_criteria
 from annotation.results.pools import campaign_of, is_race
-from evalhub.accounts.access import Access
+from evalhub.benchmarks.access import Access
+from evalhub.benchmarks.columns import HUMAN_PREFIX
+from evalhub.benchmarks.corrections.correctable import Correctable
+from evalhub.benchmarks.corrections.events import ColumnChanged, Effect, consequences
+from evalhub.benchmarks.corrections.plans import Correction
 from evalhub.benchmarks.forms import RenameForm
 from evalhub.benchmarks.models import Benchmark
-from evalhub.corrections.events import ColumnChanged, Effect, consequences
-from evalhub.corrections.kinds import Correctable
-from evalhub.corrections.plans import Correction
-from evalhub.reports.columns import HUMAN_PREFIX
+from evalhub.common.wording import better_end, listed
 from evalhub.scoring.forms import direction_choice, direction_field
-from evalhub.wording import better_end, listed
 from metrics.errors import InputError
 
 

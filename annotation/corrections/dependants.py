@@ -10,9 +10,8 @@ from annotation.corrections.effects import criteria_deletion_effects, judgment_e
 from annotation.corrections.pools import campaign_deletion_effects
 from annotation.imports.scales import narrow_scale
 from annotation.models import Campaign, Criterion, Preference, Rating, Scale, State
-from evalhub.accounts.access import Access
-from evalhub.benchmarks.models import System
-from evalhub.corrections.events import (
+from evalhub.benchmarks.access import Access
+from evalhub.benchmarks.corrections.events import (
     BenchmarkDeleted,
     ColumnsRenamed,
     Effect,
@@ -22,6 +21,7 @@ from evalhub.corrections.events import (
     FieldsChanged,
     SystemDeleted,
 )
+from evalhub.benchmarks.models import System
 from metrics.errors import InputError
 
 

@@ -9,10 +9,10 @@ from django.db.models import Count, QuerySet
 
 from annotation.models import Criterion, Preference, Rating
 from annotation.results.columns import Holding, criteria_with_ratings, name_columns
-from evalhub.accounts.access import Access
-from evalhub.corrections.events import ColumnChanged, ColumnsRenamed, Effect, consequences
-from evalhub.reports.columns import HUMAN_PREFIX
-from evalhub.wording import counted, in_words
+from evalhub.benchmarks.access import Access
+from evalhub.benchmarks.columns import HUMAN_PREFIX
+from evalhub.benchmarks.corrections.events import ColumnChanged, ColumnsRenamed, Effect, consequences
+from evalhub.common.wording import counted, in_words
 
 
 def judgment_effects(ratings: QuerySet[Rating], preferences: QuerySet[Preference]) -> list[Effect]:

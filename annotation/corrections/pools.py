@@ -11,12 +11,12 @@ from annotation.corrections.effects import column_effects, judgment_effects, wit
 from annotation.models import Assignment, Campaign, Criterion, Pool, Preference, Rating, State, Task
 from annotation.rating.queries import lock
 from annotation.results.pools import campaign_of, check_pool_name, find_pool, is_race
-from evalhub.accounts.access import Access
+from evalhub.benchmarks.access import Access
+from evalhub.benchmarks.corrections.correctable import Correctable
+from evalhub.benchmarks.corrections.events import Effect
+from evalhub.benchmarks.corrections.plans import Correction
 from evalhub.benchmarks.forms import RenameForm
-from evalhub.corrections.events import Effect
-from evalhub.corrections.kinds import Correctable
-from evalhub.corrections.plans import Correction
-from evalhub.wording import counted
+from evalhub.common.wording import counted
 from metrics.errors import InputError
 
 

@@ -10,7 +10,7 @@ from annotation.results.columns import STANDARDISED_SUFFIX, criteria_with_rating
 from annotation.results.pools import check_pool_name
 from evalhub.benchmarks.models import Benchmark, System
 from evalhub.benchmarks.texts import SystemFinder
-from evalhub.wording import counted
+from evalhub.common.wording import counted
 from metrics.errors import InputError
 
 # In a file, the rater of a tie between identical texts, about which nobody was asked.

@@ -8,14 +8,14 @@ from typing import Any
 
 from annotation.imports.ratings import plan_ratings
 from annotation.imports.scales import observed_scale
-from evalhub.benchmarks.add_benchmark import plan_benchmark
-from evalhub.benchmarks.add_outputs import plan_systems
 from evalhub.benchmarks.models import Benchmark
 from evalhub.benchmarks.plans import Plan
-from evalhub.benchmarks.readers import SystemOutputs
-from evalhub.benchmarks.readers.mt_metrics_eval import Layout, read_layout
+from evalhub.common.wording import counted
+from evalhub.kinds.text.add_benchmark import plan_text_benchmark
+from evalhub.kinds.text.add_outputs import plan_systems
+from evalhub.readers import SystemOutputs
+from evalhub.readers.mt_metrics_eval import Layout, read_layout
 from evalhub.scoring.add_scores import plan_scores
-from evalhub.wording import counted
 from metrics.errors import InputError
 from metrics.language import language_code
 
@@ -34,7 +34,9 @@ def plan_layout(name: str, source: Path, scratch: Path, *, pair: str = "", **set
         write(f"{key}.jsonl", ({"id": at + 1, "reference": text} for at, text in enumerate(texts)))
         for key, texts in layout.references.items()
     ]
-    start = plan_benchmark(name, sources=items, refs=refs, task="translation", language=_language(layout), **settings)
+    start = plan_text_benchmark(
+        name, sources=items, refs=refs, task="translation", language=_language(layout), **settings
+    )
     rated = {measure: levels["seg"] for measure, levels in layout.human_scores.items() if "seg" in levels}
     notes = [
         *layout.notes,

@@ -5,8 +5,9 @@ from django.http import HttpRequest, HttpResponse
 
 from annotation.imports.preferences import plan_preferences
 from annotation.imports.ratings import plan_ratings
-from evalhub.accounts.access import Access, benchmark_page
-from evalhub.benchmarks.upload_pages import OneFile, UploadForm, upload_page
+from evalhub.benchmarks.access import Access, benchmark_page
+from evalhub.benchmarks.upload_forms import OneFile, UploadForm
+from evalhub.benchmarks.uploads.pages import upload_page
 
 
 class RatingsForm(UploadForm):

@@ -18,10 +18,10 @@ from annotation.imports.matching import (
 from annotation.models import Criterion, Pool, Preference, Scale
 from evalhub.benchmarks.models import Benchmark
 from evalhub.benchmarks.plans import Plan
-from evalhub.benchmarks.readers import PreferenceRow, read_preferences
 from evalhub.benchmarks.stored_keys import item_keys
-from evalhub.bulk import insert_rows
-from evalhub.wording import counted
+from evalhub.common.bulk import insert_rows
+from evalhub.common.wording import counted
+from evalhub.readers import PreferenceRow, read_preferences
 from metrics.errors import InputError
 
 # A criterion, a rater and two outputs; and the outcomes each time that the rater met them.

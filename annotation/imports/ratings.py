@@ -18,15 +18,15 @@ from annotation.imports.matching import (
 )
 from annotation.imports.scales import StatedScale, fit_scale, parse_scale
 from annotation.models import Criterion, Pool, Rating, Scale
-from evalhub.accounts.access import Access
+from evalhub.benchmarks.access import Access
+from evalhub.benchmarks.corrections.events import Effect, run_actions, sentences_of
 from evalhub.benchmarks.models import Benchmark
 from evalhub.benchmarks.plans import Plan
-from evalhub.benchmarks.readers import RatingRow, RatingRows, read_ratings
-from evalhub.benchmarks.readers.strays import parse_missing
 from evalhub.benchmarks.stored_keys import item_keys
-from evalhub.bulk import insert_rows
-from evalhub.corrections.events import Effect, run_actions, sentences_of
-from evalhub.wording import counted
+from evalhub.common.bulk import insert_rows
+from evalhub.common.wording import counted
+from evalhub.readers import RatingRow, RatingRows, read_ratings
+from evalhub.readers.strays import parse_missing
 from metrics.errors import InputError
 
 # A rater and an output. A rater who met an output twice has two rows for it.

@@ -9,9 +9,9 @@ import numpy as np
 
 from annotation.models import Criterion, Scale
 from annotation.results.pools import is_race
-from evalhub.benchmarks.readers import RatingRow
-from evalhub.benchmarks.readers.numbers import size_problem
-from evalhub.benchmarks.readers.strays import refuse_strays
+from evalhub.readers import RatingRow
+from evalhub.readers.numbers import size_problem
+from evalhub.readers.strays import refuse_strays
 from metrics.errors import InputError
 
 # No common rating scale goes higher. Penalties, which are negative, have no such bound and are meant to be averaged.

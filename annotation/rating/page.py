@@ -28,7 +28,7 @@ from annotation.rating.queries import count_open_tasks, find_visit
 from annotation.rating.screens import screen, screen_of
 from annotation.rating.tutorial import tutorial_of
 from evalhub.accounts.models import fingerprint
-from evalhub.middleware import content_policy
+from evalhub.common.pages import content_policy
 from metrics.errors import InputError
 from metrics.rubrics import Rubric
 

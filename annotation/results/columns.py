@@ -11,8 +11,9 @@ from annotation.results import judgments
 from annotation.results.judgments import Preferences, Ratings
 from annotation.results.pools import can_standardise, is_race
 from annotation.results.races import race_estimates
+from evalhub.benchmarks.column_data import ColumnData, Rows
+from evalhub.benchmarks.columns import HUMAN_PREFIX, Column
 from evalhub.benchmarks.models import Benchmark, System
-from evalhub.reports.columns import HUMAN_PREFIX, Column, ColumnData, Rows
 from evalhub.reports.draw_order import positions_by_id
 from metrics.arrays import Flags, Floats
 from metrics.stats.race import Estimates

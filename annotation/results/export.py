@@ -14,10 +14,10 @@ from annotation.results.judgments import counted_preferences, load_ratings, rate
 from annotation.results.people import person_keys
 from annotation.results.pools import campaign_of, can_standardise
 from annotation.results.raters import pseudonyms, worker_ids
-from evalhub.benchmarks.readers.schemas import plain_name
 from evalhub.benchmarks.texts import item_ids
+from evalhub.common.tables import Export, table_file
 from evalhub.exchange.rows import one_moment
-from evalhub.tables import Export, table_file
+from evalhub.readers.schemas import plain_name
 
 _ROWS_AT_ONCE = 2000
 _RATING_COLUMNS = ["id", "system", "sample", "rater", "criterion", "score", "z"]

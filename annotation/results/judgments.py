@@ -9,8 +9,8 @@ from django.db.models.functions import Coalesce
 
 from annotation.models import Assignment, Campaign, Criterion, Preference, Rating, Scale
 from annotation.results.people import person_keys
+from evalhub.benchmarks.column_data import ColumnData
 from evalhub.benchmarks.models import System
-from evalhub.reports.columns import ColumnData
 from metrics.arrays import Flags, Floats, Ints
 from metrics.stats.agreement import Judged
 from metrics.stats.bradley_terry import Answers, Comparisons, win_rates

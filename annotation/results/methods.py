@@ -12,7 +12,7 @@ from annotation.results.agreement import agreements
 from annotation.results.judgments import load_preferences, load_ratings
 from annotation.results.raters import RaterRecord
 from evalhub.benchmarks.models import System
-from evalhub.wording import counted, in_words
+from evalhub.common.wording import counted, in_words
 from metrics.rubrics import Rubric
 
 _PLATFORMS = {"link": "a shared link", "prolific": "Prolific", "mturk": "Amazon Mechanical Turk"}

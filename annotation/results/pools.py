@@ -1,6 +1,6 @@
 from annotation.models import Campaign, Criterion, Pool, Scale
 from evalhub.benchmarks.models import Benchmark
-from evalhub.wording import listed
+from evalhub.common.wording import listed
 from metrics.errors import InputError
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from annotation.models import Criterion, Scale
 from annotation.results import judgments
 from annotation.results.columns import criteria_with_ratings, name_columns
+from evalhub.benchmarks.columns import HUMAN_PREFIX
 from evalhub.benchmarks.models import Benchmark, System
-from evalhub.reports.columns import HUMAN_PREFIX
 from metrics.arrays import Floats, Ints
 from metrics.stats.floats import group_means
 

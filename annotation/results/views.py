@@ -3,7 +3,6 @@
 from functools import partial
 
 from django.contrib import messages
-from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
@@ -18,11 +17,11 @@ from annotation.results.export import export_answers, remarks_of
 from annotation.results.methods import methods_paragraph
 from annotation.results.pools import campaign_of, can_standardise
 from annotation.results.raters import pseudonyms, rater_records, set_excluded
-from evalhub.accounts.access import Access, benchmark_page
-from evalhub.corrections.plans import make_correction
+from evalhub.benchmarks.access import Access, benchmark_page
+from evalhub.benchmarks.corrections.plans import make_correction
+from evalhub.common.pages import download, errors_as_messages
+from evalhub.common.tables import FORMATS
 from evalhub.jobs.control import wake_worker
-from evalhub.pages import download, errors_as_messages
-from evalhub.tables import FORMATS
 
 _REMARKS_A_PAGE = 30
 
@@ -46,7 +45,7 @@ def pool(request: HttpRequest, access: Access, pool: int) -> HttpResponse:
             elif "standardised" in request.POST:
                 Pool.objects.filter(pk=pool).update(standardised=request.POST["standardised"] == "yes")
         return redirect(found)
-    raters, campaign = rater_records(found, identified=access.is_owner), campaign_of(found)
+    raters, campaign = rater_records(found, identified=access.sees_rater_ids), campaign_of(found)
     page = Paginator(remarks_of(found), _REMARKS_A_PAGE).get_page(request.GET.get("page"))
     remarks, names = list(page), pseudonyms(found)
     context = {
@@ -65,8 +64,8 @@ def pool(request: HttpRequest, access: Access, pool: int) -> HttpResponse:
 
 
 def answers_file(access: Access, pool: Pool, format_name: str, worker_ids: bool, excluded: bool) -> HttpResponseBase:
-    if worker_ids and not access.is_owner:
-        raise PermissionDenied("Only this benchmark's owners may see the raters' ids.")
+    if worker_ids:
+        access.require_rater_ids()
     answers = export_answers(pool, format_name, identified=worker_ids, with_excluded=excluded)
     return download(answers.file, f"{pool.name}.{format_name}")
 

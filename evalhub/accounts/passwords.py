@@ -10,7 +10,7 @@ from django.urls import reverse, reverse_lazy
 from django.utils.http import urlsafe_base64_encode
 
 from evalhub.accounts.models import User
-from evalhub.middleware import refusal
+from evalhub.common.pages import refusal
 
 
 def reset_path(user: User) -> str:

@@ -5,16 +5,16 @@ from typing import Any
 from django.db import transaction
 from django.db.models import F
 
-from evalhub import extensions
+from evalhub.benchmarks.corrections.events import Dependant, Effect
+from evalhub.benchmarks.corrections.plans import Correction
+from evalhub.benchmarks.kinds import kind_of
 from evalhub.benchmarks.models import Benchmark
 from evalhub.benchmarks.splits import private_items
 from evalhub.benchmarks.texts import field_names
-from evalhub.corrections.events import Effect
-from evalhub.corrections.plans import Correction
+from evalhub.common.extensions import implementations
+from evalhub.common.wording import listed
 from evalhub.jobs.control import wake_worker
 from evalhub.jobs.models import Job
-from evalhub.scoring.queueing import queue_scoring
-from evalhub.wording import listed
 from metrics.errors import InputError
 from metrics.language import language_code
 
@@ -37,12 +37,13 @@ def change_settings(benchmark: Benchmark, **fields: Any) -> None:
     if benchmark.language != before.language:
         # Default models follow the language.
         benchmark.columns.update(pins={})
-        wake_worker(queue_scoring(benchmark))
+        wake_worker(kind_of(benchmark).queue_scoring(benchmark))
 
 
 def _follow_split(before: Benchmark, benchmark: Benchmark) -> None:
-    if benchmark.is_graph:
-        raise InputError("A graph benchmark has no items to divide. Its test edges are always hidden.")
+    if not benchmark.item_count:
+        kind = kind_of(benchmark)
+        raise InputError(f"A {kind.name} benchmark has no items to divide. Its {kind.hidden_part} are always hidden.")
     in_use = before.revealed or benchmark.systems.filter(submitter__isnull=False).exists()
     starts_again = before.revealed and not benchmark.revealed and benchmark.private_items != before.private_items
     fixed = bool(before.private_items) and in_use and not starts_again
@@ -113,10 +114,11 @@ def _sentences(setting: str, value: Any) -> list[str]:
 @transaction.atomic
 def set_withdrawn(benchmark: Benchmark, system_id: int, withdrawn: bool) -> list[Job]:
     """Returns the jobs that score a restored system."""
-    if benchmark.is_graph and benchmark.systems.filter(pk=system_id, is_reference=True).exists():
-        raise InputError("The training graph cannot be withdrawn.")
+    kind = kind_of(benchmark)
+    if any(kind.is_baseline(system) for system in benchmark.systems.filter(pk=system_id)):
+        raise InputError(f"The {kind.baseline_name} cannot be withdrawn.")
     restored = benchmark.systems.filter(pk=system_id).update(withdrawn=withdrawn) and not withdrawn
-    jobs = queue_scoring(benchmark) if restored else []
-    for follow in extensions.after_withdrawal:
-        follow(benchmark)
+    jobs = kind.queue_scoring(benchmark) if restored else []
+    for dependant in implementations(Dependant):
+        dependant.follow_withdrawals(benchmark)
     return jobs

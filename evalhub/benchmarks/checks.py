@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from evalhub.benchmarks.copies import NEARLY_ALL
-from evalhub.benchmarks.readers import Caution
-from evalhub.wording import counted, listed
+from evalhub.common.wording import counted, listed
+from evalhub.readers import Caution
 from metrics.batch import Run
 from metrics.corpus import Corpus
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evalhub.benchmarks.readers.spellings import squeezed
+from evalhub.readers.spellings import squeezed
 from metrics.arrays import Flags, Ints
 from metrics.batch import Run
 

@@ -94,8 +94,6 @@ def suspicions_among(benchmark: Benchmark, inspections: Sequence[Inspection], se
 
 def suspicions_of(benchmark: Benchmark) -> Suspicions:
     """For members only, since they tell how texts fit the references."""
-    if benchmark.is_graph:
-        return Suspicions()
     systems = list(benchmark.systems.filter(withdrawn=False))
     return suspicions_among(benchmark, inspections_of(benchmark, systems), set_misfits_of(benchmark))
 

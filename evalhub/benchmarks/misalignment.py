@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from evalhub.wording import counted, listed
+from evalhub.common.wording import counted, listed
 from metrics.batch import Run
 from metrics.corpus import Corpus
 from metrics.shifts import find_shift, fits_no_item

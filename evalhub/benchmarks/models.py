@@ -13,12 +13,12 @@ from evalhub.fields import JSONText
 from metrics.arrays import Flags
 from metrics.corpus import CorpusFacts
 
-GRAPH_TASK = "graph"
-
 
 class Benchmark(models.Model):
     name = models.CharField(max_length=80, unique=True)
     description = models.TextField(blank=True)
+    # The name of a `BenchmarkKind`.
+    kind = models.CharField(max_length=40, default="text")
     task = models.CharField(max_length=40)
     # Empty: whatever the references' script implies.
     language = models.CharField(max_length=3, blank=True)
@@ -35,10 +35,10 @@ class Benchmark(models.Model):
     revealed = models.BooleanField(default=False)
     # The items' field that names their document. Documents are then what intervals and tests resample.
     document_field = models.CharField(max_length=200, blank=True)
-    # Of a graph benchmark, the test edges.
-    item_count = models.PositiveIntegerField()
-    has_keywords = models.BooleanField()
-    has_sources = models.BooleanField()
+    # 0 for a kind that has no items.
+    item_count = models.PositiveIntegerField(default=0)
+    has_keywords = models.BooleanField(default=False)
+    has_sources = models.BooleanField(default=False)
     # Goes up with each upload, so that one planned against older data is planned again.
     revision = models.PositiveIntegerField(default=0)
     # Goes up whenever the items' fields change, so that what was worked out from them is worked out again.
@@ -53,10 +53,6 @@ class Benchmark(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("leaderboard", args=[self.name])
-
-    @property
-    def is_graph(self) -> bool:
-        return self.task == GRAPH_TASK
 
     @property
     def is_shared_task(self) -> bool:

@@ -8,8 +8,8 @@ from typing import Any, Literal
 import numpy as np
 
 from evalhub.benchmarks.models import Benchmark
-from evalhub.benchmarks.readers.item_documents import number_documents
 from evalhub.benchmarks.texts import field_values
+from evalhub.readers.item_documents import number_documents
 from metrics.arrays import Flags
 from metrics.errors import InputError
 

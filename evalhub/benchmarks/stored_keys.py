@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from evalhub.benchmarks.models import Benchmark
-from evalhub.benchmarks.readers import Outputs, read_outputs
-from evalhub.benchmarks.readers.key_columns import KeyColumn, reference_columns, usual_names
-from evalhub.benchmarks.readers.key_names import meaning_of
 from evalhub.benchmarks.texts import field_values, item_ids, item_sources, reference_texts
+from evalhub.readers import Outputs, read_outputs
+from evalhub.readers.key_columns import KeyColumn, reference_columns, usual_names
+from evalhub.readers.key_names import meaning_of
 
 _ITEMS_LOOKED_AT = 200
 

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 from evalhub.accounts.models import User
 from evalhub.benchmarks.models import Benchmark, System
-from evalhub.wording import counted
+from evalhub.common.wording import counted
 from metrics.errors import InputError
 
-MOST_SAMPLES = 10
 AUDIENCE = "Everyone who sees the leaderboard sees a system's name. Only you and the organisers read its description."
 
 
@@ -27,8 +26,6 @@ def admit(benchmark: Benchmark, submitter: User, new: Sequence[System]) -> list[
     """Returns notes on who sees what, and on the quota."""
     for system in new:
         system.submitter = submitter
-        if not benchmark.is_graph and len(system.samples) > MOST_SAMPLES:
-            raise InputError(f"A submission may have {MOST_SAMPLES} samples at most.")
     if (left := benchmark.submissions_left(submitter.pk)) is None:
         return [AUDIENCE]
     if len(new) > left:

@@ -12,8 +12,9 @@ from django.db.models import QuerySet, TextField
 from django.db.models.functions import Cast, Length
 
 from evalhub.benchmarks.models import Benchmark, ReferenceVersion, System
-from evalhub.benchmarks.readers.item_documents import number_documents
-from evalhub.wording import listed
+from evalhub.common.wording import listed
+from evalhub.readers import References
+from evalhub.readers.item_documents import number_documents
 from metrics.arrays import Ints
 from metrics.corpus import Corpus
 from metrics.errors import InputError
@@ -137,3 +138,11 @@ class SystemFinder:
             return system
         hint = f"The systems are {listed(list(self._by_label))}." if self._by_label else "Add its outputs first."
         raise InputError(f"{where}{'there' if where else 'There'} is no system {label!r}. {hint}")
+
+
+def reference_sets(references: References) -> dict[str, list[str]]:
+    return {name: [texts[index] for texts in references.texts] for index, name in enumerate(references.set_names)}
+
+
+def stored_sets(benchmark: Benchmark) -> dict[str, list[str]]:
+    return reference_sets(References(benchmark.current_references().set_names, reference_texts(benchmark)))

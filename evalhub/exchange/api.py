@@ -3,7 +3,7 @@ from typing import Literal
 from django.http import FileResponse, HttpRequest
 from ninja import Router
 
-from evalhub.accounts.access import access_to
+from evalhub.benchmarks.access import access_to
 from evalhub.exchange.files import benchmark_download
 
 router = Router(tags=["benchmarks"])

@@ -2,7 +2,7 @@
 
 import json
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -10,17 +10,18 @@ from typing import IO, Any
 
 from django.db import connection, models, transaction
 
-from evalhub import extensions
 from evalhub.accounts.models import Membership, Role, User
-from evalhub.benchmarks.add_benchmark import check_new_name
+from evalhub.benchmarks.archive_parts import ArchiveSource, Keys, Part, Row, new_uuid
+from evalhub.benchmarks.kinds import BenchmarkKind, all_kinds, kind_named
 from evalhub.benchmarks.models import Benchmark, Item, ItemReferences, Output, ReferenceVersion, System
+from evalhub.benchmarks.names import check_new_name
 from evalhub.benchmarks.plans import Plan
-from evalhub.bulk import insert_rows
-from evalhub.exchange.parts import Keys, Part, Row, new_uuid
+from evalhub.common.bulk import insert_rows
+from evalhub.common.extensions import implementations
+from evalhub.common.wording import counted
 from evalhub.exchange.rows import Format, one_moment, stored_form, write_manifest, write_rows
 from evalhub.reports.models import Combination, Snapshot
 from evalhub.scoring.models import MetricColumn, Score
-from evalhub.wording import counted
 
 ARCHIVE = Format("evalhub archive", 2, "an archive that `evalhub export` wrote")
 
@@ -43,8 +44,21 @@ _OWN_PARTS = [
 ]
 
 
-def all_parts() -> list[Part]:
-    return [*_OWN_PARTS, *extensions.archive_parts]
+def parts_for(kinds: Iterable[BenchmarkKind]) -> list[Part]:
+    """In an order in which each comes after those that it points to."""
+    parts = list(_OWN_PARTS)
+    for source in implementations(ArchiveSource):
+        parts += source.archive_parts()
+    for kind in kinds:
+        parts += kind.archive_parts
+    return parts
+
+
+def _stored_kind(benchmark: Row) -> BenchmarkKind:
+    """An archive of version 1 tells it only by the task."""
+    if "kind" in benchmark:
+        return kind_named(benchmark["kind"])
+    return kind_named("graph" if benchmark["task"] == "graph" else "text")
 
 
 def _rows_of(part: Part, benchmark: Any) -> models.QuerySet[Any]:
@@ -57,7 +71,7 @@ def write_archive(benchmark: Benchmark, file: IO[bytes], *, identified: bool = F
             part.name: write_rows(
                 archive, part.name, _rows_of(part, benchmark.pk), part.rows_at_once, partial(_leave, part, identified)
             )
-            for part in all_parts()
+            for part in parts_for(all_kinds().values())
         }
         write_manifest(archive, ARCHIVE, counts)
 
@@ -72,25 +86,28 @@ def plan_archive(file: Path, *, name: str = "", public: bool = False, owner: Use
         counts = manifest["rows"]
         about = json.loads(archive.read("benchmark.jsonl"))
         name, was_public = name or about["name"], about["public"]
-        rows = [[part.name.replace("_", " "), f"{counts[part.name]:,}"] for part in all_parts()]
+        kind = _stored_kind(about)
+        parts = parts_for([kind])
+        rows = [[part.name.replace("_", " "), f"{counts[part.name]:,}"] for part in parts]
     check_new_name(name)
 
     def store() -> Benchmark:
         keys: Keys = {}
         with ARCHIVE.opened(file) as (archive, _), transaction.atomic():
-            for part in all_parts():
+            for part in parts:
                 with archive.open(f"{part.name}.jsonl") as lines:
-                    changes = {"name": name, "public": public} if part.model is Benchmark else {}
+                    changes = {"name": name, "public": public, "kind": kind.name} if part.model is Benchmark else {}
                     stored = (part.newer_fields | json.loads(line) | changes for line in lines)
                     if _restore(part, stored, keys, name) != counts[part.name]:
                         raise ValueError(f"{part.name} has other rows than the manifest says")
         benchmark = Benchmark.objects.get(name=name)
+        kind.upgrade_restored(benchmark)
         if owner:
             Membership.objects.create(benchmark=benchmark, user=owner, role=Role.OWNER)
         return benchmark
 
     notes = ["It was public, and is private here unless you pass --public."] * (was_public and not public)
-    data = counted(counts["items"], "item") if counts["items"] else "a graph"
+    data = counted(counts["items"], "item") if counts["items"] else kind.made_from
     summary = f"{name}: {data} and {counted(counts['systems'], 'system')}."
     return Plan(summary, store, ["Part", "Rows"], rows, notes, needs_scoring=True)
 

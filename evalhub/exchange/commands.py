@@ -3,8 +3,8 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from evalhub import console
-from evalhub.benchmarks.upload_commands import open_benchmark, run_upload
+from evalhub.benchmarks.uploads.commands import open_benchmark, run_upload
+from evalhub.common import console
 
 
 @console.commands.command()
@@ -19,9 +19,9 @@ def export(
 ) -> None:
     """Write a benchmark with all that belongs to it, hidden references too."""
     benchmark = open_benchmark(name, "any")
-    from evalhub.accounts.access import Access
+    from evalhub.benchmarks.access import Access
+    from evalhub.common.tables import replacing
     from evalhub.exchange.files import write_benchmark
-    from evalhub.tables import replacing
 
     with replacing(out) as file:
         console.say(*write_benchmark(Access(benchmark), file, layout, pair, worker_ids))
@@ -37,10 +37,10 @@ def add_archive(
     dry_run: console.DryRun = False,
 ) -> None:
     """Restore an exported benchmark."""
-    from evalhub.home import start_django
+    from evalhub.common.home import start_django
 
     start_django()
-    from evalhub.accounts.members import find_user
+    from evalhub.benchmarks.members import find_user
     from evalhub.exchange.archive import plan_archive
 
     run_upload(

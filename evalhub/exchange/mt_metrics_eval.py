@@ -7,11 +7,11 @@ from typing import IO
 
 import numpy as np
 
-from evalhub.benchmarks.add_references import stored_sets
-from evalhub.benchmarks.texts import field_values, item_sources, load_runs
+from evalhub.benchmarks.columns import Column
+from evalhub.benchmarks.texts import field_values, item_sources, load_runs, stored_sets
+from evalhub.common.tables import fits_a_line, json_text
 from evalhub.exchange.mt_metrics_eval_loader import Loader
-from evalhub.reports.columns import Board, Column
-from evalhub.tables import fits_a_line, json_text
+from evalhub.reports.board import Board
 from metrics.errors import InputError
 from metrics.stats.floats import present
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from evalhub.wording import listed
+from evalhub.common.wording import listed
 
 
 @dataclass

@@ -7,9 +7,8 @@ from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema
 from ninja.pagination import paginate
 
-from evalhub.accounts.access import access_to
-from evalhub.benchmarks.upload_endpoints import StrictIn, Text
-from evalhub.corrections.endpoints import (
+from evalhub.benchmarks.access import access_to
+from evalhub.benchmarks.corrections.endpoints import (
     Confirmation,
     DeletionOut,
     DryRun,
@@ -18,16 +17,14 @@ from evalhub.corrections.endpoints import (
     answer_deletion,
     answer_edit,
 )
-from evalhub.generation.catalogue import describe_generators
+from evalhub.common.plots.downloads import PlotQuery, plot_download
+from evalhub.common.schemas import StrictIn, Text
 from evalhub.generation.corrections import RUNS
-from evalhub.generation.curves import plots_of
+from evalhub.generation.kinds import generating_kind
 from evalhub.generation.models import Generated, Run
-from evalhub.generation.runs import start_runs, start_trial, swept, waiting_jobs
-from evalhub.graphs.plots import run_plots
-from evalhub.jobs.api import JobOut
+from evalhub.generation.runs import start_runs, swept, waiting_jobs
 from evalhub.jobs.control import wake_worker
-from evalhub.reports.plots.downloads import PlotQuery, plot_download
-from generators.tasks import Item
+from evalhub.jobs.schemas import JobOut
 
 router = Router(tags=["generation"])
 Value = Text | bool | int | float | None
@@ -46,13 +43,6 @@ class RunsIn(RecipeIn):
     sweep: dict[Text, list[Value]] = Field({}, description="A system is made for each combination of these values.")
     limit: int | None = Field(None, description="Only the first so many items.")
     new_version: bool = False
-
-
-class TrialIn(RecipeIn):
-    source: Text = ""
-    left: Text = ""
-    right: Text = ""
-    keywords: list[Text] = []
 
 
 class RunOut(Schema):
@@ -84,12 +74,6 @@ class GeneratedOut(Schema):
         return output.position + 1
 
 
-@router.get("/generators", response=dict[str, Any])
-def list_generators(request: HttpRequest) -> dict[str, Any]:
-    """Each generator and constraint, with the JSON Schema of its options, and each task."""
-    return describe_generators()
-
-
 @router.post("/benchmarks/{name}/runs", response=list[RunOut])
 def create_runs(request: HttpRequest, name: str, body: RunsIn) -> list[Run]:
     """Follow, cancel and resume a run through its job."""
@@ -97,15 +81,6 @@ def create_runs(request: HttpRequest, name: str, body: RunsIn) -> list[Run]:
     runs = start_runs(benchmark, **options, variants=swept(body.sweep))
     wake_worker(waiting_jobs(runs))
     return runs
-
-
-@router.post("/benchmarks/{name}/trials", response=RunOut)
-def create_trial(request: HttpRequest, name: str, body: TrialIn) -> Run:
-    """A run on one input, which keeps its curves and makes no system."""
-    item = Item(body.source, body.keywords, {"left": body.left, "right": body.right})
-    run = start_trial(access_to(request.user, name, "member").benchmark, body.generator, body.settings, item, body.seed)
-    wake_worker(waiting_jobs([run]))
-    return run
 
 
 @router.get("/benchmarks/{name}/runs", response=list[RunOut])
@@ -124,8 +99,7 @@ def get_run(request: HttpRequest, name: str, run: int, query: Query[PlotQuery]) 
     found = _run(request, name, run)
     if not query.plot:
         return found
-    output = found.outputs.first() if found.trial else None
-    plots = plots_of(output.curves) if output else run_plots(found.report)
+    plots = generating_kind(found.benchmark).run_plots(found)
     return plot_download(plots, query.plot, query.format, found.name)
 
 

@@ -1,6 +1,6 @@
 """An archive holds the runs that have become systems."""
 
-from evalhub.exchange.parts import Part, Row
+from evalhub.benchmarks.archive_parts import Part, Row
 from evalhub.generation.models import Generated, Run
 
 

@@ -3,14 +3,9 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from django.core.exceptions import PermissionDenied
-
-from evalhub.accounts.access import Access
-from evalhub.benchmarks.add_outputs import check_system_name
-from evalhub.benchmarks.corrections import plan_system_deletion, plan_system_edit
-from evalhub.benchmarks.forms import RenameForm
-from evalhub.benchmarks.models import Benchmark
-from evalhub.corrections.events import (
+from evalhub.benchmarks.access import Access
+from evalhub.benchmarks.corrections.correctable import Correctable
+from evalhub.benchmarks.corrections.events import (
     BenchmarkDeleted,
     Effect,
     Event,
@@ -22,12 +17,15 @@ from evalhub.corrections.events import (
     SystemDeleted,
     SystemsRelabelled,
 )
-from evalhub.corrections.kinds import Correctable
-from evalhub.corrections.plans import Correction
+from evalhub.benchmarks.corrections.plans import Correction
+from evalhub.benchmarks.forms import RenameForm
+from evalhub.benchmarks.models import Benchmark
+from evalhub.benchmarks.names import check_system_name
+from evalhub.benchmarks.own_models import options_naming, renamed_pins
+from evalhub.benchmarks.system_corrections import plan_system_deletion, plan_system_edit
+from evalhub.common.wording import counted, listed
 from evalhub.generation.models import Run
 from evalhub.jobs.models import Job
-from evalhub.scoring.own_models import options_naming, renamed_pins
-from evalhub.wording import counted, listed
 from generators.tasks import TASKS
 from metrics.errors import InputError
 
@@ -36,8 +34,7 @@ _EARLIER_FIELDS = {"item fields": "as they were before a change"}
 
 
 def _check_owner(access: Access) -> None:
-    if not access.is_owner:
-        raise PermissionDenied("This run has become a system, which only the benchmark's owners may change.")
+    access.require("owner", "This run has become a system, which only the benchmark's owners may change.")
 
 
 def plan_run_rename(access: Access, run: Run, *, name: str) -> Correction:

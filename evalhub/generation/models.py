@@ -21,7 +21,7 @@ class Run(models.Model):
     # Each model's name and revision, by option.
     pins = JSONText()
     seed = models.PositiveIntegerField()
-    # It covers the benchmark's first so many.
+    # It covers the first so many of what the benchmark's systems are scored on.
     item_count = models.PositiveIntegerField()
     # In the playground, the one item that was typed in. Such a run makes no system.
     trial = JSONText(null=True)

@@ -1,11 +1,7 @@
 """What a failure means for its job."""
 
-import errno
 import logging
-import sqlite3
 import threading
-
-from django.db import InterfaceError, OperationalError
 
 from metrics.errors import InputError
 
@@ -13,12 +9,6 @@ logger = logging.getLogger(__name__)
 
 # After such an error a library may be half imported, or a GPU unusable, for as long as the process lives.
 damaged = threading.Event()
-
-
-def is_outage(error: BaseException) -> bool:
-    """The database is away or a disk is full. Neither is the work's fault, and both can pass."""
-    full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-    return full or isinstance(error, OperationalError | InterfaceError | sqlite3.OperationalError)
 
 
 def explain(error: Exception) -> str:

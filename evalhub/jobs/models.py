@@ -21,7 +21,7 @@ class Job(models.Model):
     """The truth about a piece of background work. The broker's message only wakes a worker."""
 
     benchmark = models.ForeignKey("benchmarks.Benchmark", models.CASCADE, related_name="jobs")
-    # A key of `runner.handlers`.
+    # A key of the `jobs` of its benchmark's kind.
     kind = models.CharField(max_length=40)
     queue = models.CharField(max_length=40, default=DEFAULT_QUEUE)
     title = models.CharField(max_length=200)

@@ -1,7 +1,6 @@
 """Claims a job and runs it, in a Celery worker or in a command."""
 
 import logging
-from collections.abc import Callable
 from contextlib import suppress
 
 from django.db import Error, close_old_connections, connection
@@ -9,15 +8,15 @@ from django.db.models import F, QuerySet
 from django.dispatch import Signal
 from django.utils import timezone
 
+from evalhub.common.outages import is_outage
 from evalhub.jobs.attempts import Attempt, Stopped, Watcher, place, shutting_down
-from evalhub.jobs.failures import explain, is_outage
+from evalhub.jobs.failures import explain
+from evalhub.jobs.handlers import handler_for
 from evalhub.jobs.models import Job, State
 
 logger = logging.getLogger(__name__)
 
 MOST_OUTAGES = 20
-# Handlers must be idempotent, and skip the work that an earlier attempt stored.
-handlers: dict[str, Callable[[Attempt], None]] = {}
 under_way: set[Attempt] = set()
 # Sent in a worker with `benchmark` once a job of it has ended, for work that nobody waits for.
 job_ended = Signal()
@@ -42,7 +41,7 @@ def run_job(job_id: int, watcher: Watcher = lambda fraction, step: None) -> Job 
     under_way.add(attempt := Attempt(job, watcher))
     try:
         with attempt.beating():
-            handlers[job.kind](attempt)
+            handler_for(job).run(attempt)
         if attempt.update(state=State.DONE, progress=1, step="", finished=timezone.now()):
             job.pieces.all().delete()
     except Stopped:

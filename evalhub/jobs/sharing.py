@@ -12,18 +12,16 @@ from django.conf import settings
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
+from evalhub.common.outages import is_outage
 from evalhub.jobs.attempts import Attempt, Stopped, place
 from evalhub.jobs.control import silence
-from evalhub.jobs.failures import explain, is_outage
+from evalhub.jobs.failures import explain
+from evalhub.jobs.handlers import Work, handler_for
 from evalhub.jobs.models import Job, Piece, State
 from metrics.disk_cache import cache_key
 
 logger = logging.getLogger(__name__)
 
-# Does the piece that some JSON describes, and returns what the job's own worker needs of it.
-Work = Callable[[Any], bytes]
-# By the job's kind.
-piece_workers: dict[str, Callable[[Attempt], Work]] = {}
 _WAIT_SECONDS = 0.05
 
 
@@ -77,7 +75,9 @@ def help_out(queue: str, may_go_on: Callable[[], bool], given_up: set[tuple[int,
         return
     attempt, free = _Helping(job), job.pieces.filter(holder="", job__state=State.RUNNING)
     try:
-        work = piece_workers[job.kind](attempt)
+        piece_worker = handler_for(job).piece_worker
+        assert piece_worker
+        work = piece_worker(attempt)
         with attempt.beating():
             while may_go_on() and (piece := free.order_by("pk").last()):
                 if Piece.objects.filter(pk=piece.pk, holder="").update(holder=place(), touched=timezone.now()):

@@ -5,8 +5,9 @@ import threading
 
 from django.db import close_old_connections
 
-from evalhub.celery import app
-from evalhub.jobs.failures import damaged, is_outage
+from evalhub.common.outages import is_outage
+from evalhub.jobs.celery_app import app
+from evalhub.jobs.failures import damaged
 from evalhub.jobs.models import Job, State
 from evalhub.jobs.queues import MODEL_QUEUE
 from evalhub.jobs.runner import announce, run_job

@@ -1,7 +1,7 @@
 import time
 from collections.abc import Sequence
 
-from evalhub.console import progress_display, say, warn
+from evalhub.common.console import progress_display, say, warn
 from evalhub.jobs.control import recover
 from evalhub.jobs.models import Job, State
 from evalhub.jobs.queues import MODEL_QUEUE

@@ -13,8 +13,8 @@ from django.db import connection
 from django.utils import timezone
 from kombu.transport.sqlalchemy import Transport
 
-from evalhub.celery import app
 from evalhub.jobs.attempts import place, shutting_down
+from evalhub.jobs.celery_app import app
 from evalhub.jobs.control import recover, silence
 from evalhub.jobs.failures import damaged
 from evalhub.jobs.models import Job, Worker

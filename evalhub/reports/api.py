@@ -6,11 +6,8 @@ from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema
 from pydantic import ConfigDict
 
-from evalhub.accounts.access import access_to, signed_in
-from evalhub.benchmarks.readers import MAX_ITEMS
-from evalhub.benchmarks.splits import Split
-from evalhub.benchmarks.upload_endpoints import Text
-from evalhub.corrections.endpoints import (
+from evalhub.benchmarks.access import access_to, signed_in
+from evalhub.benchmarks.corrections.endpoints import (
     Confirmation,
     DeletionOut,
     DryRun,
@@ -19,10 +16,14 @@ from evalhub.corrections.endpoints import (
     answer_correction,
     confirm_deletion,
 )
-from evalhub.pages import download
+from evalhub.benchmarks.splits import Split
+from evalhub.common.pages import download
+from evalhub.common.schemas import Text
+from evalhub.common.tables import json_text
+from evalhub.readers import MAX_ITEMS
+from evalhub.reports.board import Board
 from evalhub.reports.board_report import build_report
 from evalhub.reports.browse import describe_items, find_items, outputs_for, sources_file
-from evalhub.reports.columns import Board
 from evalhub.reports.corrections import (
     plan_combination_deletion,
     plan_snapshot_deletion,
@@ -38,7 +39,6 @@ from evalhub.reports.snapshots import Frozen, freeze, visible_snapshots
 from evalhub.reports.suites import own_suite, save_suite, visible_suites
 from evalhub.reports.trust.combination import CombinationReport
 from evalhub.reports.views import suite_report
-from evalhub.tables import json_text
 
 router = Router(tags=["reports"])
 Format = Literal["json", "jsonl", "csv", "xlsx", "md", "tex", "svg", "png", "pdf"]

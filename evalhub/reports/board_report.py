@@ -10,13 +10,14 @@ from django.http import QueryDict
 from django.urls import reverse
 from pydantic import ValidationError
 
-from evalhub.reports.columns import Board, Column, final_split
+from evalhub.benchmarks.columns import Column
+from evalhub.common.wording import counted
+from evalhub.reports.board import Board, final_split
 from evalhub.reports.field_controls import listed_conditions, where_controls
 from evalhub.reports.options import REPORTS
 from evalhub.reports.options.base import OneColumn, Options, WithConclusions
 from evalhub.reports.report import Control, Report
 from evalhub.reports.selection import Condition, in_plain_words, parse_conditions
-from evalhub.wording import counted
 from metrics.errors import InputError
 
 OptionsT = TypeVar("OptionsT", bound=Options)

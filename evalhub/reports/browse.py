@@ -5,12 +5,12 @@ from typing import IO, Any
 from django.db.models import Q, QuerySet
 from django.http import FileResponse
 
-from evalhub.accounts.access import Access
+from evalhub.benchmarks.access import Access
 from evalhub.benchmarks.models import Benchmark, Item, Output
-from evalhub.pages import download
-from evalhub.reports.columns import Board
+from evalhub.common.pages import download
+from evalhub.common.tables import Export, fits_a_line, json_text, new_file, table_file
+from evalhub.reports.board import Board
 from evalhub.reports.text_search import containing
-from evalhub.tables import Export, fits_a_line, json_text, new_file, table_file
 from metrics.errors import InputError
 from metrics.stats.floats import or_none
 

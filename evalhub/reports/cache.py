@@ -5,8 +5,9 @@ import json
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from evalhub.benchmarks.columns import Column
 from evalhub.benchmarks.models import Benchmark
-from evalhub.reports.columns import Board, Column
+from evalhub.reports.board import Board
 from evalhub.reports.models import ReportPart
 
 # Raise this when a report's method or layout changes.

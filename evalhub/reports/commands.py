@@ -4,15 +4,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from evalhub import console
-from evalhub.benchmarks.upload_commands import open_benchmark
-from evalhub.console import commands, print_json, table, warn
+from evalhub.benchmarks.uploads.commands import open_benchmark
+from evalhub.common import console
+from evalhub.common.console import commands, print_json, table, warn
 from evalhub.reports.options import REPORTS
 from evalhub.reports.options.base import Entry
 
 if TYPE_CHECKING:
-    from evalhub.accounts.access import Kind
-    from evalhub.reports.columns import Board
+    from evalhub.benchmarks.access import KindName
+    from evalhub.reports.board import Board
     from evalhub.reports.report import Report
 
 Out = Annotated[
@@ -22,21 +22,20 @@ SuiteName = Annotated[str, Argument(metavar="NAME", help="The suite.")]
 _WIDEST_CELL = 60
 
 
-def _open_board(name: str, kind: "Kind" = "text") -> "Board":
+def _open_board(name: str, kind: "KindName" = "text") -> "Board":
     benchmark = open_benchmark(name, kind)
-    from evalhub.accounts.access import Access
-    from evalhub.benchmarks.inspections import suspicions_of
-    from evalhub.reports.columns import Board
-    from evalhub.scoring.queueing import unfinished_jobs
+    from evalhub.benchmarks.access import Access
+    from evalhub.benchmarks.kinds import kind_of
+    from evalhub.reports.board import Board
 
-    for job in unfinished_jobs(benchmark):
+    for job in kind_of(benchmark).unfinished_jobs(benchmark):
         warn([f"A scoring job is {job.state}, so scores may be missing. `evalhub rescore {name}` adds them."])
-    warn(suspicions_of(benchmark).warnings)
+    warn(kind_of(benchmark).suspicions(benchmark).warnings)
     return Board(Access(benchmark))
 
 
 def _show(report: "Report", as_json: bool, out: Path | None) -> None:
-    from evalhub.tables import save
+    from evalhub.common.tables import save
 
     if out:
         save(out, report.open(out.suffix.lower().removeprefix(".")))
@@ -149,10 +148,10 @@ def suite(
     out: Out = None,
 ) -> None:
     """Rank systems in each track of a suite, and overall."""
-    from evalhub.home import start_django
+    from evalhub.common.home import start_django
 
     start_django()
-    from evalhub.accounts.access import Access
+    from evalhub.benchmarks.access import Access
     from evalhub.reports.suite_report import SuiteReport
     from evalhub.reports.suites import operator_suite
 

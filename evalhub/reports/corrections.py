@@ -2,14 +2,14 @@
 
 from functools import partial
 
-from evalhub.accounts.access import Access
-from evalhub.benchmarks.add_benchmark import check_address_name
+from evalhub.benchmarks.access import Access
+from evalhub.benchmarks.corrections.correctable import Correctable
+from evalhub.benchmarks.corrections.events import ColumnsRenamed, Effect, consequences
+from evalhub.benchmarks.corrections.plans import Correction
 from evalhub.benchmarks.models import Benchmark
-from evalhub.corrections.events import ColumnsRenamed, Effect, consequences
-from evalhub.corrections.kinds import Correctable
-from evalhub.corrections.plans import Correction
+from evalhub.benchmarks.names import check_address_name
+from evalhub.common.wording import listed
 from evalhub.reports.models import Combination, Snapshot, Suite
-from evalhub.wording import listed
 from metrics.errors import InputError
 
 

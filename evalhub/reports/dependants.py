@@ -4,10 +4,9 @@ import json
 from collections.abc import Collection, Iterator, Mapping
 from functools import partial
 
-from evalhub import extensions
-from evalhub.accounts.access import Access
-from evalhub.benchmarks.models import Benchmark, System
-from evalhub.corrections.events import (
+from evalhub.benchmarks.access import Access
+from evalhub.benchmarks.columns import HUMAN_PREFIX
+from evalhub.benchmarks.corrections.events import (
     BenchmarkDeleted,
     BenchmarkRenamed,
     ColumnChanged,
@@ -22,10 +21,12 @@ from evalhub.corrections.events import (
     SystemsRelabelled,
     SystemWithdrawn,
 )
-from evalhub.reports.columns import HUMAN_PREFIX, Board
+from evalhub.benchmarks.kinds import kind_of
+from evalhub.benchmarks.models import Benchmark, System
+from evalhub.common.wording import counted
+from evalhub.reports.board import Board
 from evalhub.reports.models import Combination, Suite
 from evalhub.reports.suites import visible_suites
-from evalhub.wording import counted
 from metrics.stats.floats import present
 
 # The places within a combination's term.
@@ -65,11 +66,10 @@ def effects_on_combinations(access: Access, event: Event) -> Iterator[Effect]:
 def _shares_ratings(access: Access, system: System, criterion: str) -> bool:
     """Whether it and others have such ratings. Withdrawn systems count, since they may have stood at the fit."""
     systems = list(access.benchmark.systems.all())
-    for source in extensions.column_sources:
-        for column in source(access.benchmark, systems):
-            if column.name == HUMAN_PREFIX + criterion:
-                rated = [present(scores).any() for scores in column.load(None).per_item]
-                return bool(rated[systems.index(system)] and sum(rated) > 1)
+    for column in kind_of(access.benchmark).columns(access.benchmark, systems):
+        if column.name == HUMAN_PREFIX + criterion:
+            rated = [present(scores).any() for scores in column.load(None).per_item]
+            return bool(rated[systems.index(system)] and sum(rated) > 1)
     return False
 
 

@@ -1,7 +1,7 @@
 """Whether conclusions are to hold for new documents, or for the ones at hand."""
 
+from evalhub.common.wording import counted
 from evalhub.reports.options.base import Documents
-from evalhub.wording import counted
 
 # So few say little about new ones.
 _FEW_DOCUMENTS = 20

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from evalhub.benchmarks.kinds import kind_of
 from evalhub.benchmarks.models import Benchmark
 from evalhub.benchmarks.texts import item_ids
 from metrics.arrays import Ints
@@ -14,7 +15,7 @@ def positions_by_id(benchmark: Benchmark) -> Ints:
     """Shorter ids come first, so that numbers stand in their own order. A graph's test edges have no ids."""
     ids = item_ids(benchmark)
     if not ids:
-        return np.arange(benchmark.item_count)
+        return np.arange(kind_of(benchmark).unit_count(benchmark))
     by_text = np.array(sorted(range(len(ids)), key=ids.__getitem__))
     lengths = np.fromiter(map(len, ids), int)
     return np.asarray(by_text[lengths[by_text].argsort(kind="stable")])

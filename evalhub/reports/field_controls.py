@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from evalhub.accounts.access import Access
+from evalhub.benchmarks.access import Access
 from evalhub.benchmarks.field_values import MOST_LISTED_VALUES, field_labels, in_natural_order
 from evalhub.benchmarks.texts import field_names
 from evalhub.reports.cache import cached_parts
 from evalhub.reports.report import Control
-from evalhub.reports.selection import Condition, may_select
+from evalhub.reports.selection import Condition
 
 # A longer one is a text, and no category.
 _LONGEST_LISTED_VALUE = 80
@@ -16,7 +16,7 @@ _LONGEST_LISTED_VALUE = 80
 def listed_conditions(access: Access) -> list[Condition]:
     """Each value of the fields that have few enough of them to be offered."""
     benchmark = access.benchmark
-    if not may_select(access):
+    if not access.may_select_items:
         return []
 
     def compute(_: int) -> list[Condition]:

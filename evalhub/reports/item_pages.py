@@ -2,10 +2,10 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 
-from evalhub.accounts.access import Access, benchmark_page
-from evalhub.figures import shown
+from evalhub.benchmarks.access import Access, benchmark_page
+from evalhub.common.figures import shown
+from evalhub.reports.board import Board
 from evalhub.reports.browse import describe_items, find_items, outputs_for, sources_file
-from evalhub.reports.columns import Board
 
 
 @benchmark_page()

@@ -7,18 +7,18 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 from django.core.paginator import Paginator
 
-from evalhub import extensions
+from evalhub.benchmarks.columns import Column
 from evalhub.benchmarks.field_values import value_label
 from evalhub.benchmarks.item_fields import filled_counts
 from evalhub.benchmarks.models import Output
 from evalhub.benchmarks.plans import excerpt
-from evalhub.figures import shown
-from evalhub.reports.columns import Board, Column
+from evalhub.common.figures import shown
+from evalhub.common.tables import Export, Table, json_text, table_file
+from evalhub.common.wording import counted, listed
+from evalhub.reports.board import Board
 from evalhub.reports.options import outputs as options
 from evalhub.reports.paged import PagedOutputs
 from evalhub.reports.report import Control, Linked
-from evalhub.tables import Export, Table, json_text, table_file
-from evalhub.wording import counted, listed
 from metrics.arrays import Floats
 
 _OUTPUTS_A_PAGE = 50
@@ -64,9 +64,7 @@ class OutputScores(PagedOutputs[options.OutputScores]):
         if not sampled:
             return [_Scores(column.name, column.decimals, per_item)]
 
-        by_sample: dict[int, Floats] = {}
-        for source in extensions.sample_scores:
-            by_sample |= source(self.board.access.benchmark, column.name, sampled)
+        by_sample = self.board.kind.sample_scores(self.board.access.benchmark, column.name, sampled)
         exact = np.full((self._run_count, per_item.shape[1]), np.nan)
         means = exact.copy()
         for place, system in enumerate(self.systems):

@@ -7,8 +7,8 @@ from typing import IO, Any
 
 from django.core.paginator import Page, Paginator
 
+from evalhub.common.tables import json_text, new_file
 from evalhub.reports.board_report import BoardReport, OptionsT
-from evalhub.tables import json_text, new_file
 from metrics.errors import InputError
 
 WITHHELD = "These are withheld from all but the benchmark's members."

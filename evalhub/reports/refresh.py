@@ -2,12 +2,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from evalhub.accounts.access import Access
-from evalhub.benchmarks.inspections import suspicions_of
+from evalhub.benchmarks.access import Access
 from evalhub.benchmarks.models import Benchmark
 from evalhub.jobs.attempts import shutting_down
+from evalhub.reports.board import Board, final_split
 from evalhub.reports.board_report import build_report
-from evalhub.reports.columns import Board, final_split
+from evalhub.reports.options import REPORTS
 from evalhub.reports.systems.standings import standings, tests_of
 
 
@@ -18,8 +18,9 @@ def refresh_reports(benchmark: Benchmark, **_: Any) -> None:
     # Column by column, so that each is loaded and analysed once.
     for column in board.columns if board.systems else ():
         steps += [partial(standings, board, [column]), partial(tests_of, board, column)]
-    steps.append(partial(suspicions_of, benchmark))
-    steps += [lambda: build_report("correlations", board, {}).context()] * (not benchmark.is_graph)
+    steps.append(partial(board.kind.suspicions, benchmark))
+    if REPORTS["correlations"].serves(benchmark.kind):
+        steps.append(lambda: build_report("correlations", board, {}).context())
     if benchmark.private_items:
         steps.append(lambda: standings(Board(board.access, final_split(board.access) or "public")))
     for step in steps:

@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from typing import IO, Any, ClassVar, NamedTuple
 
-from evalhub.reports.plots import PLOT_FORMATS, Plot
-from evalhub.tables import FORMATS, Export, Table, json_text, new_file, table_file
-from evalhub.typeset import latex, markdown
+from evalhub.common.plots import PLOT_FORMATS, Plot
+from evalhub.common.tables import FORMATS, Export, Table, json_text, new_file, table_file
+from evalhub.common.typeset import latex, markdown
 from metrics.errors import InputError
 
 TABLE_FORMATS = ("csv", "xlsx", "jsonl", "json", "md", "tex")

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evalhub.accounts.access import Access
+from evalhub.benchmarks.access import Access
 from evalhub.benchmarks.field_values import field_labels, in_natural_order
 from evalhub.benchmarks.models import Benchmark
 from evalhub.benchmarks.texts import field_names
-from evalhub.wording import listed
+from evalhub.common.wording import listed
 from metrics.arrays import Flags
 from metrics.errors import InputError
 
@@ -22,14 +22,9 @@ class Condition(NamedTuple):
         return f"{self.field}={self.value}"
 
 
-def may_select(access: Access) -> bool:
-    """Fields can give references away, and a narrow selection shows single items' scores."""
-    return access.sees_references and access.sees_outputs
-
-
 def labels_of(access: Access, field: str) -> list[str]:
     """Each item's value of a field that the viewer named."""
-    if not may_select(access):
+    if not access.may_select_items:
         raise InputError("The items' fields are withheld from all but the benchmark's members.")
     fields = field_names(access.benchmark)
     if field not in fields:

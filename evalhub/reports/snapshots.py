@@ -7,12 +7,12 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from evalhub.accounts.access import Access
+from evalhub.benchmarks.access import Access
 from evalhub.benchmarks.models import Benchmark
+from evalhub.common.tables import Table
 from evalhub.reports.board_report import BoardReport
 from evalhub.reports.models import Snapshot
 from evalhub.reports.report import Report
-from evalhub.tables import Table
 
 
 def freeze(report: BoardReport[Any]) -> Snapshot:

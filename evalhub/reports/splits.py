@@ -2,18 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from evalhub.reports.column_data import ColumnData, Rows
+from evalhub.benchmarks.column_data import ColumnData, Rows
+from evalhub.benchmarks.columns import Column
 from metrics.arrays import Flags
 
-if TYPE_CHECKING:
-    from evalhub.reports.columns import Column
 
-
-def on_items(column: "Column", chosen: Callable[[], Flags], name: str, family: str) -> "Column":
+def on_items(column: Column, chosen: Callable[[], Flags], name: str, family: str) -> Column:
     """`name` and `family` tell the part in the column's signature and family."""
 
     def load(rows: Rows) -> ColumnData:

@@ -6,20 +6,21 @@ from urllib.parse import urlencode
 
 import numpy as np
 
-from evalhub.accounts.access import Access
+from evalhub.benchmarks.access import Access
+from evalhub.benchmarks.columns import Column
 from evalhub.benchmarks.models import Benchmark
-from evalhub.figures import shown
-from evalhub.reports.columns import Board, Column, final_split
+from evalhub.common.figures import shown
+from evalhub.common.tables import Table
+from evalhub.common.wording import counted, listed
+from evalhub.reports.board import Board, final_split
+from evalhub.reports.cells import Cell, Standing
 from evalhub.reports.field_controls import listed_conditions, where_controls
 from evalhub.reports.models import Suite
 from evalhub.reports.report import Control, Linked, Report
 from evalhub.reports.selection import in_plain_words, parse_conditions
-from evalhub.reports.systems.cells import Cell, Standing
 from evalhub.reports.systems.leaderboard import RANGES_NOTE
 from evalhub.reports.systems.standings import dependence_of, standings, tests_of
 from evalhub.reports.systems.verdict import Verdict
-from evalhub.tables import Table
-from evalhub.wording import counted, listed
 from metrics.errors import InputError
 from metrics.stats.floats import or_none
 from metrics.stats.rank_ranges import rank_by

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from evalhub.corrections.pages import correction_urls
+from evalhub.benchmarks.corrections.pages import correction_urls
 from evalhub.reports import item_pages, views
 from evalhub.reports.corrections import COMBINATIONS, SNAPSHOTS
 from evalhub.reports.options import REPORTS

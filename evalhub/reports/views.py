@@ -15,27 +15,34 @@ from django.urls import reverse
 from django.utils.safestring import mark_safe
 from django.views.decorators.http import require_POST
 
-from evalhub.accounts.access import Access, View, access_to, benchmark_page, signed_in, visible_benchmarks
+from evalhub.benchmarks.access import (
+    Access,
+    View,
+    access_to,
+    benchmark_page,
+    may_change_suite,
+    signed_in,
+    visible_benchmarks,
+)
+from evalhub.benchmarks.corrections.pages import deletion_page, edit_page
 from evalhub.benchmarks.forms import RenameForm
-from evalhub.benchmarks.inspections import suspicions_of
+from evalhub.benchmarks.kinds import kind_of
 from evalhub.benchmarks.misalignment import Suspicions
 from evalhub.benchmarks.models import Benchmark
-from evalhub.corrections.pages import deletion_page, edit_page
-from evalhub.pages import download, errors_as_messages, errors_on, posted
+from evalhub.common.pages import download, errors_as_messages, errors_on, posted
+from evalhub.reports.board import Board
 from evalhub.reports.board_report import SCOPE_OPTIONS, build_report
-from evalhub.reports.columns import Board
 from evalhub.reports.corrections import plan_suite_deletion, plan_suite_rename
 from evalhub.reports.models import Suite
 from evalhub.reports.options import REPORTS
 from evalhub.reports.report import PLOT_FORMATS, TABLE_FORMATS, Control, Report
 from evalhub.reports.snapshots import Frozen, freeze, visible_snapshots
 from evalhub.reports.suite_report import SuiteReport
-from evalhub.reports.suites import find_suite, may_change, own_suite, save_suite
+from evalhub.reports.suites import find_suite, own_suite, save_suite
 from evalhub.reports.systems.leaderboard import Leaderboard
 from evalhub.reports.systems.section import Section
 from evalhub.reports.systems.standings import row_order
 from evalhub.reports.trust.combination import CombinationReport
-from evalhub.scoring.queueing import unfinished_jobs
 from metrics.errors import InputError
 
 _SIBLINGS = [
@@ -88,8 +95,7 @@ def report_page(name: str) -> View:
         siblings = [
             (REPORTS[each].title, each)
             for each in others
-            if (REPORTS[each].kind == "any" or not access.benchmark.is_graph)
-            and (access.sees_outputs or each != "ngrams")
+            if REPORTS[each].serves(access.benchmark.kind) and (access.sees_outputs or each != "ngrams")
         ]
         context = {"access": access, "title": REPORTS[name].title, "siblings": siblings}
         return _answer(request, partial(build_report, name, Board(access)), f"{access.benchmark.name}-{name}", context)
@@ -100,7 +106,8 @@ def report_page(name: str) -> View:
 @benchmark_page(kind="any")
 def leaderboard(request: HttpRequest, access: Access) -> HttpResponseBase:
     # Read before the scores, so that a job which ends in between still makes the page load again.
-    jobs = unfinished_jobs(access.benchmark) if access.may_upload else []
+    kind = kind_of(access.benchmark)
+    jobs = kind.unfinished_jobs(access.benchmark) if access.may_upload else []
 
     reverse = "reverse" in request.GET
 
@@ -121,7 +128,7 @@ def leaderboard(request: HttpRequest, access: Access) -> HttpResponseBase:
 
     def draw(report: Leaderboard) -> tuple[str, dict[str, Any]]:
         board = report.board
-        suspicions = suspicions_of(access.benchmark) if access.is_member else Suspicions()
+        suspicions = kind.suspicions(access.benchmark) if access.sees_suspicions else Suspicions()
         return "reports/leaderboard.html", {
             "has_systems": bool(board.systems),
             "boards": [table(report, section, suspicions) for section in report.sections],
@@ -132,14 +139,16 @@ def leaderboard(request: HttpRequest, access: Access) -> HttpResponseBase:
             "kept": [(name, value) for name in _KEPT_WHEN_FROZEN for value in request.GET.getlist(name) if value],
             "warnings": suspicions.warnings,
             "described": [system for system in board.systems if access.description_of(system)],
-            "gaps": access.benchmark.current_references().gaps,
+            "data_notes": kind.leaderboard_notes(access.benchmark),
+            "has_untested": any(not standing.column.is_over_items for standing in report.standings),
             "snapshots": visible_snapshots(access).defer("content")[:10],
         }
 
     context = {
         "access": access,
+        "kind": kind,
         "title": "Leaderboard",
-        "jobs": jobs * access.is_member,
+        "jobs": jobs if access.sees_jobs else [],
         "live": any(job.is_active for job in jobs),
     }
     return _answer(
@@ -212,7 +221,7 @@ def suite(request: HttpRequest, name: str) -> HttpResponseBase:
         if request.user.is_authenticated:
             raise
         return redirect_to_login(request.get_full_path())
-    context = {"title": name, "suite": found, "may_change": may_change(request.user, found)}
+    context = {"title": name, "suite": found, "may_change": may_change_suite(request.user, found.owner_id)}
 
     def build(query: QueryDict) -> SuiteReport:
         return suite_report(request, name, query.get("column", ""), query.getlist("where"))

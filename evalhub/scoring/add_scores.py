@@ -5,11 +5,12 @@ from pathlib import Path
 
 from evalhub.benchmarks.models import Benchmark, System
 from evalhub.benchmarks.plans import Plan
-from evalhub.benchmarks.readers import ScoreRow, read_scores
-from evalhub.benchmarks.readers.strays import parse_missing, refuse_strays
 from evalhub.benchmarks.stored_keys import item_keys
 from evalhub.benchmarks.texts import SystemFinder
-from evalhub.console import comma_separated
+from evalhub.common.console import comma_separated
+from evalhub.common.wording import better_end, counted, in_words, listed
+from evalhub.readers import ScoreRow, read_scores
+from evalhub.readers.strays import parse_missing, refuse_strays
 from evalhub.scoring.imported import (
     KEEP_OUTLIERS,
     Cells,
@@ -21,7 +22,6 @@ from evalhub.scoring.imported import (
     without_stated_mean,
 )
 from evalhub.scoring.models import MetricColumn, Score
-from evalhub.wording import better_end, counted, in_words, listed
 from metrics.errors import InputError
 from metrics.registry import metric_class, metric_names
 

@@ -6,12 +6,13 @@ from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from ninja import Field, File, Form, Router, Schema, UploadedFile
 
-from evalhub.accounts.access import access_to
-from evalhub.benchmarks.upload_endpoints import StrictIn, Text, UploadIn, UploadOut, answer_files
-from evalhub.corrections.endpoints import DryRun, EditIn, PreviewOut, answer_correction, answer_edit
-from evalhub.jobs.api import JobOut
+from evalhub.benchmarks.access import access_to
+from evalhub.benchmarks.corrections.endpoints import DryRun, EditIn, PreviewOut, answer_correction, answer_edit
+from evalhub.benchmarks.uploads.endpoints import UploadIn, UploadOut, answer_files
+from evalhub.common.schemas import StrictIn, Text
 from evalhub.jobs.control import wake_worker
 from evalhub.jobs.models import Job
+from evalhub.jobs.schemas import JobOut
 from evalhub.scoring import columns
 from evalhub.scoring.add_scores import plan_scores
 from evalhub.scoring.catalogue import describe_metrics

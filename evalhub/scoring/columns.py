@@ -8,11 +8,11 @@ from typing import Any
 from django.db import transaction
 
 from evalhub.benchmarks.models import Benchmark
+from evalhub.benchmarks.own_models import check_chosen, with_own_folders
+from evalhub.common.wording import listed
 from evalhub.jobs.models import Job
 from evalhub.scoring.models import MetricColumn
-from evalhub.scoring.own_models import check_chosen, with_own_folders
 from evalhub.scoring.queueing import queue_scoring
-from evalhub.wording import listed
 from metrics.base import Metric
 from metrics.errors import InputError
 from metrics.model_policy import load_policy

@@ -6,15 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from evalhub.accounts.access import Access
+from evalhub.benchmarks.access import Access
+from evalhub.benchmarks.corrections.correctable import Correctable
+from evalhub.benchmarks.corrections.events import ColumnChanged, ColumnsRenamed, Effect, SignatureRenamed, consequences
+from evalhub.benchmarks.corrections.plans import Correction
 from evalhub.benchmarks.models import Benchmark
-from evalhub.benchmarks.readers.numbers import size_problem
-from evalhub.benchmarks.readers.strays import find_strays, lies_apart
+from evalhub.benchmarks.own_models import check_chosen, with_own_folders
 from evalhub.benchmarks.texts import SystemFinder
-from evalhub.corrections.events import ColumnChanged, ColumnsRenamed, Effect, SignatureRenamed, consequences
-from evalhub.corrections.kinds import Correctable
-from evalhub.corrections.plans import Correction
+from evalhub.common.wording import better_end, counted
 from evalhub.jobs.models import ACTIVE
+from evalhub.readers.numbers import size_problem
+from evalhub.readers.strays import find_strays, lies_apart
 from evalhub.scoring.columns import check_column_name, check_new_signature, find_column, stored_options
 from evalhub.scoring.forms import edit_column_form
 from evalhub.scoring.imported import (
@@ -26,9 +28,7 @@ from evalhub.scoring.imported import (
     without_stated_mean,
 )
 from evalhub.scoring.models import MetricColumn, Score
-from evalhub.scoring.own_models import check_chosen, with_own_folders
 from evalhub.scoring.queueing import stop_scoring
-from evalhub.wording import better_end, counted
 from metrics.errors import InputError
 from metrics.registry import create_metric
 
@@ -71,7 +71,7 @@ def plan_column_edit(
         correction.effects += _renaming(access, column, name.strip())
     if options and (effects := _new_options(access, column, options)):
         correction.effects += effects
-        correction.columns_to_score = [column]
+        correction.columns_to_score = [column.pk]
     if higher_is_better is not None and higher_is_better != column.higher_is_better:
         sentence = f"In {column}, {better_end(higher_is_better)} counts as better. Ranks and correlations follow."
         correction.effects.append(Effect(sentence, partial(_set, column, higher_is_better=higher_is_better)))

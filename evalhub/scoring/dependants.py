@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
-from evalhub.accounts.access import Access
-from evalhub.benchmarks.models import System
-from evalhub.corrections.events import (
+from evalhub.benchmarks.access import Access
+from evalhub.benchmarks.corrections.events import (
     BenchmarkDeleted,
     ColumnChanged,
     Effect,
@@ -20,13 +19,14 @@ from evalhub.corrections.events import (
     SystemsRelabelled,
     consequences,
 )
+from evalhub.benchmarks.models import System
+from evalhub.benchmarks.own_models import options_naming, renamed_pins
+from evalhub.common.wording import counted
 from evalhub.jobs.models import State
 from evalhub.scoring.corrections import column_deletion_effects, signature_effects
 from evalhub.scoring.field_options import FIELD_OPTIONS, columns_reading, options_reading, signature_part
 from evalhub.scoring.imported import cells_of, outdated_systems
 from evalhub.scoring.models import MetricColumn, Score
-from evalhub.scoring.own_models import options_naming, renamed_pins
-from evalhub.wording import counted
 from metrics.errors import InputError
 
 # The option by which a metric names another system.

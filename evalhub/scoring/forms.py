@@ -5,9 +5,9 @@ from django import forms
 
 from evalhub.benchmarks.forms import RenameForm
 from evalhub.benchmarks.models import Benchmark
-from evalhub.benchmarks.upload_pages import OneFile, UploadForm
+from evalhub.benchmarks.own_models import own_models
+from evalhub.benchmarks.upload_forms import OneFile, UploadForm
 from evalhub.scoring.models import MetricColumn
-from evalhub.scoring.own_models import own_models
 from metrics.base import Options
 from metrics.errors import InputError
 from metrics.model_policy import load_policy

@@ -6,7 +6,7 @@ from decimal import Decimal
 import numpy as np
 
 from evalhub.benchmarks.models import Benchmark, System
-from evalhub.benchmarks.readers.strays import find_strays
+from evalhub.readers.strays import find_strays
 from evalhub.scoring.models import MetricColumn, Score
 from metrics.arrays import Floats
 from metrics.base import Scores

@@ -12,6 +12,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from evalhub.benchmarks.models import Benchmark, System
+from evalhub.benchmarks.scoring_jobs import SCORING_JOB, reuse_or_create, unstarted_jobs
 from evalhub.jobs.models import ACTIVE, Job, State
 from evalhub.jobs.queues import DEFAULT_QUEUE, MODEL_QUEUE
 from evalhub.scoring.models import MetricColumn
@@ -71,7 +72,7 @@ def queue_scoring(
         slow = [column for column in slow if lacks_scores(benchmark, column)]
     jobs = []
     if quick or not slow:
-        title = "Scoring" if quick or benchmark.is_graph else "Updating the reports"
+        title = "Scoring" if quick else "Updating the reports"
         jobs.append(_job_for(benchmark, quick, DEFAULT_QUEUE, title))
     for column in slow:
         jobs.append(_job_for(benchmark, [column], MODEL_QUEUE, f"Scoring {column.name}"))
@@ -79,13 +80,10 @@ def queue_scoring(
 
 
 def _job_for(benchmark: Benchmark, columns: Sequence[MetricColumn], queue: str, title: str) -> Job:
-    """A job that no worker has begun will see the new data too."""
-    waiting = benchmark.jobs.filter(kind="score", queue=queue, title=title, state=State.QUEUED, attempt=0)
+    unstarted = unstarted_jobs(benchmark, queue, title)
     if queue == MODEL_QUEUE:
-        waiting = waiting.filter(columns__in=columns)
-    # The lock keeps a worker from claiming it before this transaction's data can be seen.
-    job = waiting.select_for_update(of=["self"]).first()
-    job = job or Job.objects.create(benchmark=benchmark, kind="score", queue=queue, title=title)
+        unstarted = unstarted.filter(columns__in=columns)
+    job = reuse_or_create(unstarted, benchmark, queue, title)
     job.columns.add(*columns)
     return job
 
@@ -101,10 +99,7 @@ def stop_scoring(column: MetricColumn) -> None:
 
 def unfinished_jobs(benchmark: Benchmark) -> list[Job]:
     """Those that are scoring or will be, and those that stopped and are the reason why scores are missing."""
-    scoring = benchmark.jobs.filter(kind="score")
-    if benchmark.is_graph:
-        return list(scoring.filter(state__in=ACTIVE)) or [job for job in scoring[:1] if job.can_retry]
-
+    scoring = benchmark.jobs.filter(kind=SCORING_JOB)
     jobs = set(scoring.filter(state__in=ACTIVE, columns__isnull=False))
     stopped = benchmark.columns.filter(jobs__state__in=[State.FAILED, State.CANCELLED])
     for column in stopped.distinct():

@@ -11,12 +11,12 @@ from django.db.models import BinaryField, JSONField, QuerySet
 from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Cast, Substr
 
+from evalhub.benchmarks.column_data import ColumnData, Flagged, Rows
+from evalhub.benchmarks.columns import Column
 from evalhub.benchmarks.models import Benchmark, System
-from evalhub.reports.column_data import Flagged
-from evalhub.reports.columns import Column, ColumnData, Rows
+from evalhub.common.wording import listed
 from evalhub.scoring.imported import outdated_systems
 from evalhub.scoring.models import STORED_FLOAT, MetricColumn, Score
-from evalhub.wording import listed
 from metrics.arrays import Floats, Ints
 from metrics.corpus import CorpusFacts
 from metrics.errors import InputError

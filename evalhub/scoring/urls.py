@@ -1,6 +1,6 @@
 from django.urls import path
 
-from evalhub.corrections.pages import correction_urls
+from evalhub.benchmarks.corrections.pages import correction_urls
 from evalhub.scoring import views
 from evalhub.scoring.corrections import COLUMNS
 

@@ -5,17 +5,17 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from evalhub.accounts.access import Access, benchmark_page
-from evalhub.benchmarks.upload_pages import upload_page
-from evalhub.corrections.pages import edit_page
+from evalhub.benchmarks.access import Access, benchmark_page
+from evalhub.benchmarks.corrections.pages import edit_page
+from evalhub.benchmarks.own_models import own_models
+from evalhub.benchmarks.uploads.pages import upload_page
+from evalhub.common.pages import errors_on, posted
 from evalhub.jobs.control import wake_worker
-from evalhub.pages import errors_on, posted
 from evalhub.scoring import columns
 from evalhub.scoring.add_scores import plan_scores
 from evalhub.scoring.catalogue import describe_metrics
 from evalhub.scoring.corrections import plan_score_correction
 from evalhub.scoring.forms import ColumnForm, ScoreForm, ScoresForm
-from evalhub.scoring.own_models import own_models
 from evalhub.scoring.queueing import queue_scoring
 from metrics.errors import InputError
 from metrics.registry import metric_class, metric_names

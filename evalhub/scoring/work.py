@@ -11,18 +11,18 @@ from typing import Any, TypedDict
 import numpy as np
 from django.db import transaction
 
-from evalhub.arrays import pack, unpack
 from evalhub.benchmarks.models import Benchmark, System
+from evalhub.benchmarks.own_models import with_own_folders
 from evalhub.benchmarks.texts import SystemFinder, load_corpus, load_runs
+from evalhub.common.arrays import pack, unpack
+from evalhub.common.outages import is_outage
+from evalhub.common.wording import counted
 from evalhub.jobs.attempts import Attempt
-from evalhub.jobs.failures import explain, is_outage
+from evalhub.jobs.failures import explain
 from evalhub.jobs.queues import DEFAULT_QUEUE, MODEL_QUEUE
-from evalhub.jobs.runner import handlers
 from evalhub.jobs.sharing import share
 from evalhub.scoring.models import MetricColumn, Score
-from evalhub.scoring.own_models import with_own_folders
 from evalhub.scoring.queueing import queue_of, unscored_systems
-from evalhub.wording import counted
 from metrics.arrays import Floats
 from metrics.base import Metric
 from metrics.batch import Remarks
@@ -130,9 +130,6 @@ class Scorer:
 
 
 def score_benchmark(attempt: Attempt) -> None:
-    if attempt.job.benchmark.is_graph:
-        handlers["score-graphs"](attempt)
-        return
     while True:
         scorer = Scorer(attempt)
         try:

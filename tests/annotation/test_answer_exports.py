@@ -11,9 +11,9 @@ from annotation.imports.ratings import plan_ratings
 from annotation.results.agreement import agreement_document
 from annotation.results.export import export_answers
 from annotation.results.raters import rater_records, set_excluded
-from evalhub.benchmarks.add_benchmark import plan_benchmark
 from evalhub.benchmarks.add_outputs import plan_outputs
-from evalhub.tables import FORMATS, save
+from evalhub.common.tables import FORMATS, save
+from evalhub.site.benchmarks.creation import plan_benchmark
 from metrics.errors import InputError
 from tests.fixtures import OUTPUTS, leaderboard_of
 from tests.raters import ScriptedRater

@@ -7,8 +7,8 @@ from annotation.campaigns.schedule import depths_of
 from annotation.models import Criterion, Schedule
 from annotation.rating.assignment import Identity, Submission, exchange
 from annotation.rating.screens import texts_of
-from evalhub.accounts.access import Access
-from evalhub.reports.columns import Board
+from evalhub.benchmarks.access import Access
+from evalhub.reports.board import Board
 from metrics.errors import InputError
 from tests.fixtures import leaderboard_of, merge_pool
 from tests.raters import ScriptedRater

@@ -20,7 +20,7 @@ from annotation.results.export import export_answers
 from annotation.results.methods import methods_paragraph
 from annotation.results.raters import rater_records, set_excluded
 from evalhub.benchmarks.add_outputs import plan_outputs
-from evalhub.tables import save
+from evalhub.common.tables import save
 from tests.fixtures import OUTPUTS, leaderboard_of
 from tests.raters import ScriptedRater, wide_text
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from annotation.models import Rating
-from evalhub.benchmarks.readers.strays import find_strays
+from evalhub.readers.strays import find_strays
 from metrics.errors import InputError
 from tests.fixtures import leaderboard_of
 from tests.shared_data import DATA, needs_data

@@ -10,12 +10,12 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from openpyxl import load_workbook
 
-from evalhub.benchmarks.add_benchmark import plan_benchmark
 from evalhub.benchmarks.add_outputs import plan_outputs
-from evalhub.benchmarks.readers import read_items, read_outputs
-from evalhub.pages import download
+from evalhub.common.pages import download
+from evalhub.common.tables import FORMATS, Export, save, table_bytes, table_file
+from evalhub.readers import read_items, read_outputs
 from evalhub.reports.systems import search
-from evalhub.tables import FORMATS, Export, save, table_bytes, table_file
+from evalhub.site.benchmarks.creation import plan_benchmark
 from metrics.errors import InputError
 from tests.fixtures import report_of
 

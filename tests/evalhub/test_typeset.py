@@ -5,12 +5,12 @@ import re
 
 import pytest
 
-from evalhub.tables import Table
-from evalhub.typeset import latex
-from evalhub.typeset.glyphs import glyph
-from evalhub.typeset.latex_text import escaped, macros_for, width_of
-from evalhub.typeset.paper_table import Figure, PaperTable
-from evalhub.typeset.tabular import wrapped
+from evalhub.common.tables import Table
+from evalhub.common.typeset import latex
+from evalhub.common.typeset.glyphs import glyph
+from evalhub.common.typeset.latex_text import escaped, macros_for, width_of
+from evalhub.common.typeset.paper_table import Figure, PaperTable
+from evalhub.common.typeset.tabular import wrapped
 from tests.pdflatex import ACL, BARE, printed
 
 NAMES = ["τ=0.7", "„Größe“", "Ёжик", "猫-7B", "🙂", "Ελλάδα", "Wałęsa", "[x]", "*y", "a--b,,c", "W" * 60, r"\x{$#%&_^~"]

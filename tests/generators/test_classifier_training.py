@@ -3,7 +3,7 @@ import random
 import pytest
 from transformers import pipeline
 
-from evalhub.benchmarks.readers.labelled import read_labelled
+from evalhub.readers.labelled import read_labelled
 from generators.training.classifier import train
 from generators.training.options import ClassifierOptions
 from generators.training.splits import split

@@ -273,7 +273,7 @@ def test_what_cannot_work_is_refused_with_the_cause(generator, settings, message
 def test_checking_a_recipe_imports_no_torch():
     settings = causal(**guided())
     script = f"import sys; from generators.recipe import Recipe; Recipe('mucoco', {settings!r}).settle()\n"
-    script += "from evalhub.generation.catalogue import describe_generators as d; d(); print('torch' in sys.modules)"
+    script += "from evalhub.site.catalogue import describe_generators as d; d(); print('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "False\n"
 
 

@@ -13,7 +13,7 @@ WORDS = ["we", "you", "it", "the", "to", "and", "have", "will"]
 
 
 def train(kind, file, out, **settings):
-    from evalhub.training import train
+    from evalhub.training.files import train
 
     return train(kind, file, out, {"learning_rate": 5e-3, "epochs": 12, "batch_size": 8} | settings, lambda *_: None)
 

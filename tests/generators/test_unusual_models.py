@@ -9,7 +9,7 @@ from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer import modules
 from transformers import AutoModelForSequenceClassification
 
-from evalhub.training import train
+from evalhub.training.files import train
 from generators import generate
 from generators.decoding.runtime.context import Context
 from generators.decoding.runtime.drafts import Draft, Noise, Support

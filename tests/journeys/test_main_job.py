@@ -5,7 +5,7 @@ import json
 from playwright.sync_api import expect
 from sacrebleu import corpus_bleu
 
-from evalhub.demo import ITEMS
+from evalhub.site.demo import ITEMS
 from tests.journeys.visitor import Visitor, run_campaign
 
 

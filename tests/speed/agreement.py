@@ -5,7 +5,7 @@ import sys
 
 import numpy as np
 
-from evalhub.benchmarks.readers import read_items
+from evalhub.readers import read_items
 from metrics import score
 from metrics.stats.correlation import pooled, system_level
 from tests.shared_data import DATA

@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.sparse.linalg import lsqr
 from scipy.stats import spearmanr
 
-from evalhub.benchmarks.readers import read_items, read_outputs, read_ratings
+from evalhub.readers import read_items, read_outputs, read_ratings
 from metrics import score
 from metrics.stats.jackknife import t_quantile
 from metrics.stats.race import Estimates

@@ -4,8 +4,8 @@ import json
 import statistics
 import time
 
-from evalhub.generation.reproduce import data
-from evalhub.generation.reproduce.helpers import with_helpers
+from evalhub.reproduce import data
+from evalhub.reproduce.helpers import with_helpers
 from generators import Item, generate
 from generators.tasks import GPT2, TASKS, Problem
 from metrics.home import home_folder

@@ -11,7 +11,7 @@ from rouge_score.rouge_scorer import RougeScorer
 from sacrebleu.metrics import BLEU, CHRF, TER
 from sacrebleu.tokenizers import tokenizer_13a, tokenizer_re, tokenizer_ter, tokenizer_zh
 
-from evalhub.benchmarks.readers import read_items, read_outputs
+from evalhub.readers import read_items, read_outputs
 from metrics import score
 from metrics.overlap.sacre import forget_texts
 from metrics.warm_up import warm_up

@@ -2,7 +2,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evalhub.benchmarks.readers import read_items, read_outputs, read_ratings
+from evalhub.readers import read_items, read_outputs, read_ratings
 from tests.shared_data import DATA
 
 

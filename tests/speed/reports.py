@@ -12,7 +12,7 @@ from sacrebleu.metrics import BLEU, CHRF
 from sacrebleu.significance import PairedTest
 from scipy import stats
 
-from evalhub.benchmarks.readers import read_items, read_outputs
+from evalhub.readers import read_items, read_outputs
 from metrics import score
 from metrics.corpus import Corpus
 from metrics.registry import create_metric

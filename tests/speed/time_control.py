@@ -7,7 +7,7 @@ from unittest import mock
 
 import torch
 
-from evalhub.benchmarks.readers.long_texts import read_long_texts
+from evalhub.readers.long_texts import read_long_texts
 from generators import Item, generate
 from generators.tasks import GPT2
 from generators.time_control.collection import Collection

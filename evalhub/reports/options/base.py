@@ -36,4 +36,9 @@ class Entry(NamedTuple):
     # Under the benchmark's page.
     path: str
     command: str
-    kind: Literal["text", "any"] = "text"
+    # The kind of benchmark that it is for, or "any".
+    kind: str = "text"
+
+    def serves(self, kind: str) -> bool:
+        """Whether a benchmark of that kind has this report."""
+        return self.kind in (kind, "any")

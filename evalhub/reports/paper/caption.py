@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
+from evalhub.common.wording import counted, in_words
 from evalhub.reports.paper.selection import (
     UNTESTED_MARK,
     Selection,
@@ -12,7 +13,6 @@ from evalhub.reports.paper.selection import (
     lacks_its_test,
 )
 from evalhub.reports.systems.standings import Standing
-from evalhub.wording import counted, in_words
 
 
 def caption(selection: Selection, scope: Sequence[str], best_mark: str) -> str:
@@ -77,7 +77,7 @@ def _coverage(selection: Selection) -> Iterator[str]:
     for standing in selection.standings:
         counts = [cell.n for cell in selection.cells(standing) if cell.value is not None]
         known = [count for count in counts if count]
-        if known and standing.column.kind != "graph":
+        if known and standing.column.is_over_items:
             phrase = counted(max(known), "item")
             if min(known) < max(known):
                 phrase = f"{min(known):,} to {phrase}"

@@ -7,17 +7,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import IO, Any, NamedTuple
 
+from evalhub.benchmarks.columns import Column
+from evalhub.common.tables import Table
+from evalhub.common.typeset.latex_text import lacks_glyphs
+from evalhub.common.typeset.paper_table import Figure, PaperTable, Span
+from evalhub.common.wording import counted, flag_counts, listed
+from evalhub.reports.board import Board
 from evalhub.reports.board_report import BoardReport
-from evalhub.reports.columns import Board, Column
 from evalhub.reports.options import paper as options
 from evalhub.reports.paper.caption import caption, is_ranked_by_nearness
 from evalhub.reports.paper.selection import Selection, by_shown_figure, is_bold
 from evalhub.reports.report import Control
 from evalhub.reports.systems.standings import leading, row_order, standings
-from evalhub.tables import Table
-from evalhub.typeset.latex_text import lacks_glyphs
-from evalhub.typeset.paper_table import Figure, PaperTable, Span
-from evalhub.wording import counted, flag_counts, listed
 from metrics.errors import InputError
 
 # By default. So many fit a page with their intervals below them.

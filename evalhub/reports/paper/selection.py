@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from evalhub.figures import shown, with_interval
+from evalhub.common.figures import shown, with_interval
+from evalhub.common.typeset.paper_table import Figure
 from evalhub.reports.systems.standings import Cell, Standing
-from evalhub.typeset.paper_table import Figure
 
 UNTESTED_MARK = "†"
 

@@ -8,21 +8,22 @@ from typing import Any
 
 import numpy as np
 
+from evalhub.benchmarks.column_data import ColumnData
 from evalhub.benchmarks.field_values import NO_VALUE, field_labels, in_natural_order, is_number_label
 from evalhub.benchmarks.models import Output
 from evalhub.benchmarks.texts import field_names, text_lengths
-from evalhub.figures import shown, with_interval
+from evalhub.common.figures import shown, with_interval
+from evalhub.common.tables import Table
+from evalhub.common.wording import counted
+from evalhub.reports.board import Board
 from evalhub.reports.browse import references_of
 from evalhub.reports.cache import cached
-from evalhub.reports.columns import Board, ColumnData
+from evalhub.reports.conclusions import bounds_of_differences
 from evalhub.reports.options import systems as options
 from evalhub.reports.report import Control
-from evalhub.reports.systems.conclusions import Conclusions, bounds_of_differences
 from evalhub.reports.systems.pair_report import PairReport
 from evalhub.reports.systems.pair_verdict import PairVerdict
 from evalhub.reports.systems.verdict import adjustment_notes
-from evalhub.tables import Table
-from evalhub.wording import counted
 from metrics.arrays import Flags, Floats, Ints
 from metrics.contrast import word_differences
 from metrics.errors import InputError
@@ -151,7 +152,7 @@ class Comparison(PairReport[options.Comparison]):
             chosen[np.flatnonzero(items)[members]] = True
             if not (covered[a, chosen].any() and covered[b, chosen].any()):
                 continue
-            analysis = Conclusions.of_slice(self.board, self.column, self._data, chosen).analysis
+            analysis = self.board.slice_conclusions(self.column, self._data, chosen).analysis
             low, high = bounds_of_differences(self.column, analysis.pairs)[:, a, b]
             figures = {"a": analysis.adjusted.values[a], "b": analysis.adjusted.values[b]}
             figures |= {"difference": analysis.pairs.differences[a, b], "low": low, "high": high}

@@ -8,26 +8,27 @@ from django.urls import reverse
 from django.utils.html import escape
 from django.utils.safestring import mark_safe
 
-from evalhub.figures import p_value, shown, with_interval
+from evalhub.benchmarks.columns import Column
+from evalhub.common.figures import p_value, shown, with_interval
+from evalhub.common.plots import Plot
+from evalhub.common.tables import Table
+from evalhub.common.wording import counted
+from evalhub.reports.board import Board
 from evalhub.reports.board_report import BoardReport
 from evalhub.reports.cache import cached
-from evalhub.reports.columns import Board, Column
+from evalhub.reports.conclusions import bounds_of_differences
 from evalhub.reports.documents import only_for_these
+from evalhub.reports.options import REPORTS
 from evalhub.reports.options import systems as options
-from evalhub.reports.plots import Plot
 from evalhub.reports.report import Control
-from evalhub.reports.systems.conclusions import bounds_of_differences
 from evalhub.reports.systems.standings import (
     chosen_standing,
-    conclusions_of,
     interval_plot,
     row_order,
     standings,
     tests_of,
 )
 from evalhub.reports.systems.verdict import Verdict, adjustment_notes, scope_sentence
-from evalhub.tables import Table
-from evalhub.wording import counted
 from metrics.arrays import Floats
 from metrics.errors import InputError
 from metrics.stats.floats import or_none, present
@@ -58,9 +59,8 @@ class HeadToHead(BoardReport[options.HeadToHead]):
 
     def __init__(self, board: Board, options: options.HeadToHead) -> None:
         super().__init__(board, options)
-        # A graph's other columns have one figure a system, and so no tests.
-        self.is_graph = board.access.benchmark.is_graph
-        self.standing = chosen_standing(board, options.column or "link_auc" * self.is_graph, 2)
+        usual = next((column.name for column in board.columns if column.is_tested_first), "")
+        self.standing = chosen_standing(board, options.column or usual, 2)
         self.column, self.columns = self.standing.column, [self.standing.column]
         if options.test == "wilcoxon":
             self.standing = standings(board, [self.column], options.test)[0]
@@ -98,7 +98,7 @@ class HeadToHead(BoardReport[options.HeadToHead]):
                 sample = Sample(data.per_item[..., None])
                 p_values = wilcoxon_ranking(data.per_item).p_values
             else:
-                by_document = conclusions_of(board, column).by_document
+                by_document = board.conclusions(column).by_document
                 sample = data.sample(order.units if by_document else places_in(order.positions))
                 resample = paired_bootstrap if test == "bootstrap" else approximate_randomisation
                 p_values = resample(sample, self.baseline)
@@ -163,8 +163,8 @@ class HeadToHead(BoardReport[options.HeadToHead]):
 
     def findings(self) -> list[str]:
         tested, different = (int(flags.sum()) // 2 for flags in (present(self.deciding), self.deciding < LEVEL))
-        if not tested and self.is_graph and self.column.name != "link_auc":
-            return [f"{self.column.title} has no test. Of a graph's columns, only Link AUC has."]
+        if not tested and self.column.why_no_test:
+            return [f"{self.column.title} has no test. {self.column.why_no_test}"]
         if not tested and not self.standing.confounded_pairs:
             return [
                 f"No pair can be tested on {self.column.title}: that takes scores of two or more items that both have."
@@ -206,7 +206,7 @@ class HeadToHead(BoardReport[options.HeadToHead]):
                 "test",
                 "Test",
                 self.options.test,
-                list((_TESTS | ({"jackknife": "DeLong"} if self.is_graph else {})).items()),
+                list((_TESTS | {"jackknife": self.column.test_title or _TESTS["jackknife"]}).items()),
             ),
             self.system_control("baseline", "Baseline", self.options.baseline, "All pairs"),
         ]
@@ -216,7 +216,9 @@ class HeadToHead(BoardReport[options.HeadToHead]):
             return super().context()
         labels = {row: self.board.systems[row].label for row in self.order}
         quoted = {row: quote(label, safe="") for row, label in labels.items()}
-        page = reverse("graphs" if self.is_graph else "comparison", args=[self.board.access.benchmark.name])
+        benchmark = self.board.access.benchmark
+        pair_page = "comparison" if REPORTS["comparison"].serves(benchmark.kind) else self.board.kind.data_page
+        page = reverse(pair_page or "leaderboard", args=[benchmark.name])
         start = escape(f"{page}?{self.scope_query(column=self.column.name)}&")
         gaps, deciding, sign = self.pairs.differences.tolist(), self.deciding.tolist(), self.column.sign
 

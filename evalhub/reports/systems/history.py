@@ -2,17 +2,17 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from evalhub.figures import p_value, shown, with_interval
+from evalhub.common.figures import p_value, shown, with_interval
+from evalhub.common.plots import Mark, Plot
+from evalhub.common.tables import Table
+from evalhub.common.wording import counted
+from evalhub.reports.board import Board
 from evalhub.reports.board_report import BoardReport
-from evalhub.reports.columns import Board
+from evalhub.reports.conclusions import bounds_of_differences
 from evalhub.reports.options import systems as options
-from evalhub.reports.plots import Mark, Plot
 from evalhub.reports.report import Control
-from evalhub.reports.systems.conclusions import bounds_of_differences
 from evalhub.reports.systems.standings import chosen_standing, tests_of
 from evalhub.reports.systems.verdict import adjustment_notes
-from evalhub.tables import Table
-from evalhub.wording import counted
 from metrics.stats.floats import or_none
 
 

@@ -2,23 +2,24 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from evalhub.benchmarks.columns import Column
 from evalhub.benchmarks.models import System
-from evalhub.console import comma_separated
-from evalhub.figures import shown
+from evalhub.common.console import comma_separated
+from evalhub.common.figures import shown
+from evalhub.common.plots import Plot
+from evalhub.common.tables import Table
+from evalhub.common.wording import counted, in_words, listed
+from evalhub.reports.board import Board
 from evalhub.reports.board_report import BoardReport
 from evalhub.reports.cache import cached
-from evalhub.reports.columns import Board, Column
+from evalhub.reports.cells import Standing
 from evalhub.reports.options import systems as options
-from evalhub.reports.plots import Plot
 from evalhub.reports.report import Control
-from evalhub.reports.systems.cells import Standing
 from evalhub.reports.systems.section import Section
 from evalhub.reports.systems.shortfall import Shortfall, shortfall_of
 from evalhub.reports.systems.slices import Slices, slices_of
 from evalhub.reports.systems.standings import interval_plot, leading, standings, tests_of
 from evalhub.reports.systems.verdict import Verdict
-from evalhub.tables import Table
-from evalhub.wording import counted, in_words, listed
 
 RANGES_NOTE = (
     "A rank such as 1–3 holds that system's true rank with 95% confidence. Each range is for its own system: for a "
@@ -154,7 +155,7 @@ class Leaderboard(BoardReport[options.Leaderboard]):
     def _what_would_decide(self, sorter: Standing) -> list[str]:
         """Of the first two, where both could be the best."""
         contenders = [row for row in self.whole.rows if sorter.cells[row].could_be_best]
-        if len(contenders) < 2 or sorter.test != "jackknife" or sorter.column.kind == "graph":
+        if len(contenders) < 2 or sorter.test != "jackknife" or not sorter.column.is_over_items:
             return []
         first, second = contenders[:2]
 
@@ -229,7 +230,7 @@ class Leaderboard(BoardReport[options.Leaderboard]):
             for section in self.sections
             for standing in section.standings
             for cell in standing.cells
-            if cell.no_interval and cell.bounds[0] is None and standing.column.kind != "graph"
+            if cell.no_interval and cell.bounds[0] is None and standing.column.is_over_items
         }
         return [f"A score has no interval where {', or where '.join(sorted(reasons))}."] if reasons else []
 
@@ -241,7 +242,7 @@ class Leaderboard(BoardReport[options.Leaderboard]):
         return note
 
     def controls(self) -> list[Control]:
-        if self.board.access.benchmark.is_graph:
+        if not self.board.access.benchmark.item_count:
             return []
         fields = list(dict.fromkeys(filter(None, [*(each.field for each in self.listed_conditions), self.options.by])))
         by = Control("by", "Slice by", self.options.by, [("", "Nothing"), *zip(fields, fields, strict=True)])

@@ -5,11 +5,11 @@ from typing import Any
 from django.urls import reverse
 
 from evalhub.benchmarks.texts import load_runs, reference_texts
+from evalhub.common.tables import Table
 from evalhub.reports.cache import cached_parts
 from evalhub.reports.options import systems as options
 from evalhub.reports.report import Linked
 from evalhub.reports.systems.pair_report import PairReport
-from evalhub.tables import Table
 from metrics.contrast import telling_ngrams
 from metrics.errors import InputError
 

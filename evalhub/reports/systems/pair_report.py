@@ -4,8 +4,8 @@ import hashlib
 from functools import cached_property
 from typing import TypeVar
 
+from evalhub.reports.board import Board
 from evalhub.reports.board_report import BoardReport
-from evalhub.reports.columns import Board
 from evalhub.reports.options import systems as options
 from evalhub.reports.report import Control
 from evalhub.reports.systems.standings import chosen_standing, leading, row_order, standings

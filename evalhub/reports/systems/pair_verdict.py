@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass
 
-from evalhub.figures import p_value, with_interval
-from evalhub.reports.columns import Board, Column
+from evalhub.benchmarks.columns import Column
+from evalhub.common.figures import p_value, with_interval
+from evalhub.common.wording import counted
+from evalhub.reports.board import Board
+from evalhub.reports.cells import Standing
+from evalhub.reports.conclusions import bounds_of_differences
 from evalhub.reports.documents import only_for_these
-from evalhub.reports.systems.cells import Standing
-from evalhub.reports.systems.conclusions import bounds_of_differences
 from evalhub.reports.systems.shortfall import Shortfall, shortfall_of
 from evalhub.reports.systems.standings import tests_of
-from evalhub.wording import counted
 from metrics.stats.floats import or_none
 from metrics.stats.significance import LEVEL
 

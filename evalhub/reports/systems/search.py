@@ -11,16 +11,16 @@ from django.db.models import Q, QuerySet
 from evalhub.benchmarks.field_values import MOST_LISTED_VALUES, field_labels, in_natural_order
 from evalhub.benchmarks.models import Output
 from evalhub.benchmarks.plans import excerpt
-from evalhub.benchmarks.readers.key_columns import key_text
 from evalhub.benchmarks.texts import field_names
-from evalhub.figures import shown
-from evalhub.reports.columns import Board
+from evalhub.common.figures import shown
+from evalhub.common.tables import Export, Table
+from evalhub.common.wording import counted, listed
+from evalhub.readers.key_columns import key_text
+from evalhub.reports.board import Board
 from evalhub.reports.options import outputs as options
 from evalhub.reports.paged import WITHHELD, PagedOutputs
 from evalhub.reports.report import Control, Linked
 from evalhub.reports.text_search import containing, have_ngram
-from evalhub.tables import Export, Table
-from evalhub.wording import counted, listed
 from metrics.arrays import Flags, Ints
 from metrics.errors import InputError
 from metrics.stats.floats import or_none

@@ -7,12 +7,12 @@ from typing import Any
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
-from evalhub.figures import shown
-from evalhub.reports.columns import Board
-from evalhub.reports.systems.cells import Cell, Standing
+from evalhub.common.figures import shown
+from evalhub.common.tables import Table
+from evalhub.common.wording import flag_counts
+from evalhub.reports.board import Board
+from evalhub.reports.cells import Cell, Standing
 from evalhub.reports.systems.standings import row_order
-from evalhub.tables import Table
-from evalhub.wording import flag_counts
 
 
 @dataclass
@@ -96,7 +96,7 @@ class Section:
         span = max(ends, default=0) - lowest or 1
         markup = []
         for cell in standing.cells:
-            best = cell.could_be_best if cell.rank_range else cell.rank == 1 and standing.column.kind == "graph"
+            best = cell.could_be_best if cell.rank_range else cell.rank == 1 and not standing.column.is_over_items
             parts = ['<td class="best">' if best else "<td>", f"<b>{shown(cell.figure, decimals)}</b>"]
             low, high = cell.bounds
             if low is not None and high is not None:

@@ -3,10 +3,10 @@
 import math
 from dataclasses import dataclass
 
-from evalhub.reports.columns import Board
-from evalhub.reports.systems.cells import Standing
+from evalhub.common.wording import counted
+from evalhub.reports.board import Board
+from evalhub.reports.cells import Standing
 from evalhub.reports.systems.standings import Tests
-from evalhub.wording import counted
 from metrics.stats.significance import LEVEL, groups_needed
 
 # Times as many items as there are.

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from evalhub.benchmarks.columns import Column
 from evalhub.benchmarks.field_values import in_natural_order
+from evalhub.reports.board import Board
 from evalhub.reports.cache import cached
-from evalhub.reports.columns import Board, Column
+from evalhub.reports.cells import NewDocuments, Standing, Test
+from evalhub.reports.conclusions import Conclusions, as_by_wilcoxon, ranking_of, standing_of
 from evalhub.reports.selection import labels_of
-from evalhub.reports.systems.cells import NewDocuments, Standing, Test
-from evalhub.reports.systems.conclusions import Conclusions, as_by_wilcoxon, ranking_of, standing_of
-from evalhub.reports.systems.standings import conclusions_of
 from metrics.arrays import Flags, Ints
 from metrics.errors import InputError
 from metrics.stats.analysis import analyse_macro_average
@@ -60,8 +60,8 @@ def slices_of(board: Board, columns: list[Column], field: str, test: Test) -> Sl
 
 
 def _sliced(board: Board, column: Column, members: dict[str, Flags], test: Test) -> SlicedColumn:
-    whole = conclusions_of(board, column)
-    parts = {value: Conclusions.of_slice(board, column, whole.data, chosen) for value, chosen in members.items()}
+    whole = board.conclusions(column)
+    parts = {value: board.slice_conclusions(column, whole.data, chosen) for value, chosen in members.items()}
     slices = {value: part.standing() for value, part in parts.items()}
     averaged = [value for value, part in parts.items() if part.data.covered.any(axis=0).sum() > 1]
     if averaged:

@@ -5,13 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evalhub.figures import shown
+from evalhub.benchmarks.columns import Column
+from evalhub.common.figures import shown
+from evalhub.common.plots import Mark, Plot
+from evalhub.common.wording import counted
+from evalhub.reports.board import Board
 from evalhub.reports.cache import cached
-from evalhub.reports.columns import Board, Column
-from evalhub.reports.plots import Mark, Plot
-from evalhub.reports.systems.cells import Cell, Standing, Test
-from evalhub.reports.systems.conclusions import Conclusions, as_by_wilcoxon
-from evalhub.wording import counted
+from evalhub.reports.cells import Cell, Standing, Test
+from evalhub.reports.conclusions import as_by_wilcoxon
 from metrics.arrays import Floats
 from metrics.errors import InputError
 from metrics.stats.significance import Pairs
@@ -33,7 +34,7 @@ def standings(board: Board, columns: list[Column] | None = None, test: Test = "j
         return []
 
     def compute(board: Board, column: Column) -> dict[str, Any]:
-        conclusions = conclusions_of(board, column)
+        conclusions = board.conclusions(column)
         standing = conclusions.standing()
         return (as_by_wilcoxon(standing, conclusions.wilcoxon()) if test == "wilcoxon" else standing).stored()
 
@@ -41,16 +42,9 @@ def standings(board: Board, columns: list[Column] | None = None, test: Test = "j
     return [Standing.restored(column, part) for column, part in zip(columns, parts, strict=True)]
 
 
-def conclusions_of(board: Board, column: Column) -> Conclusions:
-    """Only the last column's stay, since they hold its data."""
-    if not (board.last_conclusions and board.last_conclusions.column is column):
-        board.last_conclusions = Conclusions(column, board.data(column), board.documents, board.scope)
-    return board.last_conclusions
-
-
 def tests_of(board: Board, column: Column) -> Tests:
     def compute(board: Board, column: Column) -> str:
-        conclusions = conclusions_of(board, column)
+        conclusions = board.conclusions(column)
         analysis = conclusions.analysis
         return _encoded([*analysis.pairs, *conclusions.ranking.corrected, analysis.variance_from_raters])
 
@@ -60,7 +54,7 @@ def tests_of(board: Board, column: Column) -> Tests:
 
 def dependence_of(board: Board, column: Column) -> Dependence | None:
     def compute(board: Board, column: Column) -> dict[str, Any]:
-        found = conclusions_of(board, column).analysis.dependence
+        found = board.conclusions(column).analysis.dependence
         if not found:
             return {}
         return {"tables": _encoded([found.covariance, found.described.astype(float)]), "units": found.units}
@@ -108,7 +102,7 @@ def row_order(board: Board, standing: Standing | None, *, reverse: bool = False)
     return sorted(
         rows,
         key=lambda row: (
-            not (board.access.benchmark.is_graph and board.systems[row].is_reference),
+            not board.kind.is_baseline(board.systems[row]),
             cells[row].value is None,
             cells[row].rank is None,
             sign * (cells[row].rank or -(cells[row].value or 0)),

@@ -3,15 +3,15 @@ from typing import Any
 
 import numpy as np
 
+from evalhub.common.plots import Mark, Plot
+from evalhub.common.tables import Table
+from evalhub.common.wording import in_words
+from evalhub.reports.board import Board
 from evalhub.reports.board_report import BoardReport
-from evalhub.reports.columns import Board
 from evalhub.reports.options import systems as options
-from evalhub.reports.plots import Mark, Plot
 from evalhub.reports.report import Control
 from evalhub.reports.systems.standings import chosen_standing, row_order
 from evalhub.reports.systems.verdict import adjustment_notes
-from evalhub.tables import Table
-from evalhub.wording import in_words
 from metrics.stats.ranking import pareto_front
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from evalhub.reports.systems.cells import NewDocuments, Standing, Test
-from evalhub.wording import counted, listed, named_systems
+from evalhub.common.wording import counted, listed, named_systems
+from evalhub.reports.cells import NewDocuments, Standing, Test
 
 
 @dataclass

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from evalhub.reports.columns import Column
+from evalhub.benchmarks.columns import Column
 from evalhub.reports.options import trust as options
 from evalhub.reports.trust.correlation import (
     CONSTANT,

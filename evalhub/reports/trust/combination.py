@@ -4,17 +4,17 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
-from evalhub.console import comma_separated
-from evalhub.figures import shown
+from evalhub.common.console import comma_separated
+from evalhub.common.figures import shown
+from evalhub.common.tables import Table
+from evalhub.reports.board import Board
 from evalhub.reports.board_report import BoardReport
-from evalhub.reports.columns import Board
 from evalhub.reports.models import Combination
 from evalhub.reports.options import trust as options
 from evalhub.reports.report import Control
 from evalhub.reports.trust.combination_fit import MODELS, stored_fit
 from evalhub.reports.trust.left_out import left_out_labels, left_out_notes
 from evalhub.reports.trust.sides import Sides
-from evalhub.tables import Table
 from metrics.errors import InputError
 
 

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from evalhub.figures import shown
-from evalhub.reports.columns import Board, Column
+from evalhub.benchmarks.columns import Column
+from evalhub.common.figures import shown
+from evalhub.common.wording import counted
+from evalhub.reports.board import Board
 from evalhub.reports.trust.correlation import length_baseline
 from evalhub.reports.trust.sides import Sides
-from evalhub.wording import counted
 from metrics.arrays import Floats, Ints
 from metrics.errors import InputError
 from metrics.stats.coefficients import row_coefficients

@@ -7,8 +7,10 @@ import numpy as np
 from django.db.models import Avg
 from django.db.models.functions import Length
 
+from evalhub.benchmarks.column_data import ColumnData, Rows
+from evalhub.benchmarks.columns import Column
 from evalhub.benchmarks.models import Output
-from evalhub.reports.columns import Board, Column, ColumnData, Rows
+from evalhub.reports.board import Board
 from evalhub.reports.trust.sides import Sides
 from metrics.stats.correlation import Correlation
 from metrics.stats.floats import or_none

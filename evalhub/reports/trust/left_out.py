@@ -6,8 +6,8 @@ A metric gives them its top score whatever people think, and one such outlier ca
 import numpy as np
 
 from evalhub.benchmarks.inspections import inspections_of
-from evalhub.reports.columns import Board
-from evalhub.wording import listed
+from evalhub.common.wording import listed
+from evalhub.reports.board import Board
 
 # Short texts often equal a reference by merit, so a share under "nearly all" counts only where it is far from usual.
 _MOSTLY_COPIED = 0.5

@@ -4,12 +4,15 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from evalhub.figures import p_value, shown, with_interval
+from evalhub.benchmarks.columns import Column
+from evalhub.common.figures import p_value, shown, with_interval
+from evalhub.common.plots import Plot
+from evalhub.common.tables import Table
+from evalhub.common.wording import listed
+from evalhub.reports.board import Board
 from evalhub.reports.board_report import BoardReport
-from evalhub.reports.columns import Board, Column
 from evalhub.reports.documents import only_for_these
 from evalhub.reports.options import trust as options
-from evalhub.reports.plots import Plot
 from evalhub.reports.report import Control
 from evalhub.reports.trust.agreement import Agreement, agreements
 from evalhub.reports.trust.correlation import CONSTANT, NO_SECOND_RATER, RATERS, Row, length_baseline, visible_levels
@@ -17,8 +20,6 @@ from evalhub.reports.trust.left_out import left_out_labels, left_out_notes
 from evalhub.reports.trust.points import disagreements, scatter
 from evalhub.reports.trust.sides import Sides
 from evalhub.reports.trust.verdict_wording import TITLES, sentences
-from evalhub.tables import Table
-from evalhub.wording import listed
 from metrics.stats.meta import COEFFICIENTS
 from metrics.stats.meta_preferences import NO_SCORES
 

@@ -6,9 +6,9 @@ from typing import NamedTuple, TypedDict
 import numpy as np
 from django.urls import reverse
 
+from evalhub.benchmarks.columns import Column
 from evalhub.benchmarks.models import Output
-from evalhub.reports.columns import Column
-from evalhub.reports.plots import Mark, Plot
+from evalhub.common.plots import Mark, Plot
 from evalhub.reports.trust.sides import Sides
 from metrics.arrays import Floats, Ints
 from metrics.stats.compared_pairs import Pairs

@@ -7,17 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from evalhub.figures import with_interval
+from evalhub.benchmarks.column_data import ColumnData
+from evalhub.benchmarks.columns import Column
+from evalhub.common.figures import with_interval
+from evalhub.common.plots import Mark, Plot
+from evalhub.common.tables import Table
+from evalhub.reports.board import Board
 from evalhub.reports.board_report import BoardReport
-from evalhub.reports.columns import Board, Column, ColumnData
 from evalhub.reports.documents import only_for_these
 from evalhub.reports.options import trust as options
-from evalhub.reports.plots import Mark, Plot
 from evalhub.reports.report import Control
 from evalhub.reports.trust.correlation import correlations
 from evalhub.reports.trust.left_out import left_out_labels, left_out_notes
 from evalhub.reports.trust.sides import Sides
-from evalhub.tables import Table
 from metrics.errors import InputError
 from metrics.stats.floats import or_none, present
 from metrics.stats.prediction import FEWEST_RATED, prediction_powered

@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from evalhub.benchmarks.column_data import ColumnData
+from evalhub.benchmarks.columns import Column
+from evalhub.reports.board import Board
 from evalhub.reports.cache import cached
-from evalhub.reports.columns import Board, Column, ColumnData
 from evalhub.reports.documents import holds_for_new
 from evalhub.reports.trust.left_out import reference_copies
 from metrics.arrays import Flags, Floats, Ints

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from evalhub.figures import shown
+from evalhub.common.figures import shown
+from evalhub.common.wording import counted, in_words
 from evalhub.reports.trust.verdict import ENOUGH_POINTS, Basis, Contest, Figure, Lead, OtherLevel, Verdict
-from evalhub.wording import counted, in_words
 from metrics.stats.meta import COEFFICIENTS
 from metrics.stats.significance import LEVEL
 

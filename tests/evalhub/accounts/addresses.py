@@ -5,7 +5,7 @@ import re
 from django.urls import URLResolver, get_resolver
 from django.utils import timezone
 
-from evalhub.api import api
+from evalhub.site.api import api
 
 PAGES = {
     "viewer": "leaderboard correlations items item agreement head-to-head comparison ngrams trade-off history search "
@@ -17,7 +17,7 @@ PAGES = {
     "edit-run delete-run edit-model delete-model delete-combination",
     "owner": "add-references settings systems withdraw-system members remove-member delete-column merge-pool "
     "revoke-invitation task delete-benchmark delete-system edit-system reveal rename-benchmark delete-snapshot "
-    "delete-pool delete-criterion add-fields fields edit-field delete-field",
+    "delete-pool delete-criterion add-fields fields edit-field delete-field add-reference-system",
 }
 ENDPOINTS = {
     "viewer": "GET, GET/systems, GET/columns, GET/leaderboard, GET/correlations, GET/items, GET/items/{number}, "
@@ -60,7 +60,7 @@ OTHERS = {
     "GET/api/metrics, GET/api/generators, GET/api/suites, GET/api/suites/{suite}, DELETE/api/suites/{suite}, "
     "PATCH/api/suites/{suite}",
     "account": "account password revoke-token new-suite rename-suite delete-suite, PUT/api/suites/{suite}",
-    "creator": "new-benchmark new-graph-benchmark, POST/api/benchmarks",
+    "creator": "new-benchmark new-benchmark-of-kind, POST/api/benchmarks",
     "administrator": "server, GET/api/server/prometheus",
 }
 PEOPLE = [None, "outsider", "rater", "submitter", "member", "owner", "administrator"]
@@ -137,7 +137,7 @@ def filler(benchmark):
     values |= {"key": snapshot.key, "snapshot": snapshot.pk}
     run = {"generator": "cell", "version": 1, "settings": {"task": "plain"}, "pins": {}, "seed": 0, "item_count": 1}
     values["run"] = benchmark.runs.create(name="x", **run).pk
-    if not benchmark.is_graph:
+    if benchmark.kind == "text":
         change_campaign(campaign := create_campaign(benchmark, Design(name="pilot")), state="closed")
         values |= {"campaign": campaign.pk, "column": benchmark.columns.last().pk, "pool": benchmark.pools.first().pk}
         values["training"] = benchmark.trainings.create(

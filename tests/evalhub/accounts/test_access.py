@@ -2,9 +2,9 @@
 
 from annotation.campaigns.design import Design
 from annotation.campaigns.lifecycle import change_campaign, create_campaign
-from evalhub.benchmarks.add_outputs import plan_reference_system
-from evalhub.benchmarks.add_references import plan_references
 from evalhub.benchmarks.changes import change_settings
+from evalhub.kinds.text.add_outputs import plan_reference_system
+from evalhub.kinds.text.add_references import plan_references
 from evalhub.reports.options import REPORTS
 from tests.fixtures import OUTPUTS, REFERENCES, make_public
 

@@ -4,8 +4,8 @@ from datetime import timedelta
 from django.test import Client
 from django.utils import timezone
 
-from evalhub.accounts.invitations import first_account_path
 from evalhub.accounts.models import Invitation, Token, User
+from evalhub.benchmarks.invitations import first_account_path
 from tests.services import PASSWORD
 
 

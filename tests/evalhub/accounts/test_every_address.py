@@ -39,15 +39,15 @@ def test_a_benchmarks_addresses_admit_just_the_right_people(request, db, client_
         client, visible = client_of(person), public or person in ALLOWED["submitter"]
         for is_api, found in enumerate([[(name, None, path, False) for name, path in pages()], endpoints()]):
             for name, method, path, takes_files in (
-                each for each in found if "name>" in each[2] or "{name}" in each[2]
+                each for each in found if "<name>" in each[2] or "{name}" in each[2]
             ):
                 if path.startswith("/s/"):
                     continue
-                need = "owner" if benchmark.is_graph and name in ("export", "GET/export") else NEEDS[name]
+                need = "owner" if kind == "graph_benchmark" and name in ("export", "GET/export") else NEEDS[name]
                 status = visit(
                     client, name, fill(path) + "?layout=archive" * (name == "export"), method, takes_files, upload
                 )
-                served = name in OF_GRAPHS[is_api] if benchmark.is_graph else name not in OF_GRAPHS[is_api][:2]
+                served = name in OF_GRAPHS[is_api] if kind == "graph_benchmark" else name not in OF_GRAPHS[is_api][:2]
                 if visible and served and person in ALLOWED[need]:
                     assert status in (200, 400 if is_api else 302), (name, person)
                 elif person is None and not is_api:
@@ -60,7 +60,10 @@ def test_a_benchmarks_addresses_admit_just_the_right_people(request, db, client_
 
 @pytest.mark.parametrize("person", PEOPLE)
 def test_the_other_addresses_admit_just_the_right_people(people, client_of, write, person):
-    fill = lambda path: path.translate(str.maketrans("", "", "<>{}:")).replace("inttoken", "1")  # noqa: E731
+    def fill(path):
+        path = path.replace("<int:token>", "1").replace("<slug:kind_name>", "graph")
+        return path.translate(str.maketrans("", "", "<>{}:"))
+
     for name, method, path, takes_files in [*((name, None, path, False) for name, path in pages()), *endpoints()]:
         if "/b/" not in path and "{name}" not in path:
             status = visit(client_of(person), name, fill(path), method, takes_files, write("x.txt", ["x"]))

@@ -1,6 +1,6 @@
 from django.apps import apps
 
-from evalhub.installed import APPS
+from evalhub.site.installed import APPS
 from tests.fixtures import leaderboard_of
 from tests.raters import ScriptedRater
 

@@ -4,15 +4,15 @@ import json
 
 import pytest
 
-from evalhub.benchmarks.add_benchmark import plan_benchmark
 from evalhub.benchmarks.add_outputs import plan_outputs
-from evalhub.benchmarks.add_references import plan_references
 from evalhub.benchmarks.changes import set_withdrawn
-from evalhub.benchmarks.corrections import plan_system_deletion
 from evalhub.benchmarks.inspections import suspicions_of
 from evalhub.benchmarks.models import Inspection, ReferenceInspection
-from evalhub.demo import ITEMS
+from evalhub.benchmarks.system_corrections import plan_system_deletion
+from evalhub.kinds.text.add_references import plan_references
 from evalhub.scoring.add_scores import plan_scores
+from evalhub.site.benchmarks.creation import plan_benchmark
+from evalhub.site.demo import ITEMS
 from tests.fixtures import OUTPUTS, correct, leaderboard_of, make_public
 
 DEMO = [json.loads(line) for line in ITEMS.read_text().splitlines()]

@@ -9,18 +9,18 @@ from annotation.campaigns.design import Design
 from annotation.campaigns.lifecycle import change_campaign, create_campaign
 from annotation.models import Campaign
 from annotation.rating.screens import contexts_of
-from evalhub.benchmarks.add_benchmark import plan_benchmark
-from evalhub.benchmarks.add_fields import plan_fields
 from evalhub.benchmarks.add_outputs import plan_outputs
 from evalhub.benchmarks.changes import change_settings
-from evalhub.benchmarks.field_corrections import plan_field_deletion, plan_field_rename
 from evalhub.benchmarks.plans import Plan
 from evalhub.benchmarks.splits import private_items
 from evalhub.benchmarks.texts import each_item_fields, field_names, field_values
 from evalhub.exchange.archive import plan_archive, write_archive
 from evalhub.generation.runs import start_runs
+from evalhub.kinds.text.add_fields import plan_fields
+from evalhub.kinds.text.field_corrections import plan_field_deletion, plan_field_rename
 from evalhub.scoring.columns import add_column
 from evalhub.scoring.corrections import plan_column_edit
+from evalhub.site.benchmarks.creation import plan_benchmark
 from metrics import InputError, score
 from tests.fixtures import OUTPUTS, REFERENCES, SOURCES, board_of, correct, leaderboard_of, report_of
 from tests.tiny_models import tiny_language_model

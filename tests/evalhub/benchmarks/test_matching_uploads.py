@@ -7,11 +7,11 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from evalhub.benchmarks import stored_keys
-from evalhub.benchmarks.add_benchmark import plan_benchmark
 from evalhub.benchmarks.add_outputs import plan_outputs
-from evalhub.benchmarks.add_references import plan_references, stored_sets
-from evalhub.benchmarks.texts import load_runs
+from evalhub.benchmarks.texts import load_runs, stored_sets
 from evalhub.client import _as_file
+from evalhub.kinds.text.add_references import plan_references
+from evalhub.site.benchmarks.creation import plan_benchmark
 from metrics.errors import InputError
 from tests.fixtures import REFERENCES, SOURCES, with_roles
 

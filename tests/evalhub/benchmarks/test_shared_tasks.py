@@ -7,14 +7,15 @@ import pytest
 import sacrebleu
 from django.utils import timezone
 
-from evalhub.benchmarks.add_benchmark import plan_benchmark
-from evalhub.benchmarks.add_outputs import plan_outputs, plan_reference_system
+from evalhub.benchmarks.add_outputs import plan_outputs
 from evalhub.benchmarks.changes import change_settings
 from evalhub.benchmarks.forms import TaskForm
 from evalhub.benchmarks.splits import private_items
-from evalhub.graphs.models import Network
+from evalhub.kinds.graph.models import Network
+from evalhub.kinds.text.add_outputs import plan_reference_system
 from evalhub.scoring.add_scores import plan_scores
 from evalhub.scoring.columns import add_column
+from evalhub.site.benchmarks.creation import plan_benchmark
 from metrics.errors import InputError
 from tests.evalhub.accounts.addresses import endpoints, filler, pages
 from tests.fixtures import with_roles

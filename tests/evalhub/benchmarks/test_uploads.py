@@ -4,14 +4,15 @@ import pytest
 from django.conf import settings
 from sacrebleu import corpus_bleu
 
-from evalhub.benchmarks import add_outputs
-from evalhub.benchmarks.add_benchmark import plan_benchmark
-from evalhub.benchmarks.add_outputs import plan_outputs, plan_reference_system
-from evalhub.benchmarks.add_references import plan_references
+from evalhub.benchmarks.add_outputs import plan_outputs
 from evalhub.benchmarks.changes import change_settings, set_withdrawn
 from evalhub.benchmarks.models import Benchmark, Output
-from evalhub.benchmarks.plans import carry_out
-from evalhub.demo import ITEMS
+from evalhub.benchmarks.storing import carry_out
+from evalhub.kinds.text import add_outputs
+from evalhub.kinds.text.add_outputs import plan_reference_system
+from evalhub.kinds.text.add_references import plan_references
+from evalhub.site.benchmarks.creation import plan_benchmark
+from evalhub.site.demo import ITEMS
 from metrics import InputError
 from tests.fixtures import OUTPUTS, REFERENCES, SOURCES, leaderboard_of, make_public
 

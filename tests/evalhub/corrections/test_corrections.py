@@ -8,17 +8,17 @@ from annotation.corrections.criteria import plan_criterion_deletion, plan_criter
 from annotation.corrections.pools import plan_pool_deletion, plan_pool_edit
 from annotation.imports.ratings import plan_ratings
 from annotation.models import Criterion
-from evalhub.benchmarks.add_benchmark import plan_benchmark
 from evalhub.benchmarks.add_outputs import plan_outputs
 from evalhub.benchmarks.changes import change_settings
-from evalhub.benchmarks.corrections import plan_benchmark_deletion, plan_system_deletion, plan_system_edit
-from evalhub.demo import RUNS
-from evalhub.generation.records import read_runs
+from evalhub.benchmarks.system_corrections import plan_benchmark_deletion, plan_system_deletion, plan_system_edit
 from evalhub.jobs.models import Job
+from evalhub.kinds.text.generation.records import read_runs
 from evalhub.reports.snapshots import freeze
 from evalhub.reports.suites import save_suite
 from evalhub.scoring.columns import add_column
 from evalhub.scoring.corrections import plan_column_deletion, plan_column_edit
+from evalhub.site.benchmarks.creation import plan_benchmark
+from evalhub.site.demo import RUNS
 from metrics import InputError
 from tests.fixtures import OUTPUTS, REFERENCES, correct, leaderboard_of, merge_pool, report_of
 from tests.raters import ScriptedRater

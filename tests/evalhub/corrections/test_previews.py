@@ -11,15 +11,15 @@ from annotation.imports.preferences import plan_preferences
 from annotation.imports.ratings import plan_ratings
 from annotation.models import Criterion, Preference, Rating
 from annotation.results.export import export_answers
-from evalhub.accounts.access import Access
-from evalhub.benchmarks.add_benchmark import plan_benchmark
+from evalhub.benchmarks.access import Access
 from evalhub.benchmarks.add_outputs import plan_outputs
-from evalhub.benchmarks.add_references import plan_references
-from evalhub.benchmarks.corrections import plan_benchmark_deletion, plan_system_deletion, plan_system_edit
 from evalhub.benchmarks.models import Inspection
+from evalhub.benchmarks.system_corrections import plan_benchmark_deletion, plan_system_deletion, plan_system_edit
+from evalhub.kinds.text.add_references import plan_references
 from evalhub.reports.suites import save_suite
 from evalhub.scoring.add_scores import plan_scores
 from evalhub.scoring.corrections import plan_score_correction
+from evalhub.site.benchmarks.creation import plan_benchmark
 from metrics import InputError
 from tests.fixtures import OUTPUTS, REFERENCES, correct, leaderboard_of, make_public, merge_pool
 

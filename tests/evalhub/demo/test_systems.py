@@ -1,10 +1,10 @@
 import json
 
 from evalhub.benchmarks.models import Benchmark
-from evalhub.demo import RUNS
-from evalhub.demo.load import load_demo
-from evalhub.generation.records import write_runs
-from evalhub.generation.reproduce.tables import TABLES
+from evalhub.kinds.text.generation.records import write_runs
+from evalhub.reproduce.tables import TABLES
+from evalhub.site.demo import RUNS
+from evalhub.site.demo.load import load_demo
 from generators.recipe import Recipe
 from tests.fixtures import leaderboard_of
 from tests.tiny_models import DEMO

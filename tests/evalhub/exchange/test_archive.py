@@ -11,15 +11,16 @@ from annotation.results.agreement import agreement_document
 from annotation.results.export import export_answers
 from annotation.results.raters import rater_records, set_excluded
 from evalhub.benchmarks.add_outputs import plan_outputs
-from evalhub.benchmarks.add_references import plan_references
+from evalhub.benchmarks.kinds import all_kinds
 from evalhub.benchmarks.models import Benchmark
-from evalhub.benchmarks.plans import carry_out
-from evalhub.demo import RUNS
-from evalhub.exchange.archive import all_parts, plan_archive, write_archive
-from evalhub.generation.records import read_runs
+from evalhub.benchmarks.storing import carry_out
+from evalhub.exchange.archive import parts_for, plan_archive, write_archive
+from evalhub.kinds.text.add_references import plan_references
+from evalhub.kinds.text.generation.records import read_runs
 from evalhub.reports.options import REPORTS
 from evalhub.reports.snapshots import freeze
 from evalhub.scoring.columns import add_column
+from evalhub.site.demo import RUNS
 from metrics.errors import InputError
 from tests.fixtures import merge_pool, report_of
 from tests.raters import ScriptedRater, wide_text
@@ -78,7 +79,7 @@ def everything(benchmark):
 def test_a_restored_benchmark_has_every_row_and_gives_the_same_reports_and_can_go_on(full, tmp_path, run_jobs):
     run_jobs()
     copy = restored(exported(full, tmp_path / "a.zip"))
-    for part in (part for part in all_parts() if not part.name.startswith("graph")):
+    for part in (part for part in parts_for(all_kinds().values()) if not part.name.startswith("graph")):
         counts = [part.model.objects.filter(**{part.path: benchmark.pk}).count() for benchmark in (full, copy)]
         assert counts[0] == counts[1] > 0, part.name
     assert everything(copy) == everything(full)
@@ -95,7 +96,7 @@ def test_every_table_is_in_the_archive_or_is_known_not_to_belong():
         for model in apps.get_models(include_auto_created=True)
         if model._meta.app_label not in ("accounts", "axes", "jobs", "auth", "contenttypes", "sessions")
     }
-    left_out = {model.__name__ for model in ours - {part.model for part in all_parts()}}
+    left_out = {model.__name__ for model in ours - {part.model for part in parts_for(all_kinds().values())}}
     caches = {"ReportPart", "Inspection", "ReferenceInspection"}
     assert left_out == caches | {
         "MetricColumn_jobs",

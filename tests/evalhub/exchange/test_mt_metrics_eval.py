@@ -6,12 +6,12 @@ from types import SimpleNamespace
 import pytest
 
 from annotation.imports.mt_metrics_eval import plan_layout
-from evalhub.benchmarks.add_benchmark import plan_benchmark
 from evalhub.benchmarks.add_outputs import plan_outputs
 from evalhub.benchmarks.models import Benchmark
 from evalhub.benchmarks.texts import item_sources, load_runs, reference_texts
 from evalhub.exchange.mt_metrics_eval import write_layout
 from evalhub.scoring.add_scores import plan_scores
+from evalhub.site.benchmarks.creation import plan_benchmark
 from metrics.errors import InputError
 from tests.fixtures import OUTPUTS, REFERENCES, SOURCES, board_of, leaderboard_of
 

@@ -2,13 +2,14 @@
 
 import pytest
 
-from evalhub.benchmarks.add_benchmark import plan_benchmark
 from evalhub.benchmarks.texts import load_runs
 from evalhub.generation.models import Run
-from evalhub.generation.runs import start_runs, start_trial
+from evalhub.generation.runs import start_runs
 from evalhub.jobs import runner, sharing
 from evalhub.jobs.control import retry
 from evalhub.jobs.models import Piece
+from evalhub.kinds.text.generation.runs import start_trial
+from evalhub.site.benchmarks.creation import plan_benchmark
 from generators import Item
 from tests.fixtures import SOURCES, leaderboard_of
 from tests.mock_endpoint import chat_reply

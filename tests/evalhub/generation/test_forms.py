@@ -6,7 +6,8 @@ from django.urls import reverse
 from lxml import html
 
 from evalhub.generation.models import Run
-from evalhub.generation.runs import start_runs, start_trial
+from evalhub.generation.runs import start_runs
+from evalhub.kinds.text.generation.runs import start_trial
 from evalhub.reports.options import REPORTS
 from generators import Item
 from generators.recipe import Recipe
@@ -47,7 +48,9 @@ def visit(client_of, policy):
 
 def test_every_generators_form_submits_its_own_defaults(toy, visit, monkeypatch):
     sent = []
-    monkeypatch.setattr("evalhub.generation.views.start_runs", lambda *given, **_: sent.append(given[-1]) or [])
+    monkeypatch.setattr(
+        "evalhub.kinds.text.generation.views.start_runs", lambda *given, **_: sent.append(given[-1]) or []
+    )
     for generator in generator_names():
         kind = generator_class(generator)
         for preset in kind.presets:

@@ -4,16 +4,17 @@ from pathlib import Path
 
 import pytest
 
-from evalhub.benchmarks.add_benchmark import plan_benchmark
 from evalhub.benchmarks.models import Benchmark
 from evalhub.benchmarks.texts import load_runs, reference_texts
 from evalhub.exchange.archive import plan_archive, write_archive
-from evalhub.generation.catalogue import reference_text
 from evalhub.generation.models import Generated, Run
-from evalhub.generation.runs import start_runs, swept, usual_task
+from evalhub.generation.runs import start_runs, swept
 from evalhub.jobs import runner
 from evalhub.jobs.control import cancel
 from evalhub.jobs.models import Job
+from evalhub.kinds.text.generation.runs import usual_task
+from evalhub.site.benchmarks.creation import plan_benchmark
+from evalhub.site.catalogue import reference_text
 from generators import generate
 from metrics import InputError, score
 from tests.fixtures import REFERENCES, SOURCES, leaderboard_of, report_of

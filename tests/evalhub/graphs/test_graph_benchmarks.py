@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from evalhub.arrays import pack
-from evalhub.benchmarks.add_benchmark import plan_benchmark
 from evalhub.benchmarks.add_outputs import plan_outputs
 from evalhub.benchmarks.changes import change_settings
+from evalhub.common.arrays import pack
 from evalhub.exchange.archive import plan_archive, write_archive
 from evalhub.generation.runs import start_runs
-from evalhub.graphs import work
-from evalhub.graphs.models import Network
+from evalhub.kinds.graph import work
+from evalhub.kinds.graph.models import Network
+from evalhub.site.benchmarks.creation import plan_benchmark
 from metrics.errors import InputError
 from metrics.graph import Graph
 from tests.fixtures import leaderboard_of, report_of

@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from evalhub.benchmarks.add_outputs import plan_outputs
-from evalhub.benchmarks.plans import carry_out
+from evalhub.benchmarks.storing import carry_out
 from evalhub.jobs import attempts, control, runner
 from evalhub.jobs.models import Job
 from evalhub.jobs.runner import run_job

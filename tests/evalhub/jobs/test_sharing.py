@@ -4,12 +4,15 @@ import pytest
 from django.db import OperationalError
 
 from evalhub.benchmarks.add_outputs import plan_outputs
-from evalhub.benchmarks.plans import carry_out
+from evalhub.benchmarks.storing import carry_out
 from evalhub.jobs import runner, sharing
+from evalhub.jobs.handlers import JobHandler
 from evalhub.jobs.models import Job, Piece
 from evalhub.jobs.runner import run_job
+from evalhub.kinds.text.kind import TextKind
 from evalhub.scoring import work
 from evalhub.scoring.models import Score
+from evalhub.scoring.work import score_benchmark
 from metrics.overlap.ter import Ter
 from tests.fixtures import OUTPUTS
 
@@ -77,7 +80,7 @@ def test_pieces_give_the_scores_of_the_whole_whoever_does_them(job, helper, monk
 def test_a_dead_or_failing_helpers_piece_is_done_by_the_jobs_own_worker(job, helper, monkeypatch, settings):
     settings.HEARTBEAT_SECONDS = 0.05
     monkeypatch.setattr("evalhub.jobs.attempts.Attempt.beat", lambda self: None)
-    monkeypatch.setitem(sharing.piece_workers, "score", lambda attempt: lambda spec: 1 / 0)
+    monkeypatch.setitem(TextKind.jobs, "score", JobHandler(score_benchmark, lambda attempt: lambda spec: 1 / 0))
     failing = helper(3)
 
     def watcher(fraction, step):
@@ -103,7 +106,7 @@ def test_an_outage_queues_the_job_again_with_its_pieces_but_not_for_ever(job, mo
     def always(attempt):
         raise OperationalError("gone")
 
-    monkeypatch.setitem(runner.handlers, "score", always)
+    monkeypatch.setitem(TextKind.jobs, "score", JobHandler(always))
     Job.objects.update(state="queued")
     assert [run_job(job.pk).state for _ in range(runner.MOST_OUTAGES + 1)][-2:] == ["queued", "failed"]
 

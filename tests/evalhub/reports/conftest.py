@@ -13,8 +13,8 @@ EDITS = dict(zip(["twin", *AWKWARD], [1, 1, 4, 8, 14], strict=True))
 def study(store, write, people):
     """60 items in 12 documents. Two raters score the first 40 by the edits made, for all systems but the last."""
     from annotation.imports.ratings import plan_ratings
-    from evalhub.benchmarks.add_benchmark import plan_benchmark
     from evalhub.benchmarks.add_outputs import plan_outputs
+    from evalhub.site.benchmarks.creation import plan_benchmark
 
     rng = random.Random(0)
     references = [random_text(rng, 15, 30) for _ in range(60)]

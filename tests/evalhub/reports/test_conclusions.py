@@ -9,14 +9,14 @@ from scipy import stats
 
 from annotation.imports.preferences import plan_preferences
 from annotation.imports.ratings import plan_ratings
-from evalhub.accounts.access import Access
-from evalhub.benchmarks.add_benchmark import plan_benchmark
+from evalhub.benchmarks.access import Access
 from evalhub.benchmarks.add_outputs import plan_outputs
 from evalhub.benchmarks.changes import change_settings
 from evalhub.reports.options import REPORTS
 from evalhub.reports.suite_report import SuiteReport
 from evalhub.reports.suites import save_suite
 from evalhub.scoring.add_scores import plan_scores
+from evalhub.site.benchmarks.creation import plan_benchmark
 from metrics.errors import InputError
 from tests.evalhub.reports.conftest import EDITS
 from tests.fixtures import leaderboard_of, report_of

@@ -7,13 +7,13 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
-from evalhub.benchmarks.add_benchmark import plan_benchmark
-from evalhub.benchmarks.add_fields import plan_fields
 from evalhub.benchmarks.add_outputs import plan_outputs
 from evalhub.benchmarks.changes import change_settings
+from evalhub.kinds.text.add_fields import plan_fields
 from evalhub.reports.browse import find_items
 from evalhub.reports.snapshots import freeze
 from evalhub.reports.text_search import have_ngram
+from evalhub.site.benchmarks.creation import plan_benchmark
 from tests.fixtures import board_of, report_of
 
 TEXTS = ["Über alles", "darüber", unicodedata.normalize("NFD", "über"), "uber (x)", "ΟΔΟΣ", "οδος", "КОТ", "STRASSE"]

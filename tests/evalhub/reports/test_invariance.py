@@ -16,14 +16,15 @@ from annotation.imports.preferences import plan_preferences
 from annotation.imports.ratings import plan_ratings
 from annotation.results.agreement import agreement_document
 from annotation.results.raters import rater_records
-from evalhub.accounts.access import Access
-from evalhub.benchmarks.add_benchmark import plan_benchmark
-from evalhub.benchmarks.add_outputs import plan_outputs, plan_reference_system
-from evalhub.benchmarks.add_references import plan_references
+from evalhub.benchmarks.access import Access
+from evalhub.benchmarks.add_outputs import plan_outputs
+from evalhub.kinds.text.add_outputs import plan_reference_system
+from evalhub.kinds.text.add_references import plan_references
 from evalhub.reports.board_report import build_report
 from evalhub.reports.suite_report import SuiteReport
 from evalhub.reports.suites import save_suite
 from evalhub.scoring.add_scores import plan_scores
+from evalhub.site.benchmarks.creation import plan_benchmark
 from metrics.errors import InputError
 from metrics.stats.meta import STATISTICS
 from tests.fixtures import board_of, merge_pool

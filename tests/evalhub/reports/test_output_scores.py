@@ -9,8 +9,8 @@ from sacrebleu import sentence_bleu
 
 from annotation.imports.preferences import plan_preferences
 from annotation.imports.ratings import plan_ratings
-from evalhub.benchmarks.add_fields import plan_fields
 from evalhub.benchmarks.add_outputs import plan_outputs
+from evalhub.kinds.text.add_fields import plan_fields
 from evalhub.reports import output_scores
 from evalhub.scoring.add_scores import plan_scores
 from metrics.errors import InputError

@@ -24,7 +24,13 @@ def cell(value, rank=None, rank_range=None, n=50, **more):
 
 def standing(title, cells, kind="metric", basis="items", sign=1):
     column = SimpleNamespace(
-        title=title, directed_title=title, kind=kind, decimals=1, sign=sign, higher_is_better=sign > 0
+        is_over_items=True,
+        title=title,
+        directed_title=title,
+        kind=kind,
+        decimals=1,
+        sign=sign,
+        higher_is_better=sign > 0,
     )
     return SimpleNamespace(
         column=column, cells=cells, basis=basis, adjusted=False, new_documents=None, covers_raters="raters" in basis

@@ -4,8 +4,8 @@ import pytest
 from lxml import html
 
 from evalhub.benchmarks.add_outputs import plan_outputs
-from evalhub.graphs import commands as graph_commands
-from evalhub.time_control import commands as time_control_commands
+from evalhub.kinds.graph import commands as graph_commands
+from evalhub.training import commands as time_control_commands
 from tests.toy_graphs import communities, edge_lines
 
 CURVE = [[1, 0.9], [2, 0.7], [3, 0.6]]

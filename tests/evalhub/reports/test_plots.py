@@ -20,10 +20,10 @@ from lxml import etree
 from matplotlib.font_manager import fontManager
 from PIL import Image, ImageColor
 
-from evalhub.reports import plots
-from evalhub.reports.plots import PLOT_FORMATS, Mark, Plot, drawing, files
-from evalhub.reports.plots.names import short_names
-from evalhub.reports.plots.scales import scale_for
+from evalhub.common import plots
+from evalhub.common.plots import PLOT_FORMATS, Mark, Plot, drawing, files
+from evalhub.common.plots.names import short_names
+from evalhub.common.plots.scales import scale_for
 from metrics.errors import InputError
 from tests.services import program
 

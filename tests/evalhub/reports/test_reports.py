@@ -7,11 +7,11 @@ from django.test.utils import CaptureQueriesContext
 from sacrebleu import corpus_bleu
 from scipy import stats
 
-from evalhub.benchmarks.add_benchmark import plan_benchmark
 from evalhub.benchmarks.add_outputs import plan_outputs
+from evalhub.reports.conclusions import Conclusions
 from evalhub.reports.options import REPORTS
-from evalhub.reports.systems.conclusions import Conclusions
 from evalhub.scoring.add_scores import plan_scores
+from evalhub.site.benchmarks.creation import plan_benchmark
 from tests.fixtures import OUTPUTS, REFERENCES, board_of, leaderboard_of, report_of
 from tests.metrics.texts import edited, random_text
 

@@ -10,12 +10,12 @@ from hypothesis import settings as search_settings
 
 from annotation.imports.preferences import plan_preferences
 from annotation.imports.ratings import plan_ratings
-from evalhub.accounts.access import Access
-from evalhub.benchmarks.add_benchmark import plan_benchmark
+from evalhub.benchmarks.access import Access
 from evalhub.benchmarks.add_outputs import plan_outputs
 from evalhub.reports.suite_report import SuiteReport
 from evalhub.reports.suites import save_suite
 from evalhub.scoring.add_scores import plan_scores
+from evalhub.site.benchmarks.creation import plan_benchmark
 from tests.fixtures import report_of
 
 STUDIES = 300 if search_settings.default.max_examples > 1000 else 12

@@ -5,10 +5,10 @@ import pytest
 from sacrebleu import corpus_chrf, sentence_chrf
 from scipy import stats
 
-from evalhub.benchmarks.add_benchmark import plan_benchmark
 from evalhub.benchmarks.add_outputs import plan_outputs
 from evalhub.benchmarks.changes import change_settings
 from evalhub.scoring.add_scores import plan_scores
+from evalhub.site.benchmarks.creation import plan_benchmark
 from metrics.errors import InputError
 from tests.evalhub.reports.conftest import EDITS
 from tests.fixtures import OUTPUTS, REFERENCES, board_of, leaderboard_of, report_of
@@ -156,7 +156,7 @@ def test_on_four_items_no_interval_claims_what_the_test_denies(toy):
 
 
 def test_every_point_of_a_crowded_plot_gets_its_name():
-    from evalhub.reports.plots import Mark, Plot
+    from evalhub.common.plots import Mark, Plot
 
     marks = [Mark(at % 5, at // 5, "", f"a rather long name {at}.") for at in range(20)] + [Mark(-30, -30, "")]
     assert Plot("x", "y", marks).svg().count("a rather long name") == 20

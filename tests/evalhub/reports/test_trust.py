@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from evalhub.benchmarks.add_references import plan_references
+from evalhub.kinds.text.add_references import plan_references
 from evalhub.scoring.add_scores import plan_scores
 from tests.evalhub.reports.conftest import AWKWARD, EDITS
 from tests.fixtures import board_of, leaderboard_of, report_of

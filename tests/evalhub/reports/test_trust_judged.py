@@ -9,10 +9,10 @@ from scipy import stats
 
 from annotation.imports.preferences import plan_preferences
 from annotation.imports.ratings import plan_ratings
-from evalhub.benchmarks.add_benchmark import plan_benchmark
 from evalhub.benchmarks.add_outputs import plan_outputs
-from evalhub.benchmarks.add_references import plan_references
+from evalhub.kinds.text.add_references import plan_references
 from evalhub.scoring.add_scores import plan_scores
+from evalhub.site.benchmarks.creation import plan_benchmark
 from tests.evalhub.reports.conftest import EDITS
 from tests.evalhub.reports.test_trust import by_key
 from tests.fixtures import leaderboard_of, make_public, report_of

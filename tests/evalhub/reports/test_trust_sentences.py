@@ -11,10 +11,11 @@ import numpy as np
 import pytest
 from hypothesis import settings
 
-from evalhub.benchmarks.add_benchmark import plan_benchmark
 from evalhub.benchmarks.add_outputs import plan_outputs
+from evalhub.benchmarks.column_data import ColumnData
+from evalhub.benchmarks.columns import Column
 from evalhub.reports.board_report import build_report
-from evalhub.reports.columns import Column, ColumnData
+from evalhub.site.benchmarks.creation import plan_benchmark
 from metrics.errors import InputError
 from metrics.stats.bradley_terry import Comparisons
 from tests.fixtures import board_of

@@ -3,8 +3,8 @@
 import pytest
 
 from evalhub.benchmarks.add_outputs import plan_outputs
-from evalhub.benchmarks.corrections import plan_system_deletion, plan_system_edit
-from evalhub.benchmarks.plans import carry_out
+from evalhub.benchmarks.storing import carry_out
+from evalhub.benchmarks.system_corrections import plan_system_deletion, plan_system_edit
 from evalhub.jobs import attempts
 from evalhub.jobs.control import cancel
 from evalhub.jobs.runner import run_job

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from evalhub.benchmarks.add_references import plan_references
 from evalhub.benchmarks.changes import change_settings
+from evalhub.kinds.text.add_references import plan_references
 from evalhub.scoring.add_scores import plan_scores
 from evalhub.scoring.corrections import plan_column_deletion, plan_column_edit, plan_score_correction
 from metrics import InputError

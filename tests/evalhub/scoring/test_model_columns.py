@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from evalhub.benchmarks.add_benchmark import plan_benchmark
 from evalhub.benchmarks.add_outputs import plan_outputs
 from evalhub.scoring.columns import add_column
+from evalhub.site.benchmarks.creation import plan_benchmark
 from metrics import score
 from metrics.neural.base import ModelMetric
 from metrics.registry import metric_class, metric_names

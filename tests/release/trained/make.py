@@ -23,7 +23,7 @@ from bleurt_pytorch import BleurtConfig, BleurtForSequenceClassification
 from bleurt_pytorch.bleurt.tokenization_bleurt_sp import BleurtSPTokenizer
 from tokenizers import BertWordPieceTokenizer, ByteLevelBPETokenizer, pre_tokenizers
 
-from evalhub.training import train
+from evalhub.training.files import train
 
 HERE = Path(__file__).resolve().parent
 PEOPLE = ["baker", "pilot", "nurse", "cook"]

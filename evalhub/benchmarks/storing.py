@@ -1,0 +1,49 @@
+"""Storing a planned upload, whole or not at all."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from django.db import IntegrityError, transaction
+from django.db.models import F
+
+from evalhub.benchmarks.kinds import kind_of
+from evalhub.benchmarks.models import Benchmark
+from evalhub.benchmarks.plans import Plan
+from evalhub.jobs.models import Job
+from metrics.errors import InputError
+
+_TRIES = 20
+
+
+@dataclass
+class Outcome:
+    plan: Plan
+    benchmark: Benchmark | None
+    stored: bool = False
+    jobs: list[Job] = field(default_factory=list)
+
+
+def carry_out(benchmark: Benchmark | None, planner: Callable[[], Plan], *, dry_run: bool = False) -> Outcome:
+    """Plan an upload and store it in one transaction, with the jobs that score it."""
+    for _ in range(_TRIES):
+        if benchmark:
+            benchmark.refresh_from_db()
+        plan = planner()
+        if dry_run or not plan.store:
+            return Outcome(plan, benchmark)
+        try:
+            with transaction.atomic():
+                # Reading files holds no lock, so another upload may have been stored meanwhile.
+                if not benchmark or Benchmark.objects.filter(pk=benchmark.pk, revision=benchmark.revision).update(
+                    revision=F("revision") + 1
+                ):
+                    changed = plan.store()
+                    jobs = kind_of(changed).queue_scoring(
+                        changed, None if plan.needs_scoring else plan.columns_to_score
+                    )
+                    return Outcome(plan, changed, stored=True, jobs=jobs)
+        except IntegrityError:
+            # Two new benchmarks raced for one name; planning again says so.
+            if benchmark:
+                raise
+    raise InputError("Other uploads kept changing this benchmark. Nothing was stored; try again.")

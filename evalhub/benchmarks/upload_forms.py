@@ -1,0 +1,36 @@
+"""The base of every upload's form, and its fields for files."""
+
+from typing import Any, ClassVar
+
+from django import forms
+
+from evalhub.readers import MAX_UPLOAD_BYTES
+
+
+class _ManyFilesInput(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class OneFile(forms.FileField):
+    widget = forms.FileInput
+
+    def __init__(self, **arguments: Any) -> None:
+        # The readers have the better message for an empty file.
+        super().__init__(allow_empty_file=True, **arguments)
+        self.widget.attrs["data-most-bytes"] = MAX_UPLOAD_BYTES
+
+
+class ManyFiles(OneFile):
+    widget = _ManyFilesInput
+
+    def clean(self, data: Any, initial: Any = None) -> Any:
+        return [OneFile.clean(self, file) for file in data] if data else super().clean(None) or []
+
+
+class UploadForm(forms.Form):
+    """Its fields are named after the arguments of the function that plans the upload."""
+
+    title: ClassVar[str]
+    introduction: ClassVar[str]
+    # A further sentence, without its full stop, which leads to the page of the benchmark's data.
+    data_link: ClassVar[str] = ""

@@ -1,0 +1,1 @@
+"""What the pages, endpoints and commands of all uploads share."""

@@ -1,0 +1,66 @@
+"""What the API's upload endpoints share."""
+
+from collections.abc import Callable
+
+from django.http import HttpRequest
+from ninja import Field, Schema, UploadedFile
+
+from evalhub.benchmarks.models import Benchmark
+from evalhub.benchmarks.plans import Plan
+from evalhub.benchmarks.storing import carry_out
+from evalhub.benchmarks.uploads.staging import temporary_stage
+from evalhub.common.schemas import StrictIn
+from evalhub.jobs.control import wake_worker
+from evalhub.jobs.schemas import JobOut
+from metrics.errors import InputError
+
+
+class UploadIn(StrictIn):
+    dry_run: bool = Field(False, description="Return the preview, and store nothing.")
+
+
+class UploadOut(Schema):
+    stored: bool
+    summary: str
+    preview: list[dict[str, str]]
+    notes: list[str]
+    warnings: list[str]
+    jobs: list[JobOut]
+
+
+def refuse_unknown_fields(request: HttpRequest, form: Schema) -> None:
+    """django-ninja drops them before the schema sees them."""
+    for unknown in request.POST.keys() - type(form).model_fields.keys():
+        raise InputError(f"{unknown!r} is not one of the text fields: {', '.join(type(form).model_fields)}.")
+
+
+def answer_upload(
+    request: HttpRequest, benchmark: Benchmark | None, planner: Callable[[], Plan], form: UploadIn
+) -> UploadOut:
+    refuse_unknown_fields(request, form)
+    outcome = carry_out(benchmark, planner, dry_run=form.dry_run)
+    wake_worker(outcome.jobs)
+    plan = outcome.plan
+    return UploadOut(
+        stored=outcome.stored,
+        summary=plan.summary,
+        preview=[dict(zip(plan.header, row, strict=True)) for row in plan.rows],
+        notes=plan.notes,
+        warnings=plan.warnings,
+        jobs=list(map(JobOut.from_orm, outcome.jobs)),
+    )
+
+
+def answer_files(
+    request: HttpRequest,
+    benchmark: Benchmark,
+    planner: Callable[..., Plan],
+    files: UploadedFile | list[UploadedFile],
+    form: UploadIn,
+) -> UploadOut:
+    """The form's fields are named after the planner's options."""
+    with temporary_stage() as stage:
+        paths = list(map(stage.save, files)) if isinstance(files, list) else stage.save(files)
+        return answer_upload(
+            request, benchmark, lambda: planner(benchmark, paths, **form.model_dump(exclude={"dry_run"})), form
+        )

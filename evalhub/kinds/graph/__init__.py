@@ -1,0 +1,1 @@
+"""Benchmarks that are one graph, some of whose edges are hidden."""

@@ -1,0 +1,69 @@
+from collections.abc import Mapping
+from inspect import getdoc
+from typing import Any
+
+from django import forms
+
+from evalhub.benchmarks.forms import OutputsForm, SettingsForm
+from evalhub.benchmarks.upload_forms import ManyFiles, OneFile, UploadForm
+from evalhub.generation.choosing import ChosenForm, Draft, Group
+from evalhub.generation.forms import SystemFields
+from evalhub.scoring.forms import option_field
+from generators.graphs.generators import GRAPH_GENERATORS, graph_generator_class
+
+_FORMATS = "An edge list as text or CSV, GraphML, Matrix Market, or SciPy's sparse npz."
+
+
+class GraphBenchmarkForm(UploadForm, SettingsForm):
+    title = "New graph benchmark"
+    introduction = "Its edges are divided: 85% for training, 10% for validation, and 5% that stay hidden for testing."
+    field_order = ["name", "graph", "labels", "seed"]
+
+    name = forms.CharField(max_length=80, help_text="Letters, digits, dots, dashes and underscores.")
+    graph = OneFile(help_text=_FORMATS)
+    labels = OneFile(required=False, label="Node classes", help_text="A table with node and class.")
+    seed = forms.IntegerField(initial=0, min_value=0, help_text="Of the split. It is neither kept nor shown.")
+    language = hide_references = None  # type: ignore[assignment]
+
+
+class GraphOutputsForm(OutputsForm):
+    title = "Upload graphs"
+    introduction = (
+        "Each file is one system, named after the file. With a system name, all are that system's. "
+        "Send a system's graphs and scores together."
+    )
+    data_link = "The training edges are under Graphs"
+
+    files = ManyFiles(
+        help_text=f"{_FORMATS} NAME.scores.csv, with source, target and score, has NAME's scores for pairs."
+    )
+    partial = None  # type: ignore[assignment]
+
+
+class GraphChoiceForm(forms.Form):
+    generator = forms.ChoiceField(choices=[(name, kind.title) for name, kind in GRAPH_GENERATORS.items()])
+
+
+class GraphRunForm(ChosenForm, SystemFields):
+    """A field for each of a generator's options. The options object does the checking."""
+
+    choice_form = GraphChoiceForm
+
+    def __init__(self, data: Mapping[str, Any] | None, draft: Draft) -> None:
+        super().__init__(data, draft)
+        self.generator = draft.choice["generator"]
+        kind = graph_generator_class(self.generator)
+        self.title, self.about = kind.title, getdoc(kind)
+        self._options = kind.options_type.model_json_schema()["properties"]
+        self.fields |= {name: option_field(schema) for name, schema in self._options.items()}
+        self.show_typed()
+
+    def own_fields(self) -> list[forms.BoundField]:
+        return [field for field in self if field.name not in self._options]
+
+    def groups(self) -> list[Group]:
+        fields = [self[name] for name in self._options]
+        return [self.group(f"Options of {self.title}", fields)] if fields else []
+
+    def settings(self) -> dict[str, Any]:
+        return {name: self.cleaned_data[name] for name in self._options if self.cleaned_data[name] != ""}

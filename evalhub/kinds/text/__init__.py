@@ -1,0 +1,1 @@
+"""Benchmarks whose items are texts."""

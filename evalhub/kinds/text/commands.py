@@ -1,0 +1,60 @@
+"""The commands for a text benchmark's references and item fields."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from evalhub.benchmarks.uploads.commands import Files, open_benchmark, run_upload
+from evalhub.common import console
+from evalhub.common.console import add_commands
+
+
+@add_commands.command("references")
+def add_references(
+    name: console.Name,
+    files: Files,
+    replace: Annotated[bool, Option("--replace", help="Make these the only reference sets.")] = False,
+    dry_run: console.DryRun = False,
+) -> None:
+    """Add or correct references, and score the systems again."""
+    benchmark = open_benchmark(name)
+    from evalhub.kinds.text.add_references import plan_references
+
+    run_upload(benchmark, lambda: plan_references(benchmark, files, replace=replace), dry_run)
+
+
+@add_commands.command("fields")
+def add_fields(
+    name: console.Name,
+    file: Annotated[Path, Argument(metavar="FILE", help="A table with id and a column for each field.")],
+    columns: Annotated[str, Option(help="For a file without a header: their names, such as domain,doc.")] = "",
+    replace: Annotated[bool, Option("--replace", help="Correct stored values where the file has others.")] = False,
+    dry_run: console.DryRun = False,
+) -> None:
+    """Add fields to the items, such as their domain and document, or correct them."""
+    benchmark = open_benchmark(name)
+    from evalhub.kinds.text.add_fields import plan_fields
+
+    run_upload(benchmark, lambda: plan_fields(benchmark, file, columns=columns, replace=replace), dry_run)
+
+
+@add_commands.command("reference-system")
+def add_reference_system(
+    name: console.Name, set_name: Annotated[str, Argument(metavar="SET")], dry_run: console.DryRun = False
+) -> None:
+    """Let a reference set stand as a system, so that people can rate it blind."""
+    benchmark = open_benchmark(name)
+    from evalhub.kinds.text.add_outputs import plan_reference_system
+
+    run_upload(benchmark, lambda: plan_reference_system(benchmark, set_name), dry_run)
+
+
+@console.commands.command()
+def documents(name: console.Name, field: Annotated[str, Argument(help='An item field, or "" for none.')]) -> None:
+    """Say which field names an item's document, so that intervals and tests resample whole documents."""
+    benchmark = open_benchmark(name)
+    from evalhub.benchmarks.changes import change_settings
+
+    change_settings(benchmark, document_field=field)
+    print(f"{name} is resampled by {field or 'item'}.")

@@ -1,0 +1,1 @@
+"""Writing outputs with the built-in generators of text."""

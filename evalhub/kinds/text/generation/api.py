@@ -1,0 +1,31 @@
+"""The playground's endpoint."""
+
+from django.http import HttpRequest
+from ninja import Router
+
+from evalhub.benchmarks.access import access_to
+from evalhub.common.schemas import Text
+from evalhub.generation.api import RecipeIn, RunOut
+from evalhub.generation.models import Run
+from evalhub.generation.runs import waiting_jobs
+from evalhub.jobs.control import wake_worker
+from evalhub.kinds.text.generation.runs import start_trial
+from generators.tasks import Item
+
+router = Router(tags=["generation"])
+
+
+class TrialIn(RecipeIn):
+    source: Text = ""
+    left: Text = ""
+    right: Text = ""
+    keywords: list[Text] = []
+
+
+@router.post("/benchmarks/{name}/trials", response=RunOut)
+def create_trial(request: HttpRequest, name: str, body: TrialIn) -> Run:
+    """A run on one input, which keeps its curves and makes no system."""
+    item = Item(body.source, body.keywords, {"left": body.left, "right": body.right})
+    run = start_trial(access_to(request.user, name, "member").benchmark, body.generator, body.settings, item, body.seed)
+    wake_worker(waiting_jobs([run]))
+    return run

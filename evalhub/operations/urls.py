@@ -1,5 +1,0 @@
-from django.urls import path
-
-from evalhub.operations import views
-
-urlpatterns = [path("health", views.health, name="health"), path("server/", views.server, name="server")]

@@ -1,0 +1,1 @@
+"""What joins the parts into one product: settings, addresses, the home and settings pages, and the command's entry."""

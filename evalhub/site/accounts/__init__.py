@@ -1,0 +1,1 @@
+"""The pages, endpoints and commands for accounts and members."""

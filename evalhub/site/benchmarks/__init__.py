@@ -1,0 +1,1 @@
+"""The pages, endpoints and commands that every kind of benchmark has."""

@@ -1,0 +1,1 @@
+"""The pages and endpoints that follow, cancel and retry jobs."""

@@ -1,0 +1,45 @@
+import logging
+from collections.abc import Callable
+
+from django.core.exceptions import ObjectDoesNotExist
+from django.http import HttpRequest, HttpResponse
+
+from evalhub.common.outages import is_outage
+from evalhub.common.pages import content_policy, refusal
+from evalhub.readers import MAX_UPLOAD_BYTES
+from metrics.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+_FORM_OVERHEAD = 1_000_000
+
+
+class Guard:
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+        self._get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        response = _unusable(request) or self._get_response(request)
+        response.setdefault("Content-Security-Policy", content_policy())
+        return response
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if isinstance(error, InputError):
+            return refusal(request, 400, str(error))
+        if isinstance(error, ObjectDoesNotExist):
+            logger.warning("%s met a missing row: %s", request.path, error)
+            return refusal(request, 404, "This has just been deleted.")
+        if is_outage(error):
+            logger.warning("%s could not be served: %s", request.path, error)
+            return refusal(request, 503, "The database cannot be reached, or a disk is full. Try again in a while.")
+        return None
+
+
+def _unusable(request: HttpRequest) -> HttpResponse | None:
+    """An oversized body, before it is read; and a NUL in an address, which PostgreSQL cannot look up."""
+    length = request.META.get("CONTENT_LENGTH") or "0"
+    if length.isdecimal() and int(length) > MAX_UPLOAD_BYTES + _FORM_OVERHEAD:
+        return refusal(request, 413, f"An upload may hold {MAX_UPLOAD_BYTES // 10**6} MB at most.")
+    if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
+        return refusal(request, 400, "The address holds a NUL character.")
+    return None

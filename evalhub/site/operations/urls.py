@@ -1,0 +1,5 @@
+from django.urls import path
+
+from evalhub.site.operations import views
+
+urlpatterns = [path("health", views.health, name="health"), path("server/", views.server, name="server")]
