@@ -8,64 +8,110 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from metrics.arrays import Flags, Floats, Ints
+from metrics.arrays import Flags, Floats, Ints, offsets_of
 from metrics.corpus import Corpus
 
 T = TypeVar("T")
-# One output per item; None where the run does not cover the item.
+# One sample of one system: an output per item, and None where the run does not cover the item.
 Run = Sequence[str | None]
 
 
 @dataclass
 class Remarks:
+    """What a metric has to say of single outputs, each known by its index."""
+
     # The outputs that each flag, such as "truncated", applies to.
     flags: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
+    # Text for a reader, such as a judge's reasoning.
     explanations: dict[int, str] = field(default_factory=dict)
 
-    def take(self, other: "Remarks", place: Callable[[int], int | None]) -> "Remarks":
-        """Add another's remarks, each at the place that its index has here, if it has one."""
+    def take(self, other: "Remarks", reindex: Callable[[int], int | None]) -> "Remarks":
+        """Add another's remarks. `reindex` gives the index that each has here, or None to leave it out."""
         for flag, indices in other.flags.items():
-            if places := {at for at in map(place, indices) if at is not None}:
-                self.flags[flag] |= places
+            for index in indices:
+                own_index = reindex(index)
+                if own_index is not None:
+                    self.flags[flag].add(own_index)
         for index, text in sorted(other.explanations.items()):
-            if (at := place(index)) is not None:
-                self.explanations[at] = f"{self.explanations[at]}\n\n{text}" if at in self.explanations else text
+            own_index = reindex(index)
+            if own_index is None:
+                continue
+            if own_index in self.explanations:
+                self.explanations[own_index] += f"\n\n{text}"
+            else:
+                self.explanations[own_index] = text
         return self
 
 
 class Batch:
-    """`texts` holds the references item by item, then the outputs run by run.
+    """Consecutive items of a corpus, with their outputs in each of some runs.
 
-    A missing output, and the reference of an item that has none, stand there as "". The engine discards their scores.
+    A missing output, and the reference of an item that has none, stand as "". The engine discards their scores.
+
+    Args:
+        corpus: All the items.
+        runs: Each run's outputs for all the items.
+        items: The items to take.
+
+    Attributes:
+        runs: How many runs there are.
+        items: How many items there are.
+        span: Where the items lie in the corpus.
+        references, sources, keywords, fields: Each has an entry for every item.
+        outputs: The outputs run by run, so that a run's output for an item is at `run * items + item`.
+        present: [run, item], False where the output is missing.
+        referenced: [item], False where the item has no reference.
+        texts: The references item by item, then `outputs`. The kernels read this layout.
+        reference_counts: [item], how many of `texts` are the item's references.
+        first_reference: [item + 1], where each item's references start in `texts`, then where the last ones end.
+        first_output: Where the outputs start in `texts`.
+        remarks: What each metric has to say of single outputs, by index into `outputs`.
+
+    Example:
+        >>> batch = Batch(Corpus([["r1", "r2"], ["r3"]]), [["a", None]], slice(0, 2))
+        >>> batch.texts
+        ['r1', 'r2', 'r3', 'a', '']
+        >>> batch.first_reference.tolist(), batch.present.tolist()
+        ([0, 2, 3], [[True, False]])
     """
 
     def __init__(self, corpus: Corpus, runs: Sequence[Run], items: slice) -> None:
-        references = corpus.references[items]
+        self.span = items
+        self.references = corpus.references[items]
+        self.sources = corpus.sources[items]
+        self.keywords = corpus.keywords[items]
+        self.fields = corpus.fields[items]
+        self.runs = len(runs)
+        self.items = len(self.references)
+
         outputs = list(chain.from_iterable(run[items] for run in runs))
-        self.runs, self.items = len(runs), len(references)
-        self.span, self.references = items, references
-        self.sources, self.keywords, self.fields = corpus.sources[items], corpus.keywords[items], corpus.fields[items]
-        # What each metric has to say of single outputs, by index into `outputs`.
-        self.remarks: dict[object, Remarks] = defaultdict(Remarks)
         self.outputs = [text or "" for text in outputs]
         self.present = np.ones((self.runs, self.items), bool)
         if None in outputs:
             self.present.flat[:] = [text is not None for text in outputs]
-        counts = np.array([len(texts) for texts in references])
+
+        counts = np.array([len(texts) for texts in self.references])
         self.referenced = counts > 0
         self.reference_counts = np.maximum(counts, 1)
-        self.first_reference = np.concatenate([[0], np.cumsum(self.reference_counts)])
+        self.first_reference = offsets_of(self.reference_counts)
         self.first_output = int(self.first_reference[-1])
-        self.texts = [*chain.from_iterable(texts or [""] for texts in references), *self.outputs]
+        reference_texts = chain.from_iterable(texts or [""] for texts in self.references)
+        self.texts = [*reference_texts, *self.outputs]
+
+        self.remarks: dict[object, Remarks] = defaultdict(Remarks)
         self._shared: dict[Hashable, Any] = {}
 
-    def shared(self, prepare: Callable[..., T], *arguments: Hashable) -> T:
-        """`prepare(texts, *arguments)`, computed once for all the metrics that ask for it."""
-        key = (prepare, arguments)
+    def shared(self, prepare: Callable[..., T], *arguments: Hashable, **options: Hashable) -> T:
+        """`prepare(texts, *arguments, **options)`, computed once for all the metrics that ask for it."""
+        key = (prepare, arguments, frozenset(options.items()))
         if key not in self._shared:
-            self._shared[key] = prepare(self.texts, *arguments)
+            self._shared[key] = prepare(self.texts, *arguments, **options)
         result: T = self._shared[key]
         return result
+
+    def item_of(self, output: int) -> int:
+        """The item that the output at that index of `outputs` is for."""
+        return output % self.items
 
     def present_where(self, items: Sequence[bool]) -> Flags:
         """[run, item]: the outputs that exist, for those items."""
@@ -77,16 +123,29 @@ class Batch:
 
     def paired(self, per_text: Ints | Floats) -> tuple[Any, Any]:
         """The outputs' and the references' part of an array over `texts`, to broadcast as [run, reference, ...]."""
-        return np.repeat(self.of_outputs(per_text), self.reference_counts, axis=1), per_text[None, : self.first_output]
+        outputs = np.repeat(self.of_outputs(per_text), self.reference_counts, axis=1)
+        references = per_text[None, : self.first_output]
+        return outputs, references
+
+    @property
+    def has_one_reference_each(self) -> bool:
+        """Whether an array over the references is already one over the items."""
+        return self.first_output == self.items
 
     def over_references(self, operation: np.ufunc, per_pair: Ints | Floats | Flags) -> Any:
         """Reduce [run, reference, ...] to [run, item, ...]."""
-        if self.first_output == self.items:
+        if self.has_one_reference_each:
             return per_pair
         return operation.reduceat(per_pair, self.first_reference[:-1], axis=1)
 
-    def at_best_reference(self, merit: Floats, per_pair: Ints | Floats) -> Any:
-        """From [run, reference, width], each item's first row with the highest merit."""
-        best = np.repeat(self.over_references(np.maximum, merit), self.reference_counts, axis=1)
-        candidates = np.where(merit == best, np.arange(self.first_output), self.first_output)
-        return np.take_along_axis(per_pair, self.over_references(np.minimum, candidates)[..., None], axis=1)
+    def mean_over_references(self, per_pair: Ints | Floats) -> Floats:
+        """Average [run, reference] to [run, item]."""
+        return np.asarray(self.over_references(np.add, per_pair) / self.reference_counts)
+
+    def at_best_reference(self, scores: Floats, per_pair: Ints | Floats) -> Any:
+        """From [run, reference, width], each item's first row with the highest of the [run, reference] scores."""
+        best_scores = np.repeat(self.over_references(np.maximum, scores), self.reference_counts, axis=1)
+        # The others get an index past the end, so that the least index is that of the first best reference.
+        candidates = np.where(scores == best_scores, np.arange(self.first_output), self.first_output)
+        first_best = self.over_references(np.minimum, candidates)
+        return np.take_along_axis(per_pair, first_best[..., None], axis=1)

@@ -2,41 +2,60 @@
 
 from collections.abc import Sequence
 from difflib import SequenceMatcher
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from metrics.arrays import Ints
-from metrics.overlap.ngrams import ngram_bags
+from metrics.overlap.ngrams import Bags, ngram_bags
+from metrics.overlap.tokens import Words
 from metrics.overlap.words import words
 from metrics.pieces import pieces
 
 _LONGEST_NGRAM = 3
 # Matching takes quadratic time at worst.
 _MOST_MATCHED_WORDS = 2000
+# A pair of an item and an n-gram is one integer, with the n-gram's number in the low bits.
+_NGRAM_BITS = 32
+_NGRAM_MASK = (1 << _NGRAM_BITS) - 1
 
 
 def word_differences(first: str, second: str) -> list[list[tuple[str, bool]]]:
     """Each text in stretches, with True on those that the other text lacks."""
-    parts = [pieces(first), pieces(second)]
-    left, right = (own[1::2][:_MOST_MATCHED_WORDS] for own in parts)
-    matcher = SequenceMatcher(None, left, right, autojunk=False)
-    marked: list[list[tuple[str, bool]]] = []
-    for side, own in enumerate(parts):
-        stretches, done = [], 0
-        for tag, *spans in matcher.get_opcodes():
-            start, stop = spans[2 * side : 2 * side + 2]
-            if tag != "equal" and start < stop:
-                stretches += [
-                    ("".join(own[done : 2 * start + 1]), False),
-                    ("".join(own[2 * start + 1 : 2 * stop]), True),
-                ]
-                done = 2 * stop
-        marked.append([*stretches, ("".join(own[done:]), False)])
-    return marked
+    first_pieces = pieces(first)
+    second_pieces = pieces(second)
+    # Every other piece is a word.
+    first_words = first_pieces[1::2][:_MOST_MATCHED_WORDS]
+    second_words = second_pieces[1::2][:_MOST_MATCHED_WORDS]
+    matcher = SequenceMatcher(None, first_words, second_words, autojunk=False)
+    only_in_first = []
+    only_in_second = []
+    for tag, first_start, first_stop, second_start, second_stop in matcher.get_opcodes():
+        if tag in ("replace", "delete"):
+            only_in_first.append(range(first_start, first_stop))
+        if tag in ("replace", "insert"):
+            only_in_second.append(range(second_start, second_stop))
+    return [_stretches(first_pieces, only_in_first), _stretches(second_pieces, only_in_second)]
+
+
+def _stretches(text_pieces: list[str], marked_words: list[range]) -> list[tuple[str, bool]]:
+    """The text, cut around those ranges of words. Word w is piece 2w + 1."""
+    stretches = []
+    done = 0
+    for marked in marked_words:
+        start = 2 * marked.start + 1
+        stop = 2 * marked.stop
+        stretches.append(("".join(text_pieces[done:start]), False))
+        stretches.append(("".join(text_pieces[start:stop]), True))
+        done = stop
+    stretches.append(("".join(text_pieces[done:]), False))
+    return stretches
 
 
 class Ngram(NamedTuple):
+    """An n-gram, and the number of items on which the first and the second system use it."""
+
     words: str
     first: int
     second: int
@@ -49,29 +68,60 @@ def telling_ngrams(
 
     An n-gram counts once for each item in whose output it stands; with references, only if one of them has it too.
     """
-    count, others = len(first), references or []
-    found = words([*first, *second, *(text for texts in others for text in texts)])
-    owners = np.concatenate([np.tile(np.arange(count), 2), np.repeat(np.arange(len(others)), list(map(len, others)))])
+    item_count = len(first)
+    reference_lists = references or []
+    tokens = words([*first, *second, *chain.from_iterable(reference_lists)])
+    items = np.arange(item_count)
+    item_of_reference = np.repeat(np.arange(len(reference_lists)), [len(texts) for texts in reference_lists])
+    item_of_text = np.concatenate([items, items, item_of_reference])
+
     candidates: list[Ngram] = []
-    for order, bags in enumerate(ngram_bags(found, _LONGEST_NGRAM), 1):
-        cells = np.repeat(owners << 32, np.diff(bags.offsets)) | bags.ngrams
-        *sides, right = (np.sort(part) for part in np.split(cells, bags.offsets[[count, 2 * count]]))
-        if references is not None:
-            sides = [own[np.append(right, -1)[right.searchsorted(own)] == own] for own in sides]
-        a, b = (np.bincount(own & 0xFFFFFFFF, minlength=bags.ngrams.max(initial=0) + 1) for own in sides)
-        differing = np.flatnonzero(a != b)
-        ranked = differing[np.argsort(_lead(a[differing], b[differing]), kind="stable")]
-        # N-grams are numbered as they first come, so this rises by one at each.
-        newest = np.maximum.accumulate(bags.ngrams)
-        for gram in {*ranked[:most], *ranked[-most:]}:
-            entry = newest.searchsorted(np.uint32(gram))
-            text = bags.offsets.searchsorted(entry, "right") - 1
-            own = [found.vocabulary[word] for word in found.ids[found.offsets[text] : found.offsets[text + 1]]]
-            distinct = dict.fromkeys(" ".join(own[at : at + order]) for at in range(len(own) - order + 1))
-            candidates.append(Ngram(list(distinct)[entry - bags.offsets[text]], int(a[gram]), int(b[gram])))
-    candidates.sort(key=lambda gram: (-abs(_lead(gram.first, gram.second)), gram.words))
-    ahead, behind = ([gram for gram in candidates if sign * (gram.first - gram.second) > 0][:most] for sign in (1, -1))
-    return ahead, behind
+    for order, bags in enumerate(ngram_bags(tokens, _LONGEST_NGRAM), 1):
+        first_counts, second_counts = _count_items(bags, item_of_text, item_count, in_references=references is not None)
+        differing = np.flatnonzero(first_counts != second_counts)
+        leads = _lead(first_counts[differing], second_counts[differing])
+        ranked = differing[np.argsort(leads, kind="stable")]
+        for ngram, spelling in _spell({*ranked[:most], *ranked[-most:]}, order, bags, tokens).items():
+            candidates.append(Ngram(spelling, int(first_counts[ngram]), int(second_counts[ngram])))
+
+    candidates.sort(key=lambda ngram: (-abs(_lead(ngram.first, ngram.second)), ngram.words))
+    favour_first = [ngram for ngram in candidates if ngram.first > ngram.second]
+    favour_second = [ngram for ngram in candidates if ngram.first < ngram.second]
+    return favour_first[:most], favour_second[:most]
+
+
+def _count_items(bags: Bags, item_of_text: Ints, item_count: int, *, in_references: bool) -> list[Ints]:
+    """For each of the two systems, the number of items on which it uses each n-gram."""
+    pairs = np.repeat(item_of_text << _NGRAM_BITS, np.diff(bags.offsets)) | bags.ngrams
+    *system_pairs, reference_pairs = np.split(pairs, bags.offsets[[item_count, 2 * item_count]])
+    reference_pairs = np.sort(reference_pairs)
+    # A search may end past the last pair, where it finds one that no output has.
+    padded_references = np.append(reference_pairs, -1)
+    ngram_count = bags.ngrams.max(initial=0) + 1
+    counts: list[Ints] = []
+    for used in system_pairs:
+        if in_references:
+            used = np.sort(used)
+            used = used[padded_references[reference_pairs.searchsorted(used)] == used]
+        counts.append(np.bincount(used & _NGRAM_MASK, minlength=ngram_count))
+    return counts
+
+
+def _spell(ngrams: set[int], order: int, bags: Bags, tokens: Words) -> dict[int, str]:
+    """The words of those n-grams, each read from the first text that has it."""
+    # N-grams are numbered as they first come, so this rises by one at each.
+    newest = np.maximum.accumulate(bags.ngrams)
+    spellings = {}
+    for ngram in ngrams:
+        entry = newest.searchsorted(np.uint32(ngram))
+        text = bags.offsets.searchsorted(entry, "right") - 1
+        ids = tokens.ids[tokens.offsets[text] : tokens.offsets[text + 1]]
+        text_words = [tokens.vocabulary[word] for word in ids]
+        in_order = (" ".join(text_words[start : start + order]) for start in range(len(text_words) - order + 1))
+        # A bag lists a text's distinct n-grams in that order too.
+        distinct = list(dict.fromkeys(in_order))
+        spellings[ngram] = distinct[entry - bags.offsets[text]]
+    return spellings
 
 
 def _lead(first: Ints | int, second: Ints | int) -> np.ndarray:

@@ -1,3 +1,5 @@
+"""Compiles the hot loops with numba."""
+
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -15,7 +17,9 @@ class _QuickCache(FunctionCache):
     """
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """Load one compiled signature, or give None on a miss."""
         rtsys.initialize(target_context)
+        # Private in numba: what the public method calls once it has refreshed the whole compiler.
         return self._load_overload(sig, target_context)
 
 
@@ -25,5 +29,6 @@ def kernel(function: FunctionT) -> FunctionT:
     A kernel calls only kernels of its own file, because numba's cache notices no change in another one.
     """
     dispatcher: Any = njit(nogil=True, error_model="numpy")(function)
+    # Private in numba: `cache=True` sets this attribute, and offers no way to choose the class.
     dispatcher._cache = _QuickCache(function)
     return cast(FunctionT, dispatcher)

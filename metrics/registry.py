@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from functools import cache
+from importlib.metadata import entry_points
 from pkgutil import resolve_name
 from typing import Any
 
@@ -49,6 +50,7 @@ _BUILT_IN = {
     "judge": "metrics.judge.pointwise:Judge",
     "judge_pairwise": "metrics.judge.pairwise:PairwiseJudge",
 }
+# The default metrics of a benchmark, by its task.
 TASK_METRICS: dict[str, tuple[str, ...]] = {
     "general": ("bleu", "chrf", "ter", "rouge1", "rouge2", "rougeL", "coverage", "length"),
     "translation": ("bleu", "chrf", "ter", "length"),
@@ -63,25 +65,33 @@ _LONGEST_FOR_TER = 200
 
 @cache
 def _plug_ins() -> dict[str, str]:
-    from importlib.metadata import entry_points
-
     return {point.name: point.value for point in entry_points(group="evalhub.metrics")}
 
 
 def metric_names() -> list[str]:
+    """The built-in metrics, then those of installed plug-ins."""
     return list(_BUILT_IN | _plug_ins())
 
 
 def metric_class(name: str) -> type[Metric[Any]]:
-    for known in (lambda: _BUILT_IN, _plug_ins):
-        for candidate, target in known().items():
-            if candidate.lower() == name.lower():
-                found: type[Metric[Any]] = resolve_name(target)
-                return found
-    raise InputError(f"There is no metric {name!r}. The metrics are {', '.join(metric_names())}.")
+    """The metric of that name, in upper or lower case."""
+    # Finding the plug-ins reads every installed package's metadata, so a built-in metric does without.
+    target = _target_of(name, _BUILT_IN) or _target_of(name, _plug_ins())
+    if target is None:
+        raise InputError(f"There is no metric {name!r}. The metrics are {', '.join(metric_names())}.")
+    found: type[Metric[Any]] = resolve_name(target)
+    return found
+
+
+def _target_of(name: str, targets: Mapping[str, str]) -> str | None:
+    for candidate, target in targets.items():
+        if candidate.lower() == name.lower():
+            return target
+    return None
 
 
 def default_metrics(facts: CorpusFacts, task: str = "general") -> list[str]:
+    """Those of the task's metrics that the items allow. Items with no references get the open-ended ones."""
     if task not in TASK_METRICS:
         raise InputError(f"There is no task {task!r}. The tasks are {', '.join(TASK_METRICS)}.")
     names = TASK_METRICS[task if facts.reference_count else "open-ended"]
@@ -93,13 +103,14 @@ def default_metrics(facts: CorpusFacts, task: str = "general") -> list[str]:
 def create_metric(
     name: str, options: Mapping[str, Any], facts: CorpusFacts, pins: Mapping[str, Any] | None = None
 ) -> Metric[Any]:
+    """A metric, from a user's raw options. With an earlier run's `pins`, it uses the same models as that run."""
     kind = metric_class(name)
     metric = kind(parse_options(kind.options_type, options, kind.name), facts)
     if not facts.provides(metric.needs):
-        hint = (
-            f" Its option {kind.name}.against can change that." if "against" in kind.options_type.model_fields else ""
-        )
-        raise InputError(f"{kind.name} needs {metric.needs}, and no item has any.{hint}")
+        message = f"{kind.name} needs {metric.needs}, and no item has any."
+        if "against" in kind.options_type.model_fields:
+            message += f" Its option {kind.name}.against can change that."
+        raise InputError(message)
     metric.pins = dict(pins or {})
     return metric
 
@@ -107,10 +118,12 @@ def create_metric(
 def create_metrics(
     names: Iterable[str], options: Mapping[str, Mapping[str, Any]], facts: CorpusFacts
 ) -> list[Metric[Any]]:
+    """Each of those metrics once, with the options that stand under its name."""
     chosen = dict.fromkeys(metric_class(name).name for name in names)
     by_name = {metric_class(name).name: values for name, values in options.items()}
-    for name in by_name.keys() - chosen.keys():
-        raise InputError(f"Options were set for {name}, which is not among the metrics: {', '.join(chosen)}.")
+    for name in by_name:
+        if name not in chosen:
+            raise InputError(f"Options were set for {name}, which is not among the metrics: {', '.join(chosen)}.")
     return [create_metric(name, by_name.get(name, {}), facts) for name in chosen]
 
 

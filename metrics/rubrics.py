@@ -12,11 +12,29 @@ class Rubric:
     `context` is what is shown beside the text: "source", "reference", or the "left" and "right" of a gap.
     """
 
+    # A judge's signature holds a digest of this record's repr, so the class and its fields keep their names.
     name: str
     question: str
     guidance: str
     anchors: tuple[str, ...]
     context: tuple[str, ...] = ()
+
+
+def _gap_rubric(name: str, question: str, context: tuple[str, ...]) -> Rubric:
+    """A criterion for a text that fills a gap in a story."""
+    return Rubric(
+        name=name,
+        question=question,
+        guidance="Judge the events and who takes part in them, not the grammar. Give 1 to an empty text.",
+        anchors=(
+            "No fit: They contradict each other, or have nothing to do with each other.",
+            "Poor fit: They share a person or topic, but hardly make a story.",
+            "Possible: They make a story only if you assume something unlikely, or the text merely repeats.",
+            "Good fit: They make a story, with a small gap or oddity.",
+            "Natural: They read as one story, in which each event leads to the next.",
+        ),
+        context=context,
+    )
 
 
 # A quality of the text alone has no context, because seeing the source draws raters into judging faithfulness as well.
@@ -112,26 +130,9 @@ _BUILT_IN = (
             "Correct: It is complete, and has no error of grammar.",
         ),
     ),
-    *(
-        Rubric(
-            name=f"{name}_coherence",
-            question=question,
-            guidance="Judge the events and who takes part in them, not the grammar. Give 1 to an empty text.",
-            anchors=(
-                "No fit: They contradict each other, or have nothing to do with each other.",
-                "Poor fit: They share a person or topic, but hardly make a story.",
-                "Possible: They make a story only if you assume something unlikely, or the text merely repeats.",
-                "Good fit: They make a story, with a small gap or oddity.",
-                "Natural: They read as one story, in which each event leads to the next.",
-            ),
-            context=context,
-        )
-        for name, question, context in (
-            ("left", "How well does this text follow from the text before it?", ("left",)),
-            ("right", "How well does this text lead to the text after it?", ("right",)),
-            ("overall", "How well does this text join the texts before and after it?", ("left", "right")),
-        )
-    ),
+    _gap_rubric("left_coherence", "How well does this text follow from the text before it?", ("left",)),
+    _gap_rubric("right_coherence", "How well does this text lead to the text after it?", ("right",)),
+    _gap_rubric("overall_coherence", "How well does this text join the texts before and after it?", ("left", "right")),
 )
 
 RUBRICS: dict[str, Rubric] = {rubric.name: rubric for rubric in _BUILT_IN}

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Annotated, Any, Protocol, TypeVar
+from typing import Annotated, Any, NamedTuple, Protocol, TypeVar
 
 from pydantic import Field
 
@@ -14,57 +14,78 @@ from metrics.errors import InputError
 from metrics.judge.prompts import Prompt
 from metrics.judge.replies import Reply, Verdict
 from metrics.model_policy import find_endpoint
-from metrics.neural.base import ModelMetric, ModelName, ModelOptions
+from metrics.neural.base import DefaultModels, ModelMetric, ModelName, ModelOptions
 from metrics.neural.coherence import require_field
 from metrics.rubrics import RUBRICS, Rubric, context_text
 
 _Wording = Annotated[str, Field(max_length=4000, pattern=r"^[^\x00]*$")]
 _REASONING_TOKENS = 200
+# With more, a score would have two digits, and so perhaps two tokens.
+_MOST_ANCHORS = 9
 
 
 class JudgeOptions(ModelOptions):
+    """The criterion, and the model that judges it."""
+
     criterion: ModelName = "fluency"
-    """A built-in criterion such as fluency or meaning, with the rubric that raters see; or a name for your own."""
+    """A built-in criterion such as fluency or meaning, whose rubric raters see too, or a name for your own."""
     question: _Wording = ""
-    """Your own criterion's question."""
+    """The question that your own criterion asks about a text."""
     anchors: _Wording = ""
-    """Your own criterion's 2 to 9 descriptions, from score 1 up, with | between them."""
+    """The 2 to 9 descriptions of your own criterion's scores, from score 1 up, with | between them."""
     show_source: bool = False
     """Let the judge read the source, also where the criterion does not need it."""
     left: ModelName = "source"
-    """For left and overall coherence: the items' field with the text before the output."""
+    """The items' field that holds the text before the output, for left and overall coherence."""
     right: ModelName = "right"
-    """For right and overall coherence: the items' field with the text after the output."""
+    """The items' field that holds the text after the output, for right and overall coherence."""
     endpoint: ModelName = ""
-    """An endpoint that the operator has named. `model` is then one of its models. Empty: a local model."""
+    """An endpoint that the operator has named, of which `model` is then a model. If it is empty, the judge is local."""
     reasoning: bool | None = None
-    """Have the judge explain before it answers. Unset: only at an endpoint, since it is slow on a local model."""
+    """Have the judge explain before it answers. If it is unset, only an endpoint does, as a local model is slow."""
 
 
 JudgeOptionsT = TypeVar("JudgeOptionsT", bound=JudgeOptions)
 
 
 class Backend(Protocol):
-    def ask(self, prompts: Sequence[Prompt]) -> list[tuple[Reply, bool]]: ...
+    """A language model that judges, on this machine or at an endpoint."""
+
+    def ask(self, prompts: Sequence[Prompt]) -> list[Reply]:
+        """A reply to each prompt."""
+
+    def usage(self) -> str:
+        """What the replies so far have cost, if that is worth saying."""
+
+
+class Judgment(NamedTuple):
+    """What became of one prompt."""
+
+    # NaN where the reply is invalid.
+    value: float
+    reply: str
 
 
 def _rubric(options: JudgeOptions) -> Rubric:
+    """The built-in rubric of that name, or the user's own."""
     shown = ("source",) if options.show_source else ()
-    if (built_in := RUBRICS.get(options.criterion)) and not (options.question or options.anchors):
+    built_in = RUBRICS.get(options.criterion)
+    if built_in and not options.question and not options.anchors:
         return replace(built_in, context=tuple(dict.fromkeys(shown + built_in.context)))
     anchors = tuple(anchor.strip() for anchor in options.anchors.split("|"))
-    if options.criterion in RUBRICS or not (
-        options.criterion and options.question and all(anchors) and 1 < len(anchors) < 10
-    ):
+    is_complete = options.criterion and options.question and all(anchors) and 2 <= len(anchors) <= _MOST_ANCHORS
+    if built_in or not is_complete:
         raise InputError(
             f"The built-in criteria are {', '.join(RUBRICS)}. Your own needs another name, a question, "
-            "and 2 to 9 anchors with | between them."
+            f"and 2 to {_MOST_ANCHORS} anchors with | between them."
         )
-    return Rubric(options.criterion, options.question, "", anchors, shown)
+    return Rubric(options.criterion, options.question, guidance="", anchors=anchors, context=shown)
 
 
 class JudgeMetric(ModelMetric[JudgeOptionsT]):
-    default_models = {"model": ("HuggingFaceTB/SmolLM2-135M-Instruct", None)}
+    """A metric that puts a rubric's question to a language model."""
+
+    default_models = {"model": DefaultModels("HuggingFaceTB/SmolLM2-135M-Instruct")}
     needs = None
     decimals = 3
     batch_characters = 10_000
@@ -73,8 +94,11 @@ class JudgeMetric(ModelMetric[JudgeOptionsT]):
         super().__init__(options, facts)
         self.rubric = _rubric(options)
         self.reasoning = bool(options.endpoint) if options.reasoning is None else options.reasoning
-        self._usage: Callable[[], str] = str
-        self._fields = {part: getattr(options, part, part) for part in self.rubric.context}
+        # `prepare` sets it.
+        self._backend: Backend | None = None
+        # The item's field that holds each part of the rubric's context.
+        fields = {"source": "source", "left": options.left, "right": options.right}
+        self._fields = {part: fields[part] for part in self.rubric.context}
         if "source" in self._fields.values():
             self.needs = "sources"
         if options.endpoint:
@@ -88,9 +112,10 @@ class JudgeMetric(ModelMetric[JudgeOptionsT]):
         # Fields are hidden along with the references.
         return any(field != "source" for field in self._fields.values())
 
-    def context_of(self, batch: Batch, index: int) -> dict[str, str]:
-        item = batch.sources[index % batch.items], batch.fields[index % batch.items]
-        return {part: context_text(field, *item) for part, field in self._fields.items()}
+    def context_of(self, batch: Batch, item: int) -> dict[str, str]:
+        """The texts that the rubric shows beside that item's outputs, by their part."""
+        source, fields = batch.sources[item], batch.fields[item]
+        return {part: context_text(field, source, fields) for part, field in self._fields.items()}
 
     def scorable(self, batch: Batch) -> Flags:
         contexts = (self.context_of(batch, item) for item in range(batch.items))
@@ -100,21 +125,20 @@ class JudgeMetric(ModelMetric[JudgeOptionsT]):
         for part, field in self._fields.items():
             if part != "source":
                 require_field(corpus, field, f"{self.name}.{part}", part)
-        tokens = _REASONING_TOKENS if self.reasoning else 0
+        reasoning_tokens = _REASONING_TOKENS if self.reasoning else 0
+        # One imports openai and the other torch, which are both slow to load.
         if self.options.endpoint:
             from metrics.judge.endpoint import EndpointJudge
 
-            remote = EndpointJudge(self.options.endpoint, self._endpoint, self._model, tokens)
-            self.backend: Backend = remote
-            self._usage = remote.usage
+            self._backend = EndpointJudge(self.options.endpoint, self._endpoint, self._model, reasoning_tokens)
         else:
             from metrics.judge.local import LocalJudge
 
             super().prepare(corpus, outputs_of)
-            self.backend = LocalJudge(self.checkpoint, tokens)
+            self._backend = LocalJudge(self.checkpoint, reasoning_tokens)
 
     def usage(self) -> str:
-        return self._usage()
+        return self._backend.usage() if self._backend else ""
 
     def library_versions(self) -> dict[str, str]:
         return {} if self.options.endpoint else super().library_versions()
@@ -129,18 +153,26 @@ class JudgeMetric(ModelMetric[JudgeOptionsT]):
         rubric |= {part: field for part, field in self._fields.items() if part != "source"}
         return rubric | model | {"reasoning": self.reasoning, "weighting": "where-possible"}
 
-    def verdicts(
+    def judge(
         self, batch: Batch, indices: Sequence[int], prompts: Sequence[Prompt], read: Callable[[Reply], Verdict | None]
-    ) -> list[tuple[float, str]]:
-        """Ask about the outputs at those indices, and flag them. Returns each value, NaN if invalid, and the reply."""
-        flags, results = batch.remarks[self].flags, []
-        for index, (reply, truncated) in zip(indices, self.backend.ask(prompts) if prompts else [], strict=True):
+    ) -> list[Judgment]:
+        """Ask each prompt, and flag the output that it is about. `indices` has that output for each prompt."""
+        assert self._backend, "The metric has not been prepared."
+        replies = self._backend.ask(prompts) if prompts else []
+        flags = batch.remarks[self].flags
+        judgments = []
+        for index, reply in zip(indices, replies, strict=True):
             verdict = read(reply)
-            applying = {"truncated": truncated, "invalid": not verdict, "unweighted": verdict and not verdict.weighted}
-            for flag in filter(applying.get, applying):
-                flags[flag].add(index)
-            results.append((verdict.value if verdict else float("nan"), reply.text.replace("\0", "")))
-        return results
+            if reply.truncated:
+                flags["truncated"].add(index)
+            if verdict is None:
+                flags["invalid"].add(index)
+            elif not verdict.weighted:
+                flags["unweighted"].add(index)
+            value = verdict.value if verdict else float("nan")
+            # PostgreSQL cannot store a NUL.
+            judgments.append(Judgment(value, reply.text.replace("\0", "")))
+        return judgments
 
 
 def _digest(value: object) -> str:

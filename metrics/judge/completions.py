@@ -5,12 +5,12 @@ import math
 import re
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel, Field
 
 from metrics.judge.reasoning import without_reasoning
-from metrics.judge.replies import Tokens
+from metrics.judge.replies import TokenProbabilities
 
 # Values of `finish_reason`: OpenAI's, and those that gateways pass on from other providers. Any other is an error.
 _FINISHED = ("", "stop", "eos", "eos_token", "end_turn", "stop_sequence", "complete")
@@ -23,6 +23,8 @@ _HALF_CHARACTER = re.compile(r"[\ud800-\udfff]")
 
 
 class Fault(StrEnum):
+    """Why a completion holds no whole answer."""
+
     CUT_OFF = "cut off"
     REFUSED = "refused"
     NO_ANSWER = "no answer"
@@ -33,13 +35,25 @@ class Fault(StrEnum):
 
 @dataclass(frozen=True)
 class Completion:
+    """One reply of a chat model. The cache of replies stores its fields under these names."""
+
     # The text as it came, and the same without the model's reasoning.
     content: str = ""
     answer: str = ""
-    tokens: Tokens = ()
+    tokens: TokenProbabilities = ()
     fault: Fault | None = None
     # What the server said about the fault.
     detail: str = ""
+
+
+class Usage(NamedTuple):
+    """The tokens that one request is charged for."""
+
+    prompt: int
+    completion: int
+
+
+# The parts of OpenAI's response that we read.
 
 
 class _Alternative(BaseModel):
@@ -89,7 +103,7 @@ class _Usage(BaseModel):
 
 
 def read_completion(body: str, prompt: str) -> Completion:
-    """From the body of a response with status 200."""
+    """The completion in the body of a response with status 200."""
     try:
         response = json.loads(body)
         if isinstance(response, dict) and response.get("error"):
@@ -100,7 +114,7 @@ def read_completion(body: str, prompt: str) -> Completion:
     return _read_error(choice.error) if choice.error else _read_choice(choice, prompt)
 
 
-def read_usage(body: str) -> tuple[int, int] | None:
+def read_usage(body: str) -> Usage | None:
     """The tokens of the prompt and of the completion, if the server counted both."""
     try:
         usage = _Usage.model_validate(json.loads(body)["usage"])
@@ -109,7 +123,8 @@ def read_usage(body: str) -> tuple[int, int] | None:
     if usage.completion_tokens is None and usage.total_tokens is None:
         return None
     # Some servers count the reasoning only in the total.
-    return usage.prompt_tokens, max(usage.completion_tokens or 0, (usage.total_tokens or 0) - usage.prompt_tokens)
+    beyond_prompt = (usage.total_tokens or 0) - usage.prompt_tokens
+    return Usage(usage.prompt_tokens, max(usage.completion_tokens or 0, beyond_prompt))
 
 
 def is_filtered(error: Any) -> bool:
@@ -122,21 +137,30 @@ def is_filtered(error: Any) -> bool:
 
 def _read_error(error: Any) -> Completion:
     message = error.get("message", error) if isinstance(error, dict) else error
-    return Completion(fault=Fault.REFUSED if is_filtered(error) else Fault.ERROR, detail=f"reported: {message}")
+    fault = Fault.REFUSED if is_filtered(error) else Fault.ERROR
+    return Completion(fault=fault, detail=f"reported: {message}")
+
+
+def _parts_of(message: _Message) -> list[_Part]:
+    if isinstance(message.content, str):
+        return [_Part(text=message.content)]
+    return message.content or []
 
 
 def _read_choice(choice: _Choice, prompt: str) -> Completion:
     message = choice.message or _Message()
-    parts = [_Part(text=message.content)] if isinstance(message.content, str) else message.content or []
+    parts = _parts_of(message)
     texts = [part.text for part in parts if part.type in ("text", "output_text") and part.text is not None]
     content = "".join(texts)
     reasoning = str(message.reasoning_content or message.reasoning or "").strip()
     # Some servers repeat unfinished reasoning as the content.
-    answer = "" if reasoning and content.strip() == reasoning else without_reasoning(content, prompt)
+    repeats_reasoning = reasoning and content.strip() == reasoning
+    answer = "" if repeats_reasoning else without_reasoning(content, prompt)
     completion = Completion(content, answer, _read_tokens(choice))
 
     reason = (choice.finish_reason or "").lower()
-    if refusal := message.refusal or "".join(part.refusal or "" for part in parts):
+    refusal = message.refusal or "".join(part.refusal or "" for part in parts)
+    if refusal:
         return replace(completion, fault=Fault.REFUSED, detail=f"refused: {refusal}")
     if reason.startswith(_FILTERED):
         return replace(completion, fault=Fault.REFUSED, detail="filtered the reply.")
@@ -156,7 +180,7 @@ def _read_choice(choice: _Choice, prompt: str) -> Completion:
     return completion
 
 
-def _read_tokens(choice: _Choice) -> Tokens:
+def _read_tokens(choice: _Choice) -> TokenProbabilities:
     def alternatives(token: _Token) -> list[tuple[str, float]]:
         # JSON cannot hold minus infinity, so a token that could not have come may have null.
         possible = token.top_logprobs or []

@@ -15,21 +15,24 @@ import openai
 from metrics.disk_cache import DiskCache, cache_key
 from metrics.errors import InputError
 from metrics.judge import spending
-from metrics.judge.completions import Completion, Fault, is_filtered, read_completion, read_usage
+from metrics.judge.completions import Completion, Fault, Usage, is_filtered, read_completion, read_usage
 from metrics.judge.prompts import Prompt
 from metrics.judge.reasoning import without_reasoning
-from metrics.judge.replies import Reply
+from metrics.judge.replies import ALTERNATIVES, Reply
 from metrics.model_policy import Endpoint
 
 _REPLIES = DiskCache("judge-replies")
 # For the verdict itself, and for what a chat template adds to a prompt.
-_VERDICT_TOKENS, _TEMPLATE_TOKENS = 24, 100
+_VERDICT_TOKENS = 24
+_TEMPLATE_TOKENS = 100
 # Statuses that one prompt can cause, as by its length. For that llama.cpp has also answered 500.
 _ABOUT_THE_PROMPT = (400, 413, 422, 500)
+_KEY_REFUSED = (401, 403)
 _LONGEST_CAUSE = 300
 _KEPT = "Replies so far are kept."
 _FINAL_VERDICT = re.compile(r"(?:Score:[\s*]*\d|Better:[\s*]*(?:Text )?[AB])[\s*.]*\Z")
 
+# Whether a completion is worth keeping.
 Usable = Callable[[Completion], bool]
 
 
@@ -45,19 +48,27 @@ class EndpointClient:
         self._client = openai.OpenAI(
             base_url=endpoint.url, api_key=self._key, timeout=endpoint.timeout, max_retries=endpoint.retries
         )
-        self._name, self._endpoint, self._model = name, endpoint, model
+        self._name = name
+        self._endpoint = endpoint
+        self._model = model
         self._most_tokens = most_tokens
         self._used: Counter[str] = Counter()
         self._lock = threading.Lock()
 
     def complete(self, prompts: Sequence[str], usable: Usable, **parameters: Any) -> list[Completion]:
-        """A completion for each prompt, perhaps with a fault. Only those that are `usable` go into the cache, or come
-        out of it. Raises an InputError where no other prompt would fare better."""
+        """A completion for each prompt, perhaps with a fault. `parameters` go into each request.
+
+        Only those that are `usable` go into the cache, or come out of it. Raises an InputError where no other prompt
+        would fare better.
+        """
         requests = [self._request(prompt, parameters) for prompt in prompts]
         keys = [cache_key(self._endpoint.url, request) for request in requests]
         found = {}
         for key, prompt, entry in zip(keys, prompts, _REPLIES.get(keys), strict=True):
-            if entry and usable(completion := _from_cache(entry, prompt)):
+            if not entry:
+                continue
+            completion = _from_cache(entry, prompt)
+            if usable(completion):
                 found[key] = completion
         missing = {key: request for key, request in zip(keys, requests, strict=True) if key not in found}
         self._used["cached"] += len(keys) - len(missing)
@@ -74,36 +85,42 @@ class EndpointClient:
         return [found[key] for key in keys]
 
     def usage(self) -> str:
+        """One sentence on this client's requests, tokens and cost."""
         used = self._used
         price = spending.cost(self._endpoint, used["prompt"], used["completion"])
+        costing = f", costing {price:.4f}" if price else ""
         return (
             f"{self._name}: {used['requests']:,} requests, {used['prompt']:,} prompt and {used['completion']:,} "
-            f"completion tokens{f', costing {price:.4f}' if price else ''}; {used['cached']:,} replies from the cache."
+            f"completion tokens{costing}; {used['cached']:,} replies from the cache."
         )
 
     def _request(self, prompt: str, wanted: dict[str, Any]) -> dict[str, Any]:
+        """The arguments of the client's call. They are also the cache's key."""
         ours = wanted | {"max_tokens": self._most_tokens}
         parameters = {key: value for key, value in ours.items() if key not in self._endpoint.omit}
         messages = [{"role": "user", "content": prompt}]
         return {"model": self._model, "messages": messages, "extra_body": parameters | self._endpoint.parameters}
 
     def _fetch(self, request: dict[str, Any]) -> Completion:
+        """Book the most that the request can cost, send it, and correct the booking."""
         prompt = request["messages"][0]["content"]
         limits = (request["extra_body"].get(name, 0) for name in ("max_tokens", "max_completion_tokens"))
         # No token is shorter than a byte.
-        booked = len(prompt.encode()) + _TEMPLATE_TOKENS, max(self._most_tokens, *limits)
-        spending.book(self._name, self._endpoint, *booked, capped=True)
+        booked = Usage(len(prompt.encode()) + _TEMPLATE_TOKENS, max(self._most_tokens, *limits))
+        spending.book(self._name, self._endpoint, booked.prompt, booked.completion, capped=True)
         try:
             body = self._client.chat.completions.with_raw_response.create(**request).text
         except openai.APIError as error:
             # A request that timed out may still be charged for.
             if not isinstance(error, openai.APITimeoutError):
-                spending.book(self._name, self._endpoint, -booked[0], -booked[1], capped=False)
+                spending.book(self._name, self._endpoint, -booked.prompt, -booked.completion, capped=False)
             return self._rejection(error)
         used = read_usage(body) or booked
-        spending.book(self._name, self._endpoint, used[0] - booked[0], used[1] - booked[1], capped=False)
+        spending.book(
+            self._name, self._endpoint, used.prompt - booked.prompt, used.completion - booked.completion, capped=False
+        )
         with self._lock:
-            self._used.update(requests=1, prompt=used[0], completion=used[1])
+            self._used.update(requests=1, prompt=used.prompt, completion=used.completion)
         completion = read_completion(body, prompt)
         return replace(completion, detail=self._sentence(completion.detail)) if completion.fault else completion
 
@@ -113,7 +130,7 @@ class EndpointClient:
             cause = "timed out." if isinstance(error, openai.APITimeoutError) else "could not be reached."
         elif is_filtered(error.body):
             return Completion(fault=Fault.REFUSED, detail=self._sentence("filtered the prompt."))
-        elif error.status_code in (401, 403):
+        elif error.status_code in _KEY_REFUSED:
             # Servers quote parts of a key that they refuse.
             cause = "refused its key."
         else:
@@ -130,15 +147,19 @@ class EndpointClient:
 
 
 class EndpointJudge(EndpointClient):
+    """A judge at an endpoint."""
+
     def __init__(self, name: str, endpoint: Endpoint, model: str, reasoning_tokens: int) -> None:
         super().__init__(name, endpoint, model, reasoning_tokens + _VERDICT_TOKENS)
 
-    def ask(self, prompts: Sequence[Prompt]) -> list[tuple[Reply, bool]]:
+    def ask(self, prompts: Sequence[Prompt]) -> list[Reply]:
+        """A reply to each prompt. Where the model gave no answer, the text says why."""
         texts = [prompt.text for prompt in prompts]
+        completions = self.complete(texts, _is_whole_verdict, temperature=0, logprobs=True, top_logprobs=ALTERNATIVES)
         replies = []
-        for completion in self.complete(texts, _is_whole_verdict, temperature=0, logprobs=True, top_logprobs=20):
+        for completion in completions:
             finished = completion.fault in (None, Fault.UNKNOWN)
-            replies.append((Reply(completion.answer or completion.detail, completion.tokens, finished), False))
+            replies.append(Reply(completion.answer or completion.detail, completion.tokens, finished))
         return replies
 
     def _fetch(self, request: dict[str, Any]) -> Completion:

@@ -1,3 +1,5 @@
+"""A judge that compares each output with a baseline's."""
+
 from collections.abc import Callable
 from typing import Any
 
@@ -12,10 +14,15 @@ from metrics.judge.prompts import comparing_prompt
 from metrics.judge.replies import read_choice
 from metrics.neural.base import ModelName
 
+# A win rate in percent.
+_TIE = 50.0
+
 
 class PairwiseOptions(JudgeOptions):
+    """A judge's options, and what outputs are compared with."""
+
     baseline: ModelName = ""
-    """The system that every output is compared with, by its first sample. Empty: the first reference."""
+    """The system whose first sample every output is compared with. If it is empty, the first reference is used."""
 
 
 class PairwiseJudge(JudgeMetric[PairwiseOptions]):
@@ -38,32 +45,45 @@ class PairwiseJudge(JudgeMetric[PairwiseOptions]):
 
     def prepare(self, corpus: Corpus, outputs_of: Callable[[str], Run]) -> None:
         if self.options.baseline:
-            self._rivals = outputs_of(self.options.baseline)
-            self.pins["baseline"] = f"{self.options.baseline}@{cache_key(list(self._rivals)).hex()[:8]}"
+            self._baselines = outputs_of(self.options.baseline)
+            digest = cache_key(list(self._baselines)).hex()[:8]
+            self.pins["baseline"] = f"{self.options.baseline}@{digest}"
         else:
-            self._rivals = [texts[0] if texts else None for texts in corpus.references]
+            self._baselines = [texts[0] if texts else None for texts in corpus.references]
         super().prepare(corpus, outputs_of)
 
     def settings(self) -> dict[str, Any]:
         return super().settings() | {"baseline": self.pins.get("baseline", self.options.baseline or "reference")}
 
     def scorable(self, batch: Batch) -> Flags:
-        return super().scorable(batch) & batch.present_where([rival is not None for rival in self._rivals[batch.span]])
+        has_baseline = [text is not None for text in self._baselines[batch.span]]
+        return super().scorable(batch) & batch.present_where(has_baseline)
 
     def statistics(self, batch: Batch) -> Floats:
-        indices, rivals = self.outputs_to_score(batch), [rival or "" for rival in self._rivals[batch.span]]
-        # Equal texts tie, and asking would only measure the judge's taste for a position.
-        asked = [index for index in indices if batch.outputs[index].strip() != rivals[index % batch.items].strip()]
+        indices = self.outputs_to_score(batch)
+        baselines = [text or "" for text in self._baselines[batch.span]]
+        asked = []
         prompts = []
-        for index in asked:
-            context, pair = self.context_of(batch, index), (batch.outputs[index], rivals[index % batch.items])
-            prompts += [comparing_prompt(self.rubric, context, *order, self.reasoning) for order in (pair, pair[::-1])]
-        verdicts = self.verdicts(batch, np.repeat(asked, 2).tolist(), prompts, read_choice)
-        wins, remarks = dict.fromkeys(indices, 50.0), batch.remarks[self]
-        for index, (first, said_first), (second, said_second) in zip(asked, verdicts[::2], verdicts[1::2], strict=True):
-            wins[index] = 50 * (first + 1 - second)
-            remarks.explanations[index] = f"This output as A: {said_first}\nThis output as B: {said_second}"
-            # The same position won both times.
-            if (first - 0.5) * (second - 0.5) > 0:
+        for index in indices:
+            item = batch.item_of(index)
+            output, baseline = batch.outputs[index], baselines[item]
+            # Equal texts tie, and asking would only measure the judge's taste for a position.
+            if output.strip() == baseline.strip():
+                continue
+            context = self.context_of(batch, item)
+            asked.append(index)
+            prompts.append(comparing_prompt(self.rubric, context, output, baseline, reasoning=self.reasoning))
+            prompts.append(comparing_prompt(self.rubric, context, baseline, output, reasoning=self.reasoning))
+        judgments = self.judge(batch, np.repeat(asked, 2).tolist(), prompts, read_choice)
+
+        win_rates = dict.fromkeys(indices, _TIE)
+        remarks = batch.remarks[self]
+        # Each value is the probability that A is the better.
+        for index, as_a, as_b in zip(asked, judgments[::2], judgments[1::2], strict=True):
+            win_rates[index] = 100 * (as_a.value + 1 - as_b.value) / 2
+            remarks.explanations[index] = f"This output as A: {as_a.reply}\nThis output as B: {as_b.reply}"
+            a_won_twice = as_a.value > 0.5 and as_b.value > 0.5
+            b_won_twice = as_a.value < 0.5 and as_b.value < 0.5
+            if a_won_twice or b_won_twice:
                 remarks.flags["position-biased"].add(index)
-        return self.arranged(batch, indices, list(wins.values()), [False] * len(indices))
+        return self.as_statistics(batch, indices, list(win_rates.values()))

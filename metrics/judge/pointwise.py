@@ -1,4 +1,4 @@
-from functools import partial
+"""A judge that rates each output by itself."""
 
 from metrics.arrays import Floats
 from metrics.batch import Batch
@@ -16,10 +16,12 @@ class Judge(JudgeMetric[JudgeOptions]):
 
     def statistics(self, batch: Batch) -> Floats:
         indices = self.outputs_to_score(batch)
-        prompts = [
-            rating_prompt(self.rubric, self.context_of(batch, index), batch.outputs[index], self.reasoning)
-            for index in indices
-        ]
-        verdicts = self.verdicts(batch, indices, prompts, partial(read_score, highest=len(self.rubric.anchors)))
-        batch.remarks[self].explanations.update(zip(indices, (text for _, text in verdicts), strict=True))
-        return self.arranged(batch, indices, [value for value, _ in verdicts], [False] * len(indices))
+        prompts = []
+        for index in indices:
+            context = self.context_of(batch, batch.item_of(index))
+            prompts.append(rating_prompt(self.rubric, context, batch.outputs[index], reasoning=self.reasoning))
+        highest = len(self.rubric.anchors)
+        judgments = self.judge(batch, indices, prompts, lambda reply: read_score(reply, highest))
+        for index, judgment in zip(indices, judgments, strict=True):
+            batch.remarks[self].explanations[index] = judgment.reply
+        return self.as_statistics(batch, indices, [judgment.value for judgment in judgments])

@@ -10,15 +10,20 @@ from metrics.arrays import Floats
 from metrics.base import Options
 from metrics.batch import Batch
 from metrics.errors import InputError
-from metrics.neural.base import Compared, ModelMetric, ModelName, ModelOptions
+from metrics.neural.base import NO_DEFAULT, Compared, DefaultModels, ModelMetric, ModelName, ModelOptions
 from metrics.neural.checkpoints import Checkpoint
 from metrics.neural.spacing import normal_spacing
 from metrics.neural.trained import training_of
 
-ACCEPTABILITY_MODEL, FORMALITY_MODEL = "textattack/roberta-base-CoLA", "s-nlp/roberta-base-formality-ranker"
+ACCEPTABILITY_MODEL = "textattack/roberta-base-CoLA"
+FORMALITY_MODEL = "s-nlp/roberta-base-formality-ranker"
+# These two models' labels may have no names. In CoLA and GYAFC, 1 is acceptable and formal.
+_SECOND_LABELS = {(ACCEPTABILITY_MODEL, "acceptable"), (FORMALITY_MODEL, "formal")}
 
 
 class AttributeOptions(ModelOptions):
+    """The model, and what is read from it."""
+
     label: ModelName = ""
     """The classifier's label whose probability is reported. A regressor has none."""
     decide: bool = False
@@ -26,8 +31,10 @@ class AttributeOptions(ModelOptions):
 
 
 class OwnModelOptions(AttributeOptions):
+    """The same, for a metric that has no default model."""
+
     model: ModelName = Field(min_length=1)
-    """A name on huggingface.co, or a folder, such as one from `evalhub train classifier`."""
+    """The model's name on huggingface.co, or its folder, such as one from `evalhub train classifier`."""
 
 
 def attribute_values(
@@ -40,23 +47,32 @@ def attribute_values(
     model = warm(Classifier, checkpoint)
     config = model.model.config
     training = training_of(checkpoint)
-    encoded = model.encode([normal_spacing(text) for text in texts] if training else texts)
-    logits, truncated = model.logits(encoded), [text.truncated for text in encoded]
-    if config.num_labels == 1:
+    if training:
+        # Our own models were trained on texts that were spaced in this way.
+        texts = [normal_spacing(text) for text in texts]
+    encoded = model.encode(texts)
+    truncated = [text.truncated for text in encoded]
+    logits = model.logits(encoded)
+
+    is_regressor = config.num_labels == 1
+    if is_regressor:
         if decide or (unit and not training):
             raise InputError(f"The model {checkpoint.name!r} gives a number, and this use needs a probability.")
         values = logits[:, 0].numpy()
-        return Compared(np.interp(values, training["range"], [0, 1]) if unit else values, truncated)
-    # These two models' labels may have no names. In CoLA and GYAFC, 1 is acceptable and formal.
-    index = model.label_index(label, *(["LABEL_1"] if (checkpoint.name, label) in _SECOND_LABELS else []))
+        if unit:
+            values = np.interp(values, training["range"], [0, 1])
+        return Compared(values, truncated)
+
+    label_names = [label]
+    if (checkpoint.name, label) in _SECOND_LABELS:
+        label_names.append("LABEL_1")
+    index = model.label_index(*label_names)
     probabilities = label_log_probabilities(logits, checkpoint)[:, index].exp()
     if not decide:
         return Compared(probabilities.numpy(), truncated)
-    chosen = probabilities > 0.5 if config.problem_type == "multi_label_classification" else logits.argmax(1) == index
+    is_multi_label = config.problem_type == "multi_label_classification"
+    chosen = probabilities > 0.5 if is_multi_label else logits.argmax(dim=1) == index
     return Compared(chosen.double().numpy(), truncated)
-
-
-_SECOND_LABELS = {(ACCEPTABILITY_MODEL, "acceptable"), (FORMALITY_MODEL, "formal")}
 
 
 class Attribute(ModelMetric[AttributeOptions]):
@@ -66,18 +82,18 @@ class Attribute(ModelMetric[AttributeOptions]):
     title = "Classifier"
     options_type: ClassVar[type[Options]] = OwnModelOptions
     needs = None
-    default_models = {"model": ("", None)}
+    default_models = {"model": NO_DEFAULT}
     default_label = ""
 
     def settings(self) -> dict[str, Any]:
         return super().settings() | {"label": self.options.label or self.default_label or "none"}
 
     def statistics(self, batch: Batch) -> Floats:
-        indices, label = self.outputs_to_score(batch), self.options.label or self.default_label
+        indices = self.outputs_to_score(batch)
         texts = [batch.outputs[index] for index in indices]
-        return self.arranged(
-            batch, indices, *attribute_values(self.checkpoint, texts, label, decide=self.options.decide)
-        )
+        label = self.options.label or self.default_label
+        values, truncated = attribute_values(self.checkpoint, texts, label, decide=self.options.decide)
+        return self.as_statistics(batch, indices, values, truncated)
 
 
 class Formality(Attribute):
@@ -86,7 +102,7 @@ class Formality(Attribute):
     name = "formality"
     title = "Formality"
     options_type = AttributeOptions
-    default_models = {"model": (FORMALITY_MODEL, None)}
+    default_models = {"model": DefaultModels(FORMALITY_MODEL)}
     default_label = "formal"
 
 
@@ -95,9 +111,11 @@ class Acceptability(Formality):
 
     name = "acceptability"
     title = "Acceptability"
-    default_models = {"model": (ACCEPTABILITY_MODEL, None)}
+    default_models = {"model": DefaultModels(ACCEPTABILITY_MODEL)}
     default_label = "acceptable"
 
     def statistics(self, batch: Batch) -> Floats:
-        written = np.reshape([bool(text.strip()) for text in batch.outputs], (batch.runs, batch.items, 1))
-        return np.asarray(super().statistics(batch) * written)
+        statistics = super().statistics(batch)
+        is_empty = np.reshape([not text.strip() for text in batch.outputs], (batch.runs, batch.items))
+        statistics[is_empty & self.scorable(batch)] = 0
+        return statistics

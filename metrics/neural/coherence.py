@@ -3,8 +3,8 @@
 A likelihood alone would reward any bland text. Subtracting the likelihood without the link leaves what the link adds.
 """
 
-from collections.abc import Callable, Mapping
-from typing import Any, ClassVar
+from collections.abc import Callable
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -16,16 +16,37 @@ from metrics.neural.base import ModelName, ModelOptions
 from metrics.neural.perplexity import LanguageModelMetric, fitted
 from metrics.rubrics import context_text
 
+_SIDES = ("left", "right")
+
+
+class _Passage(NamedTuple):
+    """The tokens of an output and of its contexts."""
+
+    left: list[int]
+    output: list[int]
+    right: list[int]
+
+    def fitted_to(self, room: int) -> "_Passage":
+        """Cut to that many tokens. A left context keeps at least a third of them, at its end."""
+        room_after_left = room * 2 // 3 if self.left else room
+        output, right = fitted(self.output, self.right, room_after_left)
+        excess = len(self.left) + len(output) + len(right) - room
+        return _Passage(self.left[max(excess, 0) :], output, right)
+
 
 class CoherenceOptions(ModelOptions):
+    """The language model, and where an output's contexts are found."""
+
     left: ModelName = "source"
-    """The items' field with the text before the output."""
+    """The items' field that holds the text before the output."""
     right: ModelName = "right"
-    """The items' field with the text after the output."""
+    """The items' field that holds the text after the output."""
 
 
 def require_field(corpus: Corpus, field: str, option: str, side: str) -> None:
-    if not any(context_text(field, *item) for item in zip(corpus.sources, corpus.fields, strict=True)):
+    """Refuse a corpus in which no item has a text in that field, and name the option that chose it."""
+    items = zip(corpus.sources, corpus.fields, strict=True)
+    if not any(context_text(field, source, fields) for source, fields in items):
         raise InputError(
             f"No item has a text in {field!r}. Set {option} to the field with the {side} context. "
             f"The fields are: {', '.join(corpus.fields[0]) or 'none'}."
@@ -40,6 +61,7 @@ class LeftCoherence(LanguageModelMetric[CoherenceOptions]):
     options_type = CoherenceOptions
     needs = None
     decimals = 3
+    # The contexts that count. Each is also the name of the option that says where it is.
     sides: ClassVar[tuple[str, ...]] = ("left",)
 
     @property
@@ -48,12 +70,15 @@ class LeftCoherence(LanguageModelMetric[CoherenceOptions]):
         return any(getattr(self.options, side) != "source" for side in self.sides)
 
     def settings(self) -> dict[str, Any]:
-        return {
-            key: value for key, value in super().settings().items() if key in self.sides or key not in ("left", "right")
-        }
+        unused_sides = set(_SIDES) - set(self.sides)
+        return {key: value for key, value in super().settings().items() if key not in unused_sides}
 
-    def _context(self, side: str, source: str, fields: Mapping[str, Any]) -> str:
-        return context_text(getattr(self.options, side), source, fields) if side in self.sides else ""
+    def _contexts(self, batch: Batch, side: str) -> list[str]:
+        """Each item's text on that side, which is empty where the side does not count."""
+        if side not in self.sides:
+            return [""] * batch.items
+        field = getattr(self.options, side)
+        return [context_text(field, source, fields) for source, fields in zip(batch.sources, batch.fields, strict=True)]
 
     def prepare(self, corpus: Corpus, outputs_of: Callable[[str], Run]) -> None:
         for side in self.sides:
@@ -61,30 +86,37 @@ class LeftCoherence(LanguageModelMetric[CoherenceOptions]):
         super().prepare(corpus, outputs_of)
 
     def scorable(self, batch: Batch) -> Flags:
-        items = zip(batch.sources, batch.fields, strict=True)
-        return batch.present_where([all(self._context(side, *item) for side in self.sides) for item in items])
+        by_side = [self._contexts(batch, side) for side in self.sides]
+        return batch.present_where([all(contexts) for contexts in zip(*by_side, strict=True)])
 
     def statistics(self, batch: Batch) -> Floats:
-        model, indices = self.language_model, self.outputs_to_score(batch)
+        model = self.language_model
+        indices = self.outputs_to_score(batch)
 
         def ids(text: str) -> list[int]:
             # Every piece starts with a space, so that its tokens are the same wherever it stands.
             return model.ids(f" {text.strip()}") if text.strip() else []
 
-        items = list(zip(batch.sources, batch.fields, strict=True))
-        lefts, rights = ([ids(self._context(side, *item)) for item in items] for side in ("left", "right"))
-        pairs, lengths, truncated = [], [], []
+        lefts = [ids(text) for text in self._contexts(batch, "left")]
+        rights = [ids(text) for text in self._contexts(batch, "right")]
+        pairs: list[tuple[list[int], list[int]]] = []
+        lengths = []
+        truncated = []
         for index in indices:
-            whole = lefts[index % batch.items], ids(batch.outputs[index]), rights[index % batch.items]
-            output, right = fitted(whole[1], whole[2], (model.longest - 1) * (2 if whole[0] else 3) // 3)
-            left = whole[0][max(len(whole[0]) + len(output) + len(right) - model.longest + 1, 0) :]
-            # Two links, each with and without what it adds. A side that is not asked for is empty, and adds 0.
-            linked = output if left else []
-            pairs += [(left, linked), ([], linked), (left + output, right) if right else ([], []), (left, right)]
-            lengths.append(max(len(linked) + len(right), 1))
-            truncated.append((left, output, right) != whole)
-        gains = np.reshape(model.log_likelihoods(pairs), (-1, 4)) @ [1, -1, 1, -1]
-        return self.arranged(batch, indices, gains / lengths, truncated)
+            item = batch.item_of(index)
+            whole = _Passage(lefts[item], ids(batch.outputs[index]), rights[item])
+            # One position goes to the token that starts a sequence.
+            passage = whole.fitted_to(model.longest - 1)
+            left, output, right = passage
+            # Two links, each as (context, text) with and without what it adds. An empty text adds 0.
+            after_left = output if left else []
+            before_right = left + output if right else []
+            pairs += [(left, after_left), ([], after_left), (before_right, right), (left, right)]
+            lengths.append(max(len(after_left) + len(right), 1))
+            truncated.append(passage != whole)
+        log_likelihoods = np.reshape(model.log_likelihoods(pairs), (-1, 4))
+        gains = log_likelihoods @ [1, -1, 1, -1]
+        return self.as_statistics(batch, indices, gains / lengths, truncated)
 
 
 class RightCoherence(LeftCoherence):

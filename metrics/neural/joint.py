@@ -3,19 +3,21 @@
 import numpy as np
 
 from metrics.neural.attributes import ACCEPTABILITY_MODEL, FORMALITY_MODEL, attribute_values
-from metrics.neural.base import Compared, ModelName
+from metrics.neural.base import Compared, DefaultModels, ModelName
 from metrics.neural.similarity import SENTENCE_MODELS, SentenceMetric, SimilarityOptions, sentence_similarity
 
 
 class JointOptions(SimilarityOptions):
+    """The three models whose verdicts are multiplied. `model` is the sentence encoder."""
+
     fluency_model: ModelName = ""
-    """The acceptability classifier."""
+    """The classifier that judges fluency. If it is empty, the default of `acceptability` is used."""
     fluency_label: ModelName = "acceptable"
-    """Its label for fluent text."""
+    """The label that the fluency model gives to fluent text."""
     style_model: ModelName = ""
-    """The style's classifier, or a regressor from `evalhub train classifier`. Empty: formality."""
+    """The style's classifier, or a regressor from `evalhub train classifier`. If it is empty, formality is judged."""
     style_label: ModelName = "formal"
-    """Its label for the wanted style."""
+    """The label that the style model gives to the wanted style."""
 
 
 class Joint(SentenceMetric[JointOptions]):
@@ -26,8 +28,8 @@ class Joint(SentenceMetric[JointOptions]):
     options_type = JointOptions
     default_models = {
         "model": SENTENCE_MODELS,
-        "fluency_model": (ACCEPTABILITY_MODEL, None),
-        "style_model": (FORMALITY_MODEL, None),
+        "fluency_model": DefaultModels(ACCEPTABILITY_MODEL),
+        "style_model": DefaultModels(FORMALITY_MODEL),
     }
 
     def compare(self, outputs: list[str], targets: list[str]) -> Compared:

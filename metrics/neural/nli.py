@@ -8,31 +8,35 @@ from itertools import pairwise
 
 import numpy as np
 
-from metrics.neural.base import Compared, ComparingMetric, ModelName, ModelOptions
+from metrics.neural.base import Compared, ComparingMetric, DefaultModels, ModelName, ModelOptions
 from metrics.neural.checkpoints import Checkpoint
 from metrics.neural.trained import config_of
 from metrics.overlap.sentences import sentence_starts
 from metrics.overlap.words import words
 
 _EVIDENCE_SENTENCES = 3
+_PREMISES_PER_CLAIM = 2
 
 
 class NliOptions(ModelOptions):
+    """The inference model, and how to read it."""
+
     label: ModelName = "entailment"
-    """The model's label for entailment."""
+    """The label that the model gives where the premise entails the claim."""
 
 
 def _sentences(text: str) -> dict[str, set[str]]:
     """Each sentence with its words."""
-    found = words([text])
-    firsts, _ = sentence_starts(found, by_punctuation=True)
+    tokens = words([text])
+    first_words, _ = sentence_starts(tokens, by_punctuation=True)
     # The positions are in the text as it was normalised.
-    spelled = found.codes.tobytes().decode("utf-32-le", "surrogatepass")
-    cuts = [0, *found.starts[firsts[1:-1]].tolist(), len(spelled)]
-    return {
-        spelled[start:stop].strip(): {found.vocabulary[word] for word in found.ids[first:last]}
-        for (start, stop), (first, last) in zip(pairwise(cuts), pairwise(firsts), strict=False)
-    }
+    normalised = tokens.codes.tobytes().decode("utf-32-le", "surrogatepass")
+    cuts = [0, *tokens.starts[first_words[1:-1]].tolist(), len(normalised)]
+    sentences = {}
+    for sentence, (first, last) in enumerate(pairwise(first_words)):
+        spelled = normalised[cuts[sentence] : cuts[sentence + 1]].strip()
+        sentences[spelled] = {tokens.vocabulary[word] for word in tokens.ids[first:last]}
+    return sentences
 
 
 def _premises(claim: set[str], source: dict[str, set[str]]) -> list[str]:
@@ -48,7 +52,7 @@ class Nli(ComparingMetric[NliOptions]):
     title = "NLI consistency"
     options_type = NliOptions
     needs = "sources"
-    default_models = {"model": ("cross-encoder/nli-deberta-v3-small", None)}
+    default_models = {"model": DefaultModels("cross-encoder/nli-deberta-v3-small")}
 
     def scores_differently(self, checkpoint: Checkpoint) -> bool:
         # Version 1 took the labels of any model to exclude each other.
@@ -59,20 +63,27 @@ class Nli(ComparingMetric[NliOptions]):
         from metrics.neural.runtime.encoders import Classifier, label_log_probabilities
         from metrics.neural.runtime.loading import warm
 
-        model, sources = warm(Classifier, self.checkpoint), {target: _sentences(target) for target in set(targets)}
-        questions = [
-            (index, premise, claim)
-            for index, (output, target) in enumerate(zip(outputs, targets, strict=True))
-            for claim, claimed in _sentences(output).items()
-            for premise in _premises(claimed, sources[target])
-        ]
-        owners = np.array([index for index, _, _ in questions[::2]], int)
-        pairs = model.encode([premise for _, premise, _ in questions], [claim for _, _, claim in questions])
+        model = warm(Classifier, self.checkpoint)
+        sources = {target: _sentences(target) for target in set(targets)}
+        premises = []
+        claims = []
+        output_of_claim = []
+        for index, (output, target) in enumerate(zip(outputs, targets, strict=True)):
+            for claim, claim_words in _sentences(output).items():
+                premises += _premises(claim_words, sources[target])
+                claims += [claim] * _PREMISES_PER_CLAIM
+                output_of_claim.append(index)
+
+        pairs = model.encode(premises, claims)
         label = model.label_index(self.options.label)
-        entailed = label_log_probabilities(model.logits(pairs), self.checkpoint)[:, label].exp().numpy()
-        cut = np.reshape([pair.truncated for pair in pairs], (-1, 2)).any(axis=1)
-        totals, counts, cuts = (
-            np.bincount(owners, weights, len(outputs)) for weights in (entailed.reshape(-1, 2).max(axis=1), None, cut)
-        )
+        entailment = label_log_probabilities(model.logits(pairs), self.checkpoint)[:, label].exp().numpy()
+        # A claim counts by the premise that supports it best.
+        support = entailment.reshape(-1, _PREMISES_PER_CLAIM).max(axis=1)
+        truncated = np.reshape([pair.truncated for pair in pairs], (-1, _PREMISES_PER_CLAIM)).any(axis=1)
+
+        owners = np.array(output_of_claim, int)
+        totals = np.bincount(owners, weights=support, minlength=len(outputs))
+        counts = np.bincount(owners, minlength=len(outputs))
+        truncated_claims = np.bincount(owners, weights=truncated, minlength=len(outputs))
         # An output with no sentence scores 0.
-        return Compared(totals / np.maximum(counts, 1), (cuts > 0).tolist())
+        return Compared(totals / np.maximum(counts, 1), (truncated_claims > 0).tolist())

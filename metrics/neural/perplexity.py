@@ -7,17 +7,20 @@ import numpy as np
 from metrics.arrays import Floats
 from metrics.base import Need
 from metrics.batch import Batch
-from metrics.neural.base import ModelMetric, ModelOptions, ModelOptionsT
+from metrics.neural.base import DefaultModels, ModelMetric, ModelOptions, ModelOptionsT
 
 if TYPE_CHECKING:
     from metrics.neural.runtime.causal import LanguageModel
 
 
 class LanguageModelMetric(ModelMetric[ModelOptionsT]):
-    default_models = {"model": ("openai-community/gpt2", None)}
+    """A metric that reads the probabilities of a left-to-right language model."""
+
+    default_models = {"model": DefaultModels("openai-community/gpt2")}
 
     @property
     def language_model(self) -> "LanguageModel":
+        """The model, loaded on first use."""
         from metrics.neural.runtime.causal import LanguageModel
         from metrics.neural.runtime.loading import warm
 
@@ -41,18 +44,29 @@ class Perplexity(LanguageModelMetric[ModelOptions]):
     given_source: ClassVar[bool] = False
 
     def statistics(self, batch: Batch) -> Floats:
-        model, indices = self.language_model, self.outputs_to_score(batch)
+        """[run, item, (negative log-likelihood, tokens)]."""
+        model = self.language_model
+        indices = self.outputs_to_score(batch)
         contexts = [model.ids(source.strip() + "\n") if self.given_source else [] for source in batch.sources]
-        whole = [(contexts[index % batch.items], model.ids(batch.outputs[index].strip())) for index in indices]
-        pairs = [fitted(*pair, model.longest - 1) for pair in whole]
-        batch.remarks[self].flags["empty"].update(
-            index for index, (_, text) in zip(indices, pairs, strict=True) if not text
-        )
-        rows = [(-total, len(text)) for total, (_, text) in zip(model.log_likelihoods(pairs), pairs, strict=True)]
-        return self.arranged(batch, indices, rows, [a != b for a, b in zip(whole, pairs, strict=True)], width=2)
+        pairs = []
+        truncated = []
+        for index in indices:
+            whole_context = contexts[batch.item_of(index)]
+            whole_text = model.ids(batch.outputs[index].strip())
+            # One position goes to the token that starts a sequence.
+            context, text = fitted(whole_context, whole_text, model.longest - 1)
+            pairs.append((context, text))
+            truncated.append(context != whole_context or text != whole_text)
+            if not text:
+                batch.remarks[self].flags["empty"].add(index)
+        log_likelihoods = model.log_likelihoods(pairs)
+        rows = [(-total, len(text)) for total, (_, text) in zip(log_likelihoods, pairs, strict=True)]
+        return self.as_statistics(batch, indices, rows, truncated, width=2)
 
     def item_values(self, statistics: Floats) -> Floats:
-        return np.exp(statistics[..., 0] / np.where(statistics[..., 1] > 0, statistics[..., 1], np.nan))
+        negative_log_likelihood = statistics[..., 0]
+        tokens = statistics[..., 1]
+        return np.exp(negative_log_likelihood / np.where(tokens > 0, tokens, np.nan))
 
 
 class PerplexityGivenSource(Perplexity):

@@ -17,6 +17,7 @@ _UNCHANGED_FAMILIES = (
 
 
 def is_read_differently(checkpoint: Checkpoint) -> bool:
+    """Whether this model's states can differ from those that version 1 computed."""
     config = config_of(checkpoint)
     # A Time Control encoder without a decoder has no family.
     if "model_type" not in config:

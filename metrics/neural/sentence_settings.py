@@ -18,9 +18,16 @@ _FAMILIES = ("bert", "roberta", "distilbert", "camembert", "albert", "xlm-robert
 
 
 class _Module(Options):
+    """An entry of modules.json. Its path cannot leave the model's folder."""
+
     model_config = ConfigDict(extra="ignore")
     path: str = Field(pattern=r"^(\w[\w.-]*)?$")
     type: str
+
+    @property
+    def name(self) -> str:
+        """The class's name if it is the library's. A module of the model's own code may bear the same name."""
+        return self.type.rpartition(".")[2] if self.type.startswith(_LIBRARY) else self.type
 
 
 class Reading(Options):
@@ -50,6 +57,8 @@ class Reading(Options):
 
 
 class Pooling(Options):
+    """How the tokens' states become one vector."""
+
     embedding_dimension: int | None = None
     include_prompt: bool = True
     pooling_mode: PoolingMode | tuple[PoolingMode, ...] = ()
@@ -75,7 +84,8 @@ class Pooling(Options):
             "weightedmean": self.pooling_mode_weightedmean_tokens,
             "lasttoken": self.pooling_mode_lasttoken,
         }
-        return tuple(mode for mode, used in chosen.items() if used) or ("mean",)
+        modes = tuple(mode for mode, used in chosen.items() if used)
+        return modes or ("mean",)
 
 
 class Step(Options):
@@ -86,6 +96,8 @@ class Step(Options):
 
 
 class Dense(Step):
+    """A linear layer and an activation."""
+
     in_features: int = Field(ge=1)
     out_features: int = Field(ge=1)
     bias: bool = True
@@ -96,17 +108,21 @@ class Dense(Step):
 
 
 class LayerNorm(Step):
+    """A layer normalisation with learned weights."""
+
     dimension: int = Field(ge=1)
 
 
 class Normalize(Step):
-    pass
+    """Scales the vector to length 1."""
 
 
 _STEPS: dict[str, type[Step]] = {"Dense": Dense, "LayerNorm": LayerNorm, "Normalize": Normalize}
 
 
 class _General(Options):
+    """The file config_sentence_transformers.json."""
+
     model_type: Literal["SentenceTransformer"] = "SentenceTransformer"
     prompts: dict[str, str | None] = {}
     default_prompt_name: str | None = None
@@ -118,6 +134,8 @@ class _General(Options):
 
 @dataclass(frozen=True)
 class SentenceSettings:
+    """All that turns a text into its embedding, besides the transformer itself."""
+
     reading: Reading
     pooling: Pooling
     # By the folder that has each one's weights, in order.
@@ -133,16 +151,15 @@ SettingsT = TypeVar("SettingsT", bound=Options)
 
 @cache
 def sentence_settings(checkpoint: Checkpoint) -> SentenceSettings:
-    """A model without sentence-transformers' files is pooled by the mean."""
+    """A model's settings. One without sentence-transformers' files is pooled by the mean."""
     if not checkpoint.file("modules.json"):
         return SentenceSettings(Reading(), Pooling(), {})
     general = _read(_General, checkpoint, "config_sentence_transformers.json", optional=True)
     if general.default_prompt_name and general.default_prompt_name not in general.prompts:
         raise checkpoint.not_understood("default_prompt_name", "config_sentence_transformers.json")
     pooling_folder, step_types = _modules(checkpoint)
-    names = [f"sentence_{family}_config.json" for family in _FAMILIES]
     return SentenceSettings(
-        reading=_read(Reading, checkpoint, next(filter(checkpoint.file, names), names[0]), optional=True),
+        reading=_reading(checkpoint),
         pooling=_read(Pooling, checkpoint, f"{pooling_folder}/config.json"),
         steps={
             folder: _read(kind, checkpoint, f"{folder}/config.json", optional=kind is Normalize)
@@ -153,14 +170,21 @@ def sentence_settings(checkpoint: Checkpoint) -> SentenceSettings:
     )
 
 
+def _reading(checkpoint: Checkpoint) -> Reading:
+    for family in _FAMILIES:
+        file = f"sentence_{family}_config.json"
+        if checkpoint.file(file):
+            return _read(Reading, checkpoint, file)
+    return Reading()
+
+
 def _modules(checkpoint: Checkpoint) -> tuple[str, dict[str, type[Step]]]:
     """The pooling's folder, and the kinds of the later modules by their folders."""
     listed = checkpoint.json("modules.json")
     if not isinstance(listed, list):
         raise checkpoint.unreadable("modules.json")
     modules = [_parsed(_Module, entry, checkpoint, "modules.json") for entry in listed]
-    # A module of the model's own code may bear the name of one of the library's.
-    names = [each.type.rpartition(".")[2] if each.type.startswith(_LIBRARY) else each.type for each in modules]
+    names = [module.name for module in modules]
     if names[:2] != ["Transformer", "Pooling"] or modules[0].path:
         raise checkpoint.not_understood(f"the modules {', '.join(names) or 'none'}", "modules.json")
     steps = {}

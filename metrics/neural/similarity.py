@@ -1,35 +1,47 @@
 """How much of a text's meaning an output keeps: the USIM, WSIM and WMD of MuCoCO (Kumar et al. 2021)."""
 
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
+from metrics.arrays import Floats
 from metrics.base import Need
-from metrics.neural.base import Against, Compared, ComparingMetric, ModelOptions
+from metrics.neural.base import Against, Compared, ComparingMetric, DefaultModels, ModelOptions
 from metrics.neural.checkpoints import Checkpoint
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 _MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _SMALL = "sentence-transformers/all-MiniLM-L6-v2"
-SENTENCE_MODELS = ("sentence-transformers/all-mpnet-base-v2", _MULTILINGUAL)
+SENTENCE_MODELS = DefaultModels("sentence-transformers/all-mpnet-base-v2", _MULTILINGUAL)
 # The transport problem takes cubic time.
 _MOST_MOVED_TOKENS = 1024
+# So many that the solver never stops early.
+_MOST_SOLVER_STEPS = 10**8
 
 
 class SimilarityOptions(ModelOptions):
+    """The model, and whose meaning an output should keep."""
+
     against: Against = "sources"
-    """What the output is compared with."""
+    """Whether an output is compared with its source or with its references."""
 
 
-def _cosines(vectors: dict[str, Any], outputs: Sequence[str], targets: Sequence[str]) -> Any:
-    """An empty text keeps nothing, whatever vector the model gives it."""
-    from torch import cosine_similarity, stack
+def _cosines(vectors: dict[str, "Tensor"], outputs: Sequence[str], targets: Sequence[str]) -> Floats:
+    """Each pair's cosine. An empty output keeps nothing, whatever vector the model gives it."""
+    import torch
 
-    cosines = cosine_similarity(stack([vectors[text] for text in outputs]), stack([vectors[text] for text in targets]))
-    return np.where([bool(output.strip()) for output in outputs], cosines.double().numpy(), 0)
+    output_vectors = torch.stack([vectors[text] for text in outputs])
+    target_vectors = torch.stack([vectors[text] for text in targets])
+    cosines = torch.cosine_similarity(output_vectors, target_vectors).double().numpy()
+    is_empty = [not output.strip() for output in outputs]
+    return np.where(is_empty, 0, cosines)
 
 
 def sentence_similarity(checkpoint: Checkpoint, outputs: list[str], targets: list[str]) -> Compared:
+    """The cosine of each pair's embeddings under a sentence-transformers model."""
     from metrics.neural.runtime.loading import warm
     from metrics.neural.runtime.sentences import SentenceEncoder
 
@@ -37,8 +49,8 @@ def sentence_similarity(checkpoint: Checkpoint, outputs: list[str], targets: lis
     texts = list(dict.fromkeys([*outputs, *targets]))
     encoded = encoder.tokens(texts)
     vectors = encoder.states(encoded, encoder.embedding)
-    cut = {text for text, tokens in zip(texts, encoded, strict=True) if tokens.truncated}
-    truncated = [a in cut or b in cut for a, b in zip(outputs, targets, strict=True)]
+    too_long = {text for text, tokens in zip(texts, encoded, strict=True) if tokens.truncated}
+    truncated = [output in too_long or target in too_long for output, target in zip(outputs, targets, strict=True)]
     return Compared(_cosines(dict(zip(texts, vectors, strict=True)), outputs, targets), truncated)
 
 
@@ -46,7 +58,7 @@ SimilarityOptionsT = TypeVar("SimilarityOptionsT", bound=SimilarityOptions)
 
 
 class SentenceMetric(ComparingMetric[SimilarityOptionsT]):
-    """Its option `model` is a sentence encoder."""
+    """A metric whose option `model` is a sentence encoder."""
 
     needs: Need = "sources"
 
@@ -75,19 +87,22 @@ class Wsim(ComparingMetric[SimilarityOptions]):
     title = "WSIM"
     options_type = SimilarityOptions
     needs = "sources"
-    default_models = {"model": (_SMALL, _MULTILINGUAL)}
+    default_models = {"model": DefaultModels(_SMALL, _MULTILINGUAL)}
 
-    def embeddings(self, texts: Sequence[str]) -> dict[str, Any]:
+    def embeddings(self, texts: Sequence[str]) -> dict[str, "Tensor"]:
         """[token, width] for each text."""
         from metrics.neural.runtime.encoders import Encoder
         from metrics.neural.runtime.loading import warm
 
-        encoder, distinct = warm(Encoder, self.checkpoint), list(set(texts))
-        table, rows = encoder.model.get_input_embeddings().weight, encoder.tokenizer(distinct, add_special_tokens=False)
-        return {text: table[ids].cpu().double() for text, ids in zip(distinct, rows["input_ids"], strict=True)}
+        encoder = warm(Encoder, self.checkpoint)
+        table = encoder.model.get_input_embeddings().weight
+        distinct = list(set(texts))
+        token_ids = encoder.tokenizer(distinct, add_special_tokens=False)["input_ids"]
+        return {text: table[ids].cpu().double() for text, ids in zip(distinct, token_ids, strict=True)}
 
     def compare(self, outputs: list[str], targets: list[str]) -> Compared:
-        vectors = {text: rows.sum(0) for text, rows in self.embeddings([*outputs, *targets]).items()}
+        # The sum points the same way as the mean, and is defined for an empty text.
+        vectors = {text: rows.sum(dim=0) for text, rows in self.embeddings([*outputs, *targets]).items()}
         return Compared(_cosines(vectors, outputs, targets), [False] * len(outputs))
 
 
@@ -103,12 +118,17 @@ class Wmd(Wsim):
         from ot import emd2
         from torch.nn.functional import normalize
 
-        rows = {text: normalize(rows) for text, rows in self.embeddings([*outputs, *targets]).items()}
-        distances, truncated = np.ones(len(outputs)), []
+        unit_vectors = {text: normalize(rows) for text, rows in self.embeddings([*outputs, *targets]).items()}
+        # An empty text is as far as an unrelated one.
+        distances = np.ones(len(outputs))
+        truncated = []
         for index, (output, target) in enumerate(zip(outputs, targets, strict=True)):
-            truncated.append(max(len(rows[output]), len(rows[target])) > _MOST_MOVED_TOKENS)
-            costs = (1 - rows[output][:_MOST_MOVED_TOKENS] @ rows[target][:_MOST_MOVED_TOKENS].T).clamp(min=0).numpy()
-            # An empty text is as far as an unrelated one.
+            output_vectors = unit_vectors[output]
+            target_vectors = unit_vectors[target]
+            truncated.append(max(len(output_vectors), len(target_vectors)) > _MOST_MOVED_TOKENS)
+            cosines = output_vectors[:_MOST_MOVED_TOKENS] @ target_vectors[:_MOST_MOVED_TOKENS].T
+            costs = (1 - cosines).clamp(min=0).numpy()
             if costs.size:
-                distances[index] = emd2([], [], costs, numItermax=10**8)
+                # With empty lists of weights, all of a text's tokens weigh the same.
+                distances[index] = emd2([], [], costs, numItermax=_MOST_SOLVER_STEPS)
         return Compared(distances, truncated)

@@ -18,6 +18,12 @@ _RULES = [
 
 
 def normal_spacing(text: str) -> str:
+    """The text with plain quotes, and spaced as people type.
+
+    Example:
+        >>> normal_spacing("I did n't know ( really ) .")
+        "I didn't know (really)."
+    """
     for pattern, replacement in _RULES:
         text = pattern.sub(replacement, text)
     return text.strip()

@@ -7,11 +7,13 @@ from metrics.errors import InputError
 from metrics.neural.checkpoints import Checkpoint, resolve
 
 # The key in config.json under which `evalhub train` describes its model, and that entry's format.
-TRAINING_KEY, TRAINING_FORMAT = "evalhub", 1
+TRAINING_KEY = "evalhub"
+TRAINING_FORMAT = 1
 
 
 @cache
 def config_of(checkpoint: Checkpoint) -> dict[str, Any]:
+    """The model's config.json. Callers share the result, and must not change it."""
     config = checkpoint.json("config.json")
     if not isinstance(config, dict):
         raise checkpoint.unreadable("config.json")
@@ -27,6 +29,7 @@ def training_of(checkpoint: Checkpoint) -> dict[str, Any]:
 
 
 def kind_of(checkpoint: Checkpoint) -> str:
+    """What `evalhub train` made the model as, such as "time-control". Empty for other models."""
     return str(training_of(checkpoint).get("report", {}).get("kind", ""))
 
 

@@ -14,13 +14,19 @@ from metrics.overlap.stems import stems
 from metrics.overlap.tokens import split
 from metrics.overlap.words import words
 
+# The rows of a table of each word's forms.
+_SPELLING, _LEMMA, _STEM = range(3)
+
 
 class CoverageOptions(Options):
+    """What counts as using a keyword."""
+
     inflections: bool = True
     """Accept a word whose lemma is the keyword, or that has the keyword's stem."""
 
 
 def _lemmas(vocabulary: list[str], language: str) -> list[str]:
+    """Each word's lemma, or the word itself where the lemma is not one word."""
     import simplemma
 
     # It raises for a language that it has no dictionary of.
@@ -41,33 +47,48 @@ class Coverage(Metric[CoverageOptions]):
     libraries = ("simplemma", "PyStemmer")
 
     def settings(self) -> dict[str, Any]:
-        return {"match": f"lemma+stem-{self.facts.language or 'en'}" if self.options.inflections else "exact"}
+        if self.options.inflections:
+            return {"match": f"lemma+stem-{self.facts.language or 'en'}"}
+        return {"match": "exact"}
+
+    def _forms(self, vocabulary: list[str]) -> Ints:
+        """[(spelling, lemma, stem), word]: numbers that are equal where the forms are."""
+        lemmas = stemmed = vocabulary
+        if self.options.inflections:
+            lemmas = _lemmas(vocabulary, self.facts.language)
+            stemmed = stems(vocabulary, self.facts.language)
+        return split([*vocabulary, *lemmas, *stemmed]).ids.reshape(3, len(vocabulary))
 
     def statistics(self, batch: Batch) -> Floats:
-        tokens = words([*chain.from_iterable(batch.keywords), *batch.outputs])
-        spelled = lemmas = stemmed = tokens.vocabulary
-        if self.options.inflections:
-            lemmas, stemmed = _lemmas(spelled, self.facts.language), stems(spelled, self.facts.language)
-        forms = split([*spelled, *lemmas, *stemmed]).ids.reshape(3, len(spelled))
-        owners = np.repeat(np.arange(batch.items), [len(keywords) for keywords in batch.keywords])
-        used = _used(tokens.ids, tokens.offsets, forms, owners, batch.runs, batch.items)
+        keywords = list(chain.from_iterable(batch.keywords))
+        item_of_keyword = np.repeat(np.arange(batch.items), [len(own) for own in batch.keywords])
+        tokens = words([*keywords, *batch.outputs])
+        forms = self._forms(tokens.vocabulary)
+        used = _used_keywords(tokens.ids, tokens.offsets, forms, item_of_keyword, batch.runs, batch.items)
+
+        def count_by_item(counted: Flags) -> Ints:
+            return np.bincount(item_of_keyword, weights=counted, minlength=batch.items)
+
         # A keyword with no letter or digit can never be found, so it is not asked for.
-        asked = np.bincount(owners, tokens.lengths[: len(owners)] > 0, batch.items)
-        found = np.stack([np.bincount(owners, row, batch.items) for row in used])
+        asked = count_by_item(tokens.lengths[: len(keywords)] > 0)
+        found = np.stack([count_by_item(used_in_run) for used_in_run in used])
         return np.asarray(100 * found / np.where(asked > 0, asked, np.nan))[..., None]
 
 
 @kernel
-def _used(ids: Ints, offsets: Ints, forms: Ints, owners: Ints, runs: int, items: int) -> Flags:
-    """[run, keyword]. The texts are the keywords, then the outputs; `forms` is [(word, lemma, stem), word]."""
-    used = np.zeros((runs, len(owners)), np.bool_)
+def _used_keywords(ids: Ints, offsets: Ints, forms: Ints, item_of_keyword: Ints, runs: int, items: int) -> Flags:
+    """[run, keyword]. The texts are the keywords, then the outputs."""
+    keywords = len(item_of_keyword)
+    used = np.zeros((runs, keywords), np.bool_)
     for run in range(runs):
-        for keyword, item in enumerate(owners):
-            phrase, text = ids[offsets[keyword] : offsets[keyword + 1]], len(owners) + run * items + item
-            for start in range(offsets[text], offsets[text + 1] - len(phrase) + 1):
-                for at, wanted in enumerate(phrase):
-                    word = ids[start + at]
-                    if forms[1, word] != forms[0, wanted] and forms[2, word] != forms[2, wanted]:
+        for keyword, item in enumerate(item_of_keyword):
+            phrase = ids[offsets[keyword] : offsets[keyword + 1]]
+            output = keywords + run * items + item
+            for start in range(offsets[output], offsets[output + 1] - len(phrase) + 1):
+                for position, wanted in enumerate(phrase):
+                    word = ids[start + position]
+                    if forms[_LEMMA, word] != forms[_SPELLING, wanted] and forms[_STEM, word] != forms[_STEM, wanted]:
                         break
-                    used[run, keyword] |= at == len(phrase) - 1
+                    if position == len(phrase) - 1:
+                        used[run, keyword] = True
     return used

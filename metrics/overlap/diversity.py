@@ -5,8 +5,8 @@ from typing import Any, ClassVar
 import numpy as np
 from pydantic import Field
 
-from metrics.arrays import Floats, Ints
-from metrics.base import Metric, Options, ratio
+from metrics.arrays import Floats, Ints, divide_or_zero
+from metrics.base import Metric, Options
 from metrics.batch import Batch
 from metrics.overlap.ngrams import Bags, ngram_bags, ngram_totals
 from metrics.overlap.tokens import Tokens
@@ -15,20 +15,24 @@ from metrics.overlap.words import words
 
 def output_words(batch: Batch) -> Tokens:
     """The words of the outputs alone, run by run."""
-    tokens = batch.shared(words)
-    offsets = tokens.offsets[batch.first_output :]
-    return Tokens(tokens.ids[offsets[0] :], offsets - offsets[0])
+    tokens: Tokens = batch.shared(words)
+    return tokens.of_texts(batch.first_output, len(batch.texts))
 
 
 def words_by_run(batch: Batch) -> list[Tokens]:
+    """The words of each run's outputs."""
     tokens = output_words(batch)
-    runs = (tokens.offsets[run * batch.items : (run + 1) * batch.items + 1] for run in range(batch.runs))
-    return [Tokens(tokens.ids[offsets[0] : offsets[-1]], offsets - offsets[0]) for offsets in runs]
+    return [tokens.of_texts(run * batch.items, (run + 1) * batch.items) for run in range(batch.runs)]
 
 
-def _bags(tokens: Tokens, order: int) -> Bags:
+def _bags_of_order(tokens: Tokens, order: int) -> Bags:
     *_, longest = ngram_bags(tokens, order)
     return longest
+
+
+def _percentage(distinct: Floats, total: Floats) -> Floats:
+    """NaN where there is no n-gram at all."""
+    return 100 * distinct / np.where(total > 0, total, np.nan)
 
 
 class Distinct1(Metric[Options]):
@@ -45,21 +49,24 @@ class Distinct1(Metric[Options]):
         return {"tok": "words", "over": "all-outputs"}
 
     def statistics(self, batch: Batch) -> Floats:
+        """[run, item, (its share of the run's distinct n-grams, its n-grams, its own distinct n-grams)]."""
         rows = []
         for tokens in words_by_run(batch):
-            bags = _bags(tokens, self.order)
+            bags = _bags_of_order(tokens, self.order)
             # Each occurrence holds an equal share of its n-gram, so the shares add up to the distinct count.
-            shares = bags.counts / np.bincount(bags.ngrams, bags.counts)[bags.ngrams]
+            occurrences = np.bincount(bags.ngrams, weights=bags.counts)
+            shares = np.bincount(bags.texts, weights=bags.counts / occurrences[bags.ngrams], minlength=batch.items)
             totals = ngram_totals(tokens, self.order)[:, -1]
-            rows.append(np.column_stack([np.bincount(bags.texts, shares, batch.items), totals, np.diff(bags.offsets)]))
+            rows.append(np.column_stack([shares, totals, bags.sizes]))
         return np.stack(rows)
 
     def item_values(self, statistics: Floats) -> Floats:
         """An output's distinct n-grams among its own."""
-        return 100 * statistics[..., 2] / np.where(statistics[..., 1] > 0, statistics[..., 1], np.nan)
+        return _percentage(statistics[..., 2], statistics[..., 1])
 
     def aggregate(self, means: Floats, items: Ints | int) -> Floats:
-        return self.item_values(means[..., ::-1])
+        """The distinct n-grams among those of all the outputs."""
+        return _percentage(means[..., 0], means[..., 1])
 
 
 class Distinct2(Distinct1):
@@ -79,8 +86,10 @@ class Distinct3(Distinct1):
 
 
 class RepetitionOptions(Options):
+    """What counts as a repeat."""
+
     order: int = Field(4, ge=1, le=9)
-    """The length of the n-grams."""
+    """The number of words in the n-grams that are checked for repeats."""
 
 
 class Repetition(Metric[RepetitionOptions]):
@@ -99,5 +108,5 @@ class Repetition(Metric[RepetitionOptions]):
     def statistics(self, batch: Batch) -> Floats:
         tokens = output_words(batch)
         totals = ngram_totals(tokens, self.options.order)[:, -1]
-        repeated = totals - np.diff(_bags(tokens, self.options.order).offsets)
-        return 100 * ratio(repeated, totals).reshape(batch.runs, batch.items, 1)
+        repeated = totals - _bags_of_order(tokens, self.options.order).sizes
+        return 100 * divide_or_zero(repeated, totals).reshape(batch.runs, batch.items, 1)

@@ -1,3 +1,5 @@
+"""The length of outputs, which is the trivial baseline for every other metric."""
+
 from typing import Literal
 
 import numpy as np
@@ -9,8 +11,10 @@ from metrics.overlap.words import words
 
 
 class LengthOptions(Options):
+    """How length is measured."""
+
     unit: Literal["words", "characters"] = "words"
-    """Words are runs of letters and digits; in scripts without spaces, characters."""
+    """What is counted. A word is a run of letters and digits, or one character in a script without spaces."""
 
 
 class Length(Metric[LengthOptions]):
@@ -24,6 +28,8 @@ class Length(Metric[LengthOptions]):
     decimals = 1
 
     def statistics(self, batch: Batch) -> Ints:
-        by_word = self.options.unit == "words"
-        lengths = batch.shared(words).lengths if by_word else np.array([len(text) for text in batch.texts])
+        if self.options.unit == "words":
+            lengths = batch.shared(words).lengths
+        else:
+            lengths = np.array([len(text) for text in batch.texts])
         return np.asarray(batch.of_outputs(lengths))[..., None]

@@ -4,19 +4,26 @@ from typing import Any
 
 import numpy as np
 
-from metrics.arrays import Floats, Ints
-from metrics.base import Metric, Options, ratio
+from metrics.arrays import Floats, Ints, divide_or_zero
+from metrics.base import Metric, Options
 from metrics.batch import Batch
 from metrics.jit import kernel
 from metrics.overlap.sacre import TokenizerName, tokenised, tokenizer_for
 from metrics.overlap.stems import stemmer_language, stems
 
-_ALPHA, _BETA, _GAMMA = 0.9, 3, 0.5
+# The weight of recall against precision, and the fragmentation penalty's exponent and greatest value.
+_ALPHA = 0.9
+_BETA = 3
+_GAMMA = 0.5
+# In place of a word's position.
+_NONE = -1
 
 
 class MeteorOptions(Options):
+    """How texts become the words that METEOR aligns."""
+
     tokenize: TokenizerName = "auto"
-    """sacrebleu's tokenizer. `auto` follows the language."""
+    """The sacrebleu tokenizer that splits texts into words. `auto` follows the language."""
 
 
 class Meteor(Metric[MeteorOptions]):
@@ -37,45 +44,66 @@ class Meteor(Metric[MeteorOptions]):
         }
 
     def statistics(self, batch: Batch) -> Floats:
-        tokens = batch.shared(tokenised, tokenizer_for(self.options.tokenize, self.facts.language), True)
-        stages = np.stack([tokens.ids, tokens.rewritten(stems(tokens.vocabulary, self.facts.language)).ids])
+        tokenizer = tokenizer_for(self.options.tokenize, self.facts.language)
+        tokens = batch.shared(tokenised, tokenizer, lowercase=True)
+        stemmed = tokens.rewritten(stems(tokens.vocabulary, self.facts.language))
+        stages = np.stack([tokens.ids, stemmed.ids])
         matches, chunks = _align(stages, tokens.offsets, tokens.vocabulary_size, batch.first_reference, batch.runs)
         length, reference_length = batch.paired(tokens.lengths)
-        mean = ratio(matches, _ALPHA * reference_length + (1 - _ALPHA) * length)
-        scores = 100 * mean * (1 - _GAMMA * ratio(chunks, matches) ** _BETA)
+        f_mean = divide_or_zero(matches, _ALPHA * reference_length + (1 - _ALPHA) * length)
+        penalty = _GAMMA * divide_or_zero(chunks, matches) ** _BETA
+        scores = 100 * f_mean * (1 - penalty)
         return np.asarray(batch.over_references(np.maximum, scores))[..., None]
 
 
 @kernel
 def _align(stages: Ints, offsets: Ints, vocabulary_size: int, first_reference: Ints, runs: int) -> tuple[Ints, Ints]:
-    """Matches and chunks as [run, reference]. From the end, each word takes the last free word that equals it."""
-    items, references = len(first_reference) - 1, first_reference[-1]
-    matches, chunks = np.zeros((runs, references), np.int64), np.zeros((runs, references), np.int64)
-    # The free places of each word form a linked stack.
-    top, below = np.full(vocabulary_size, -1, np.int64), np.empty(stages.shape[1], np.int64)
+    """Matches and chunks as [run, reference]. `stages` is [stage, token]: the words' ids, then their stems'.
+
+    In each stage, from the output's end, each word that has no partner takes the last free word that equals it.
+    """
+    items = len(first_reference) - 1
+    references = first_reference[-1]
+    matches = np.zeros((runs, references), np.int64)
+    chunks = np.zeros((runs, references), np.int64)
+    # The free positions of each word in the reference form a linked stack.
+    top = np.full(vocabulary_size, _NONE, np.int64)
+    below = np.empty(stages.shape[1], np.int64)
     partner = np.empty(stages.shape[1], np.int64)
     for item in range(items):
         for reference in range(first_reference[item], first_reference[item + 1]):
-            first, last = offsets[reference], offsets[reference + 1]
+            reference_start, reference_stop = offsets[reference], offsets[reference + 1]
             for run in range(runs):
-                start, stop = offsets[references + run * items + item], offsets[references + run * items + item + 1]
-                partner[first:last] = -1
-                partner[start:stop] = -1
+                output = references + run * items + item
+                start, stop = offsets[output], offsets[output + 1]
+                partner[reference_start:reference_stop] = _NONE
+                partner[start:stop] = _NONE
+
                 for stage in range(len(stages)):
                     ids = stages[stage]
-                    for place in range(first, last):
-                        if partner[place] < 0:
-                            below[place], top[ids[place]] = top[ids[place]], place
-                    for at in range(stop - 1, start - 1, -1):
-                        free = top[ids[at]]
-                        if partner[at] < 0 and free >= 0:
-                            partner[at], partner[free], top[ids[at]] = free, at, below[free]
-                    for place in range(first, last):
-                        top[ids[place]] = -1
-                for at in range(start, stop):
-                    if partner[at] >= 0:
+                    # Stack the reference's free words.
+                    for position in range(reference_start, reference_stop):
+                        if partner[position] == _NONE:
+                            below[position] = top[ids[position]]
+                            top[ids[position]] = position
+                    # Hand them out to the output's.
+                    for position in range(stop - 1, start - 1, -1):
+                        free = top[ids[position]]
+                        if partner[position] == _NONE and free >= 0:
+                            partner[position] = free
+                            partner[free] = position
+                            top[ids[position]] = below[free]
+                    # Empty the stacks.
+                    for position in range(reference_start, reference_stop):
+                        top[ids[position]] = _NONE
+
+                # A chunk is a stretch of matches that are neighbours in both texts.
+                for position in range(start, stop):
+                    if partner[position] >= 0:
                         matches[run, reference] += 1
                         chunks[run, reference] += (
-                            at == start or partner[at - 1] < 0 or partner[at - 1] + 1 != partner[at]
+                            position == start
+                            or partner[position - 1] == _NONE
+                            or partner[position - 1] + 1 != partner[position]
                         )
     return matches, chunks

@@ -6,8 +6,8 @@ from typing import Any, Literal, TypeVar
 
 import numpy as np
 
-from metrics.arrays import Floats, Ints
-from metrics.base import Metric, Options, ratio
+from metrics.arrays import Floats, Ints, divide_or_zero
+from metrics.base import Metric, Options
 from metrics.batch import Batch
 from metrics.overlap.lcs import lcs_lengths, union_lcs_hits
 from metrics.overlap.ngrams import ngram_matches
@@ -15,8 +15,13 @@ from metrics.overlap.sentences import sentence_starts
 from metrics.overlap.tokens import Words
 from metrics.overlap.words import words
 
+# rouge-score leaves shorter words as they are.
+_SHORTEST_STEMMED = 4
+
 
 class RougeOptions(Options):
+    """The options of every ROUGE variant."""
+
     stem: bool = False
     """Apply the Porter stemmer to words of four letters or more, as rouge-score's `use_stemmer` does."""
     references: Literal["best", "mean"] = "best"
@@ -24,6 +29,8 @@ class RougeOptions(Options):
 
 
 class RougeLsumOptions(RougeOptions):
+    """ROUGE's options, and how sentences are found."""
+
     sentences: Literal["auto", "lines"] = "auto"
     """`lines` splits only at line breaks, as rouge-score does. `auto` splits a text that has none at punctuation."""
 
@@ -35,28 +42,34 @@ def _stemmed(texts: Sequence[str]) -> Words:
     # Importing nltk takes a second, and rouge-score's stems are those of its variant of the algorithm.
     from nltk.stem.porter import PorterStemmer
 
-    found, stem = words(texts), PorterStemmer().stem
-    return found.rewritten([stem(word) if len(word) > 3 else word for word in found.vocabulary])
+    tokens = words(texts)
+    stem = PorterStemmer().stem
+    return tokens.rewritten([stem(word) if len(word) >= _SHORTEST_STEMMED else word for word in tokens.vocabulary])
 
 
 class Rouge(Metric[RougeOptionsT]):
+    """The F-score of the units that an output shares with a reference. A variant says how they are counted."""
+
     options_type = RougeOptions
+    # The number of words in a unit.
     unit_length = 1
 
     @abstractmethod
     def hits(self, tokens: Words, batch: Batch) -> Ints:
-        """[run, reference]"""
+        """[run, reference]: how many units the output and the reference share."""
 
     def settings(self) -> dict[str, Any]:
         settings = super().settings()
-        return {"measure": "f1", "tok": "words", "multi": settings.pop("references"), **settings}
+        several_references = settings.pop("references")
+        return {"measure": "f1", "tok": "words", "multi": several_references, **settings}
 
     def statistics(self, batch: Batch) -> Floats:
         tokens = batch.shared(_stemmed if self.options.stem else words)
         units, reference_units = batch.paired(np.maximum(tokens.lengths - self.unit_length + 1, 0))
-        scores = ratio(200 * self.hits(tokens, batch), units + reference_units)
+        # F1 is 2PR / (P + R), which is twice the hits over the units of both texts.
+        scores = divide_or_zero(100 * 2 * self.hits(tokens, batch), units + reference_units)
         if self.options.references == "mean":
-            return np.asarray(batch.over_references(np.add, scores) / batch.reference_counts)[..., None]
+            return batch.mean_over_references(scores)[..., None]
         return np.asarray(batch.over_references(np.maximum, scores))[..., None]
 
 
@@ -99,7 +112,15 @@ class RougeLsum(Rouge[RougeLsumOptions]):
     options_type = RougeLsumOptions
 
     def hits(self, tokens: Words, batch: Batch) -> Ints:
-        sentences, first = sentence_starts(batch.shared(words), by_punctuation=self.options.sentences == "auto")
+        # Stemming keeps the words' positions, but not the punctuation between them.
+        unstemmed = batch.shared(words)
+        starts, first_sentence = sentence_starts(unstemmed, by_punctuation=self.options.sentences == "auto")
         return union_lcs_hits(
-            tokens.ids, tokens.offsets, tokens.vocabulary_size, sentences, first, batch.first_reference, batch.runs
+            tokens.ids,
+            tokens.offsets,
+            tokens.vocabulary_size,
+            starts,
+            first_sentence,
+            batch.first_reference,
+            batch.runs,
         )

@@ -18,10 +18,25 @@ from metrics.overlap.tokens import JOINS, SEPARATES, STANDS_ALONE, Alphabet, Wor
 TokenizerName = Literal["auto", "13a", "intl", "zh", "ja-mecab", "ko-mecab", "char", "none"]
 # A lone surrogate, which no decoded text holds. It divides joined words, and marks a word as already tokenised.
 _MARK = "\ud800"
-_CHINESE = Alphabet(
-    lambda c: (SEPARATES if c.isspace() else STANDS_ALONE if TokenizerZh._is_chinese_char(c) else JOINS, c)
-)
-_EACH_CHARACTER = Alphabet(lambda c: (SEPARATES if c.isspace() else STANDS_ALONE, c))
+_TOKENIZER_OF_LANGUAGE = {"zh": "zh", "ja": "ja-mecab", "ko": "ko-mecab"}
+
+
+def _classify_as_chinese(character: str) -> tuple[int, str]:
+    if character.isspace():
+        return SEPARATES, character
+    # Private in sacrebleu: its own list of the characters that `zh` sets apart.
+    if TokenizerZh._is_chinese_char(character):
+        return STANDS_ALONE, character
+    return JOINS, character
+
+
+def _classify_as_token(character: str) -> tuple[int, str]:
+    flags = SEPARATES if character.isspace() else STANDS_ALONE
+    return flags, character
+
+
+_CHINESE = Alphabet(_classify_as_chinese)
+_EACH_CHARACTER = Alphabet(_classify_as_token)
 
 
 class SacreMetric(Metric[OptionsT]):
@@ -33,11 +48,14 @@ class SacreMetric(Metric[OptionsT]):
     libraries = ("sacrebleu",)
 
     @abstractmethod
-    def create_counterpart(self) -> Any: ...
+    def create_counterpart(self) -> Any:
+        """The sacrebleu metric with these options."""
 
     @cached_property
     def counterpart(self) -> Any:
+        """That metric, ready to give its signature."""
         counterpart = self.create_counterpart()
+        # sacrebleu would set this on reading the references, which it is never given.
         counterpart.num_refs = self.facts.reference_count
         return counterpart
 
@@ -46,6 +64,7 @@ class SacreMetric(Metric[OptionsT]):
         # Means over samples can be fractions, which sacrebleu's BLEU would cut to whole lengths.
         if (totals % 1).any():
             return super().corpus_value(statistics)
+        # Private in sacrebleu: its public methods take only texts, and would count everything again.
         return float(self.counterpart._compute_score_from_stats(totals.tolist()).score)
 
     def settings(self) -> dict[str, Any]:
@@ -55,12 +74,15 @@ class SacreMetric(Metric[OptionsT]):
 
 
 def tokenizer_for(name: TokenizerName, language: str) -> str:
+    """The tokenizer that an option means, where `auto` follows the language."""
     if name != "auto":
         return name
-    return {"zh": "zh", "ja": "ja-mecab", "ko": "ko-mecab"}.get(language, "char" if language in UNSPACED else "13a")
+    if language in _TOKENIZER_OF_LANGUAGE:
+        return _TOKENIZER_OF_LANGUAGE[language]
+    return "char" if language in UNSPACED else "13a"
 
 
-def tokenised(texts: Sequence[str], name: str, lowercase: bool) -> Words:
+def tokenised(texts: Sequence[str], name: str, *, lowercase: bool) -> Words:
     """The tokens that sacrebleu's BLEU counts."""
     if lowercase:
         texts = [text.lower() for text in texts]
@@ -71,12 +93,10 @@ def tokenised(texts: Sequence[str], name: str, lowercase: bool) -> Words:
     tokenizer = BLEU(tokenize=name).tokenizer
     try:
         if name == "13a":
-            # These two are deleted, which can join words across white space.
-            marked = [_final(tokenizer, t) if "-\n" in t or "<skipped>" in t else t for t in texts]
+            marked = [_tokenised_whole(tokenizer, text) if _may_join_words(text) else text for text in texts]
             return _word_by_word(split(marked), tokenizer)
         if name == "zh":
-            # Unlike 13a it does not pad the text, so a full stop or comma at either end is a case of its own.
-            marked = [_final(tokenizer, t) if t.strip() != t.strip().strip(".,") else t for t in texts]
+            marked = [_tokenised_whole(tokenizer, text) if _has_stop_at_an_end(text) else text for text in texts]
             return _word_by_word(split(marked, _CHINESE), TokenizerRegexp())
         return split([tokenizer(text.rstrip()) for text in texts])
     finally:
@@ -86,11 +106,24 @@ def tokenised(texts: Sequence[str], name: str, lowercase: bool) -> Words:
 def forget_texts(*tokenizer_types: Any) -> None:
     """sacrebleu keeps its last 65,536 inputs whatever their size, which a long-lived worker cannot afford."""
     for kind in tokenizer_types:
+        # Undocumented in sacrebleu: the cache is an `lru_cache` around `__call__`.
         if hasattr(kind.__call__, "cache_clear"):
             kind.__call__.cache_clear()
 
 
-def _final(tokenizer: Callable[[str], str], text: str) -> str:
+def _may_join_words(text: str) -> bool:
+    """13a deletes these two, which can join words across white space."""
+    return "-\n" in text or "<skipped>" in text
+
+
+def _has_stop_at_an_end(text: str) -> bool:
+    """Unlike 13a, zh does not pad the text, so a full stop or comma at either end is a case of its own."""
+    stripped = text.strip()
+    return stripped != stripped.strip(".,")
+
+
+def _tokenised_whole(tokenizer: Callable[[str], str], text: str) -> str:
+    """The text's tokens, each marked so that `_word_by_word` leaves it alone."""
     return " ".join(_MARK + token for token in tokenizer(text.rstrip()).split())
 
 
@@ -99,12 +132,15 @@ def _word_by_word(words: Words, tokenizer: Callable[[str], str]) -> Words:
     replacements = list(words.vocabulary)
     pending = []
     for index, word in enumerate(replacements):
-        if not word.isalnum():
-            if word[0] == _MARK:
-                replacements[index] = word[1:]
-            else:
-                pending.append(index)
-    joined = tokenizer(f"\t{_MARK}\t".join(["", *(replacements[index] for index in pending), ""]))
+        if word.isalnum():
+            continue
+        if word[0] == _MARK:
+            replacements[index] = word[1:]
+        else:
+            pending.append(index)
+    # One call serves all the words, with a mark on either side of each.
+    pending_words = [replacements[index] for index in pending]
+    joined = tokenizer(f"\t{_MARK}\t".join(["", *pending_words, ""]))
     for index, tokens in zip(pending, joined.split(_MARK)[1:-1], strict=True):
         replacements[index] = tokens
     return words.rewritten(replacements)

@@ -1,3 +1,5 @@
+"""Snowball's stems, in the languages that it knows."""
+
 import Stemmer
 
 
@@ -11,7 +13,11 @@ def stemmer_language(language: str) -> str:
 
 
 def stems(words: list[str], language: str) -> list[str]:
-    if (language := stemmer_language(language)) == "none":
+    """Each word's stem, or the words themselves where the language has no stemmer."""
+    language = stemmer_language(language)
+    if language == "none":
         return words
+    # The words are distinct, so a cache would only cost time.
+    stemmer = Stemmer.Stemmer(language, maxCacheSize=0)
     # Some stemmers reduce a short word to nothing.
-    return [stem or word for stem, word in zip(Stemmer.Stemmer(language, 0).stemWords(words), words, strict=True)]
+    return [stem or word for stem, word in zip(stemmer.stemWords(words), words, strict=True)]

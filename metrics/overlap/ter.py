@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from sacrebleu.metrics import TER
 
-from metrics.arrays import Flags, Floats
-from metrics.base import Options, ratio
+from metrics.arrays import Flags, Floats, Ints, divide_or_zero
+from metrics.base import Options
 from metrics.batch import Batch
 from metrics.language import UNSPACED
 from metrics.overlap.edits import edit_counts
@@ -15,16 +15,18 @@ from metrics.overlap.tokens import Tokens
 
 
 class TerOptions(Options):
+    """The options that sacrebleu's TER has, and two of ours: `characters` and `beam`."""
+
     case_sensitive: bool = False
     """Count a change of case as an edit."""
     normalized: bool | None = None
-    """Split punctuation from words. Unset: only for Chinese."""
+    """Split punctuation from words. If it is unset, this is done only for Chinese."""
     asian_support: bool | None = None
-    """With `normalized`, split Chinese characters too. Unset: only for Chinese."""
+    """With `normalized`, split Chinese characters too. If it is unset, this is done only for Chinese."""
     no_punct: bool = False
-    """Remove punctuation."""
+    """Remove punctuation before counting edits."""
     characters: bool | None = None
-    """Edit characters instead of words. Unset: for Japanese, Thai and other scripts that Tercom cannot split."""
+    """Edit characters instead of words. If it is unset, this is done for Japanese, Thai and the like."""
     beam: bool = True
     """Align words only within 25 places of the diagonal, as sacrebleu does. That can overstate a long text's edits."""
 
@@ -39,7 +41,8 @@ class Ter(SacreMetric[TerOptions]):
     batch_characters = 200_000
 
     def create_counterpart(self) -> TER:
-        options, chinese = self.options, self.facts.language == "zh"
+        options = self.options
+        chinese = self.facts.language == "zh"
         return TER(
             normalized=chinese if options.normalized is None else options.normalized,
             asian_support=chinese if options.asian_support is None else options.asian_support,
@@ -50,6 +53,7 @@ class Ter(SacreMetric[TerOptions]):
     @property
     def _by_character(self) -> bool:
         if self.options.characters is None:
+            # Tercom can split Chinese, but no other script without spaces.
             return self.facts.language in UNSPACED - {"zh"} and not self.options.asian_support
         return self.options.characters
 
@@ -62,27 +66,36 @@ class Ter(SacreMetric[TerOptions]):
         return settings
 
     def _tokens(self, batch: Batch) -> Tokens:
-        texts, ter = batch.texts, self.counterpart
+        texts = batch.texts
+        ter = self.counterpart
         if ter.normalized or ter.no_punct:
             texts = [ter.tokenizer(text.rstrip()) for text in texts]
             # sacrebleu tokenises references twice, and the second pass can change them.
-            texts[: batch.first_output] = map(ter.tokenizer, texts[: batch.first_output])
+            texts[: batch.first_output] = [ter.tokenizer(text) for text in texts[: batch.first_output]]
             forget_texts(type(ter.tokenizer))
-        return tokenised(texts, "char" if self._by_character else "none", not self.options.case_sensitive)
+        tokenizer = "char" if self._by_character else "none"
+        return tokenised(texts, tokenizer, lowercase=not self.options.case_sensitive)
 
     def statistics(self, batch: Batch) -> Floats:
+        """[run, item, (the fewest edits to any reference, the references' mean length)]."""
         tokens = self._tokens(batch)
         with_beam, without_beam, limited = edit_counts(tokens.ids, tokens.offsets, batch.first_reference, batch.runs)
-        lengths = batch.over_references(np.add, batch.paired(tokens.lengths)[1]) / batch.reference_counts
-        beamed, unbeamed = (
-            np.dstack(np.broadcast_arrays(batch.over_references(np.minimum, edits), lengths))
-            for edits in (with_beam, without_beam)
-        )
+        _, reference_lengths = batch.paired(tokens.lengths)
+        mean_lengths = batch.mean_over_references(reference_lengths)
+
+        def rows(edits: Ints) -> Floats:
+            fewest = batch.over_references(np.minimum, edits)
+            return np.dstack(np.broadcast_arrays(fewest, mean_lengths))
+
+        beamed = rows(with_beam)
+        unbeamed = rows(without_beam)
         self._remark(batch, beamed, unbeamed, batch.over_references(np.logical_or, limited))
         return beamed if self.options.beam else unbeamed
 
     def _remark(self, batch: Batch, beamed: Floats, unbeamed: Floats, limited: Flags) -> None:
-        remarks, scored = batch.remarks[self], self.scorable(batch)
+        """Flag the outputs whose TER the beam changed, or may have."""
+        remarks = batch.remarks[self]
+        scored = self.scorable(batch)
         for index in np.flatnonzero(scored & limited).tolist():
             remarks.flags["too long to drop the beam"].add(index)
         if not self.options.beam:
@@ -93,5 +106,7 @@ class Ter(SacreMetric[TerOptions]):
             remarks.explanations[index] = f"sacrebleu's beam changed this TER. With ter.beam=false it is {rate:.2f}."
 
     def item_values(self, statistics: Floats) -> Floats:
-        edits, length = statistics[..., 0], statistics[..., 1]
-        return 100 * np.where(length == 0, edits > 0, ratio(edits, length))
+        edits = statistics[..., 0]
+        length = statistics[..., 1]
+        # As in sacrebleu, any output scores 100 against a reference with no words, unless it has none either.
+        return 100 * np.where(length == 0, edits > 0, divide_or_zero(edits, length))

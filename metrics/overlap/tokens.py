@@ -1,5 +1,6 @@
 """Texts as arrays of integers."""
 
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,34 +13,62 @@ from metrics.arrays import Ints
 from metrics.jit import kernel
 
 # A character's entry in an Alphabet: the code point that it is read as, shifted left past these flags.
-SEPARATES, JOINS, STANDS_ALONE, UNNORMALISED = 1, 2, 4, 8
+# It stands between words. `_find_words` needs this to be the lowest bit, and JOINS the next.
+SEPARATES = 1
+# It makes one word with its neighbours that join too.
+JOINS = 2
+# It is a word by itself.
+STANDS_ALONE = 4
+# A text that holds it may change under Unicode's normalisation.
+UNNORMALISED = 8
+# Its entry has not been filled in yet.
 _UNKNOWN = 16
 FLAG_BITS = 5
-_SPACE = 32
+
+_SPACE = ord(" ")
+_LATIN_1 = range(256)
+# 2^64 over the golden ratio, for Knuth's multiplicative hashing.
+_HASH_MULTIPLIER = uint64(0x9E3779B97F4A7C15)
+# The table of words starts with 2^10 slots, and grows fourfold whenever it is a third full.
+_FIRST_TABLE_BITS = 10
+_GROWTH_BITS = 2
+_SLOTS_PER_WORD = 3
 
 
 class Alphabet:
-    """How each character is read. Entries are filled in when first met: listing all of Unicode takes a second."""
+    """How each character is read. Entries are filled in when first met: listing all of Unicode takes a second.
+
+    `classify` gives a character's flags, and the character that it is read as.
+    """
 
     def __init__(self, classify: Callable[[str], tuple[int, str]]) -> None:
         self._classify = classify
 
     @cached_property
     def table(self) -> Ints:
-        table = np.full(0x110000, _UNKNOWN | SEPARATES, np.uint32)
-        self._fill(table, range(256))
+        """The entry of every code point."""
+        table = np.full(sys.maxunicode + 1, _UNKNOWN | SEPARATES, np.uint32)
+        self._fill(table, _LATIN_1)
         return table
 
     def learn(self, codes: Ints) -> None:
-        self._fill(self.table, np.flatnonzero(np.bincount(codes[self.table[codes] & _UNKNOWN != 0])).tolist())
+        """Fill in the entries that those code points lack."""
+        unknown = codes[(self.table[codes] & _UNKNOWN) != 0]
+        distinct = np.flatnonzero(np.bincount(unknown))
+        self._fill(self.table, distinct.tolist())
 
     def _fill(self, table: Ints, codes: Sequence[int]) -> None:
         for code in codes:
             flags, read_as = self._classify(chr(code))
-            table[code] = ord(read_as) << FLAG_BITS | flags
+            table[code] = (ord(read_as) << FLAG_BITS) | flags
 
 
-SPACED = Alphabet(lambda character: (SEPARATES if character.isspace() else JOINS, character))
+def _classify_by_spaces(character: str) -> tuple[int, str]:
+    flags = SEPARATES if character.isspace() else JOINS
+    return flags, character
+
+
+SPACED = Alphabet(_classify_by_spaces)
 
 
 @dataclass(frozen=True)
@@ -51,7 +80,13 @@ class Tokens:
 
     @property
     def lengths(self) -> Ints:
+        """How many tokens each text has."""
         return np.diff(self.offsets)
+
+    def of_texts(self, start: int, stop: int) -> "Tokens":
+        """The tokens of those texts alone, with the same ids."""
+        offsets = self.offsets[start : stop + 1]
+        return Tokens(self.ids[offsets[0] : offsets[-1]], offsets - offsets[0])
 
 
 @dataclass(frozen=True)
@@ -59,10 +94,12 @@ class Words(Tokens):
     """Tokens whose ids count up from 0 and can be spelled out."""
 
     vocabulary_size: int
+    # The code points of each distinct word, followed by a space.
     spellings: Ints
 
     @cached_property
     def vocabulary(self) -> list[str]:
+        """The distinct words, by id."""
         return self.spellings.tobytes().decode("utf-32-le", "surrogatepass").split()
 
     def rewritten(self, replacements: Sequence[str]) -> "Words":
@@ -79,10 +116,12 @@ class LocatedWords(Words):
     codes: Ints
     starts: Ints
     stops: Ints
+    # The union of the flags of all their characters.
     flags_seen: int
 
 
 def split(texts: Sequence[str], alphabet: Alphabet = SPACED) -> LocatedWords:
+    """Each text's words. By default they are those of `str.split`."""
     codes, ends = _code_points(texts)
     starts, stops, offsets, flags_seen = _read(_find_words, codes, ends, alphabet)
     ids, vocabulary_size, spellings = _number_words(codes, alphabet.table, starts, stops)
@@ -91,19 +130,23 @@ def split(texts: Sequence[str], alphabet: Alphabet = SPACED) -> LocatedWords:
 
 def characters(texts: Sequence[str]) -> Tokens:
     """Each text's characters without its white space."""
-    ids, offsets, _ = _read(_drop_separators, *_code_points(texts), SPACED)
+    codes, ends = _code_points(texts)
+    ids, offsets, _ = _read(_drop_separators, codes, ends, SPACED)
     return Tokens(ids, offsets)
 
 
 def _code_points(texts: Sequence[str]) -> tuple[Ints, Ints]:
     """The texts in one array, each followed by a space, and where each ends."""
     codes = np.frombuffer(" ".join([*texts, ""]).encode("utf-32-le", "surrogatepass"), np.uint32)
-    return codes, np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 1)
+    lengths = np.fromiter(map(len, texts), np.int64, len(texts))
+    return codes, np.cumsum(lengths + 1)
 
 
 def _read(reader: Callable[..., Any], codes: Ints, ends: Ints, alphabet: Alphabet) -> Any:
+    """Run a kernel whose last result is the flags that it saw, and again if the alphabet lacked a character."""
     result = reader(codes, ends, alphabet.table)
-    if result[-1] & _UNKNOWN:
+    flags_seen = result[-1]
+    if flags_seen & _UNKNOWN:
         alphabet.learn(codes)
         return reader(codes, ends, alphabet.table)
     return result
@@ -114,6 +157,7 @@ def _read(reader: Callable[..., Any], codes: Ints, ends: Ints, alphabet: Alphabe
 
 @kernel
 def _drop_separators(codes: Ints, ends: Ints, table: Ints) -> tuple[Ints, Ints, int]:
+    """The other code points, where each text's start, and the flags seen."""
     ids = np.empty(len(codes), np.int32)
     offsets = np.zeros(len(ends) + 1, np.int64)
     count = start = seen = 0
@@ -121,14 +165,17 @@ def _drop_separators(codes: Ints, ends: Ints, table: Ints) -> tuple[Ints, Ints, 
         for code in codes[start:end]:
             entry = table[code]
             seen |= entry
+            # A separator is written too, and then written over, which avoids a branch.
             ids[uint64(count)] = code
-            count += entry & SEPARATES == 0
-        offsets[text + 1], start = count, end
+            count += (entry & SEPARATES) == 0
+        offsets[text + 1] = count
+        start = end
     return ids[:count], offsets, seen
 
 
 @kernel
 def _find_words(codes: Ints, ends: Ints, table: Ints) -> tuple[Ints, Ints, Ints, int]:
+    """Where each word starts and stops in `codes`, each text's first word, and the flags seen."""
     starts = np.empty(len(codes) + 1, np.uint32)
     stops = np.empty(len(codes) + 1, np.uint32)
     offsets = np.zeros(len(ends) + 1, np.int64)
@@ -139,50 +186,66 @@ def _find_words(codes: Ints, ends: Ints, table: Ints) -> tuple[Ints, Ints, Ints,
             entry = table[codes[position]]
             seen |= entry
             # Always writing, and counting only real boundaries, avoids a mispredicted branch at each word.
-            boundary = 1 - ((entry & previous & JOINS) >> 1)
-            starts[uint64(started)] = stops[uint64(stopped)] = position
+            both_join = (entry & previous & JOINS) >> 1
+            boundary = 1 - both_join
+            starts[uint64(started)] = position
+            stops[uint64(stopped)] = position
+            # At a boundary, a word starts unless this character separates, and one stops unless the last did.
             started += boundary & ~entry
             stopped += boundary & ~previous
             previous = entry
-        offsets[text + 1], start = started, end
+        offsets[text + 1] = started
+        start = end
     return starts[:started], stops[:started], offsets, seen
 
 
 @kernel
 def _number_words(codes: Ints, table: Ints, starts: Ints, stops: Ints) -> tuple[Ints, int, Ints]:
+    """Each word's id, the number of distinct words, and their spellings. Ids are given in order of first occurrence.
+
+    The words are kept in a hash table with linear probing, whose slots hold an id, or -1.
+    """
     ids = np.empty(len(starts), np.int32)
     spellings = np.empty(len(codes) + len(starts), np.uint32)
     spelled_at = np.zeros(len(starts) + 1, np.uint32)
     hashes = np.empty(len(starts), np.uint64)
-    bits, size = 10, 0
+    bits = _FIRST_TABLE_BITS
+    size = 0
     slots = _rehash(hashes[:size], bits)
     for index in range(len(starts)):
-        start, length = uint64(starts[index]), uint64(stops[index] - starts[index])
+        start = uint64(starts[index])
+        length = uint64(stops[index] - starts[index])
         digest = uint64(0)
         for offset in range(length):
-            digest = (digest + (table[codes[start + offset]] >> FLAG_BITS)) * uint64(0x9E3779B97F4A7C15)
+            digest = (digest + (table[codes[start + offset]] >> FLAG_BITS)) * _HASH_MULTIPLIER
+
+        # Look it up. Two words can share a digest, so their characters are compared too.
         slot = digest >> uint64(64 - bits)
         word = slots[slot]
         while word >= 0:
-            at = uint64(spelled_at[uint64(word)])
-            if hashes[uint64(word)] == digest and spelled_at[uint64(word + 1)] - at == length + uint64(1):
+            spelling = uint64(spelled_at[uint64(word)])
+            if hashes[uint64(word)] == digest and spelled_at[uint64(word + 1)] - spelling == length + uint64(1):
                 difference = uint64(0)
                 for offset in range(length):
-                    difference |= spellings[at + offset] ^ (table[codes[start + offset]] >> FLAG_BITS)
+                    difference |= spellings[spelling + offset] ^ (table[codes[start + offset]] >> FLAG_BITS)
                 if not difference:
                     break
             slot = (slot + uint64(1)) & uint64(len(slots) - 1)
             word = slots[slot]
+
         if word < 0:
-            word = slots[slot] = size
-            at = uint64(spelled_at[size])
+            # It is new.
+            word = size
+            slots[slot] = word
+            spelling = uint64(spelled_at[size])
             for offset in range(length):
-                spellings[at + offset] = table[codes[start + offset]] >> FLAG_BITS
-            spellings[at + length] = _SPACE
-            spelled_at[size + 1], hashes[size] = at + length + uint64(1), digest
+                spellings[spelling + offset] = table[codes[start + offset]] >> FLAG_BITS
+            spellings[spelling + length] = _SPACE
+            spelled_at[size + 1] = spelling + length + uint64(1)
+            hashes[size] = digest
             size += 1
-            if size * 3 > len(slots):
-                bits += 2
+            if size * _SLOTS_PER_WORD > len(slots):
+                bits += _GROWTH_BITS
                 slots = _rehash(hashes[:size], bits)
         ids[index] = word
     return ids, size, spellings[: np.int64(spelled_at[size])]
@@ -190,6 +253,7 @@ def _number_words(codes: Ints, table: Ints, starts: Ints, stops: Ints) -> tuple[
 
 @kernel
 def _rehash(hashes: Ints, bits: int) -> Ints:
+    """A table of 2^bits slots that holds the words with those hashes."""
     slots = np.full(1 << bits, -1, np.int32)
     for word, digest in enumerate(hashes):
         slot = digest >> uint64(64 - bits)
@@ -201,6 +265,7 @@ def _rehash(hashes: Ints, bits: int) -> Ints:
 
 @kernel
 def _substitute(ids: Ints, offsets: Ints, part_ids: Ints, part_offsets: Ints) -> tuple[Ints, Ints]:
+    """The ids and offsets of the texts once word w is replaced by text w of the parts."""
     total = 0
     for word in ids:
         total += part_offsets[word + 1] - part_offsets[word]

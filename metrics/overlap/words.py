@@ -7,17 +7,22 @@ import regex
 
 from metrics.overlap.tokens import JOINS, SEPARATES, STANDS_ALONE, UNNORMALISED, Alphabet, LocatedWords, split
 
+# The last two are the Japanese marks of a long vowel, which Unicode gives to no script.
 _UNSPACED_SCRIPT = regex.compile(
     r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}\u30fc\uff70]"
 )
 
 
 def _classify(character: str) -> tuple[int, str]:
+    """The character's flags in an Alphabet, and its lower-case form."""
     category = unicodedata.category(character)[0]
-    # Variation selectors count as marks, but only choose how an emoji is drawn.
-    if category not in "LMN" or "\ufe00" <= character <= "\ufe0f":
+    is_letter_mark_or_number = category in "LMN"
+    # These count as marks, but only choose how an emoji is drawn.
+    is_variation_selector = "\ufe00" <= character <= "\ufe0f"
+    if not is_letter_mark_or_number or is_variation_selector:
         return SEPARATES, " "
     flags = STANDS_ALONE if _UNSPACED_SCRIPT.match(character) else JOINS
+    # NFC can merge a mark into the letter before it, and Korean jamo into a syllable.
     is_jamo = "\u1100" <= character <= "\u11ff"
     if category == "M" or is_jamo or not unicodedata.is_normalized("NFC", character):
         flags |= UNNORMALISED

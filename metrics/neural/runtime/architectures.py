@@ -22,6 +22,7 @@ _PADDED_FAMILIES = (
 def stated_length(config: Any) -> int:
     """The positions that a model has. One that also reads images states them in a part of its configuration."""
     text = config.get_text_config()
+    # XLNet states -1.
     stated = getattr(text, "max_position_embeddings", None) or getattr(text, "max_seq_len", None) or 0
     return stated if stated > 0 else UNLIMITED
 
@@ -36,6 +37,7 @@ def steady_length(config: Any) -> int:
 
 
 def shares_prefixes(config: Any) -> bool:
+    """Whether sequences can run as one row, in which a prefix that they share is computed once."""
     return (
         config.model_type in _SHARING_FAMILIES
         and not getattr(config, "sliding_window", None)
@@ -44,11 +46,13 @@ def shares_prefixes(config: Any) -> bool:
 
 
 def ignores_padding(config: Any) -> bool:
+    """Whether texts of different lengths can share a batch without a change in their states."""
     # A BERT that is declared causal is so only in a batch without padding.
     return config.model_type in _PADDED_FAMILIES and not getattr(config, "is_causal", False)
 
 
 def is_recurrent(config: Any) -> bool:
+    """Whether any layer carries a state from token to token, in place of attending to all of them."""
     layer_types = getattr(config.get_text_config(), "layer_types", None) or ()
     return config.model_type in ("rwkv", "xlstm") or "linear_attention" in layer_types or "hybrid" in layer_types
 
@@ -57,10 +61,9 @@ def refuse_masked(checkpoint: Checkpoint, config: Any) -> None:
     """transformers would load BERT as a "causal" model that sees the words it is to predict."""
     text = config.get_text_config()
     decodes = config.is_encoder_decoder or getattr(text, "is_decoder", False) or getattr(text, "causal", False)
-    if (
-        (type(config) in MODEL_FOR_MASKED_LM_MAPPING and not decodes)
-        or any("MaskedLM" in name for name in config.architectures or ())
-        or not getattr(text, "is_causal", True)
-        or getattr(text, "use_bidirectional_attention", None) in (True, "all")
-    ):
+    is_masked_family = type(config) in MODEL_FOR_MASKED_LM_MAPPING and not decodes
+    has_masked_head = any("MaskedLM" in name for name in config.architectures or ())
+    is_causal = getattr(text, "is_causal", True)
+    is_bidirectional = getattr(text, "use_bidirectional_attention", None) in (True, "all")
+    if is_masked_family or has_masked_head or is_bidirectional or not is_causal:
         raise InputError(f"The model {checkpoint.name!r} is not a left-to-right language model.")

@@ -14,6 +14,8 @@ from tokenizers import pre_tokenizers
 from tokenizers.models import Unigram
 from tokenizers.normalizers import BertNormalizer
 from transformers import GPT2Tokenizer, RobertaTokenizer
+
+# Not in transformers' public API: the only Python WordPiece tokenizer that version 5 still has.
 from transformers.models.bert.tokenization_bert_legacy import BertTokenizerLegacy
 
 from metrics.neural.checkpoints import Checkpoint
@@ -25,6 +27,8 @@ _WITHOUT_SPACE = ("bart", "led", "longformer", "mvp", "codegen", "phi")
 
 
 class BertScoreEncoder(Encoder):
+    """The first `layers` layers of a model, with its tokenizer made to act as under transformers 4."""
+
     def __init__(self, checkpoint: Checkpoint, layers: int) -> None:
         super().__init__(checkpoint, layers)
         spaced = isinstance(self.tokenizer, RobertaTokenizer | GPT2Tokenizer)
@@ -44,6 +48,7 @@ class BertScoreEncoder(Encoder):
             self.tokenizer = _PythonWordPieces(self.tokenizer, vocabulary)
 
     def tokens(self, texts: Sequence[str]) -> list[Encoded]:
+        """The texts as bert-score would encode them."""
         encoded = self.encode([self._prepared(text.strip()) for text in texts])
         # bert-score tells no model the types of its tokens.
         return [text._replace(types=None) for text in encoded]
@@ -71,4 +76,6 @@ class _PythonWordPieces(BertTokenizerLegacy):  # type: ignore[misc]
 
     def prepare_for_tokenization(self, text: str, **options: Any) -> tuple[str, dict[str, Any]]:
         # transformers 4 lowered the case letter by letter, so that no sigma became a final one.
-        return text.replace("Σ", "σ") if self.do_lower_case else text, options
+        if self.do_lower_case:
+            text = text.replace("Σ", "σ")
+        return text, options

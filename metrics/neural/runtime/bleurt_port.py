@@ -14,7 +14,7 @@ from metrics.neural.runtime.encoders import Classifier
 from metrics.neural.runtime.loading import load_model
 from metrics.neural.runtime.tokenizing import load_tokenizer
 
-# The package imports these two names. Only the pruning of heads calls the first.
+# The package imports these two internals of transformers 4. Only the pruning of heads calls the first.
 vars(pytorch_utils).setdefault("find_pruneable_heads_and_indices", None)
 sys.modules.setdefault("transformers.models.bert.tokenization_bert_fast", tokenization_bert)
 
@@ -34,6 +34,7 @@ def _additive_mask(model: Any, present: Tensor, shape: Any) -> Tensor:
     return (1 - present[:, None, None].to(model.dtype)) * torch.finfo(model.dtype).min
 
 
+# A patch of the package's class, which inherited these two methods from transformers 4.
 BleurtModel.get_head_mask = _head_mask
 BleurtModel.get_extended_attention_mask = _additive_mask
 
@@ -49,7 +50,7 @@ class _SentencePieces(SentencePieceBackend):  # type: ignore[misc]
             if settings.get(unknown):
                 raise InputError(f"its tokenizer sets {unknown}, which BLEURT's does not have.")
         frame = {"special_tokens_pattern": "cls_sep", "token_type_ids_pattern": "bert_style"}
-        super().__init__(**_SPECIAL_TOKENS | settings | frame)
+        super().__init__(**(_SPECIAL_TOKENS | settings | frame))
 
 
 def load_bleurt(checkpoint: Checkpoint) -> tuple[Any, Any]:
@@ -59,9 +60,12 @@ def load_bleurt(checkpoint: Checkpoint) -> tuple[Any, Any]:
     embeddings = model.bleurt.embeddings
     embeddings.position_ids = torch.arange(model.config.max_position_embeddings, device=model.device)[None]
     embeddings.token_type_ids = torch.zeros_like(embeddings.position_ids)
-    return model, load_tokenizer(checkpoint, _SentencePieces if checkpoint.file("spm.model") else BertTokenizer)
+    tokenizer_class = _SentencePieces if checkpoint.file("spm.model") else BertTokenizer
+    return model, load_tokenizer(checkpoint, tokenizer_class)
 
 
 class BleurtClassifier(Classifier):
+    """A BLEURT model, whose one logit is the score."""
+
     def load(self, checkpoint: Checkpoint) -> tuple[Any, Any]:
         return load_bleurt(checkpoint)

@@ -1,7 +1,7 @@
 """Encoders and classifiers, run in batches of similar length."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -24,10 +24,21 @@ _ACCELERATOR_BATCH_TOKENS = 16_384
 _LEAST_FILL = 0.9
 
 
+class _Key(NamedTuple):
+    """All that a text's result depends on."""
+
+    ids: tuple[int, ...]
+    types: tuple[int, ...]
+
+
 class TextModel:
+    """A loaded model that reads whole texts, and its tokenizer. `size` is in bytes, and `longest` in tokens."""
+
     def __init__(self, model: Any, tokenizer: Any) -> None:
-        self.model, self.tokenizer = model, tokenizer
-        self.size, self.longest = size_of(model), longest_input(tokenizer, model)
+        self.model = model
+        self.tokenizer = tokenizer
+        self.size = size_of(model)
+        self.longest = longest_input(tokenizer, model)
         self.pad_id: int | None = getattr(model.config.get_text_config(), "pad_token_id", None)
         self.packed = PackedEncoder(model.base_model) if can_pack(model.config) else None
         if not self.packed:
@@ -35,51 +46,75 @@ class TextModel:
 
     def encode(self, texts: Sequence[str], seconds: Sequence[str] | None = None) -> list[Encoded]:
         """Texts, or pairs, cut to the model's length."""
-        inputs = (list(texts),) if seconds is None else (list(texts), list(seconds))
-        rows = self.tokenizer(*inputs) if texts else {"input_ids": []}
+        if not texts:
+            return []
+        sides = [list(texts)] if seconds is None else [list(texts), list(seconds)]
+        whole = self.tokenizer(*sides)
         encoded = []
-        for index, ids in enumerate(rows["input_ids"]):
-            source, at = rows, index
-            if len(ids) > self.longest:
-                alone = ([side[index]] for side in inputs)
-                source, at = self.tokenizer(*alone, truncation=True, max_length=self.longest), 0
-            types = source["token_type_ids"][at] if "token_type_ids" in source else None
-            encoded.append(Encoded(source["input_ids"][at], types, len(ids) > self.longest))
+        for index, ids in enumerate(whole["input_ids"]):
+            if len(ids) <= self.longest:
+                encoded.append(_row_of(whole, index, truncated=False))
+            else:
+                alone = [[side[index]] for side in sides]
+                shortened = self.tokenizer(*alone, truncation=True, max_length=self.longest)
+                encoded.append(_row_of(shortened, 0, truncated=True))
         return encoded
 
     @torch.inference_mode()
     def each(self, texts: Sequence[Encoded], run: Callable[[list[Encoded]], Sequence[Tensor] | Tensor]) -> list[Tensor]:
         """Run each distinct text once, and return the results on the processor, in the order given."""
-        keys = [(tuple(text.ids), tuple(text.types or ())) for text in texts]
-        distinct = sorted(dict(zip(keys, texts, strict=True)).items(), key=lambda entry: -len(entry[1].ids))
-        budget, start = _BATCH_TOKENS.get(device().type, _ACCELERATOR_BATCH_TOKENS), 0
-        results: dict[Any, Tensor] = {}
-        while start < len(distinct):
-            longest = max(len(distinct[start][1].ids), 1)
-            batch = dict(distinct[start : start + max(budget // longest, 1)])
-            if not ignores_padding(self.model.config):
-                batch = {key: text for key, text in batch.items() if len(text.ids) == longest}
-            elif not self.packed and device().type == "cpu":
-                batch = {key: text for key, text in batch.items() if len(text.ids) >= int(_LEAST_FILL * longest)}
-            results.update(zip(batch, (row.float().cpu() for row in run(list(batch.values()))), strict=True))
+        keys = [_Key(tuple(text.ids), tuple(text.types or ())) for text in texts]
+        text_of = dict(zip(keys, texts, strict=True))
+        longest_first = sorted(text_of, key=lambda key: -len(key.ids))
+        results: dict[_Key, Tensor] = {}
+        start = 0
+        while start < len(longest_first):
+            batch = self._next_batch(longest_first, start)
+            rows = run([text_of[key] for key in batch])
+            for key, row in zip(batch, rows, strict=True):
+                results[key] = row.float().cpu()
             start += len(batch)
         return [results[key] for key in keys]
 
+    def _next_batch(self, longest_first: list[_Key], start: int) -> list[_Key]:
+        """As many texts from `start` on as fit the device, and are near enough in length."""
+        longest = max(len(longest_first[start].ids), 1)
+        budget = _BATCH_TOKENS.get(device().type, _ACCELERATOR_BATCH_TOKENS)
+        batch = longest_first[start : start + max(budget // longest, 1)]
+        if not ignores_padding(self.model.config):
+            return [key for key in batch if len(key.ids) == longest]
+        if not self.packed and device().type == "cpu":
+            return [key for key in batch if len(key.ids) >= int(_LEAST_FILL * longest)]
+        return batch
+
     def padded(self, batch: Sequence[Encoded]) -> dict[str, Tensor]:
-        def pad(rows: Any, value: int = 0) -> Tensor:
-            return pad_sequence([torch.tensor(row) for row in rows], batch_first=True, padding_value=value).to(device())
+        """The model's arguments for a batch, with each text padded at its end."""
+
+        def pad(rows: list[list[int]], value: int = 0) -> Tensor:
+            tensors = [torch.tensor(row) for row in rows]
+            return pad_sequence(tensors, batch_first=True, padding_value=value).to(device())
 
         inputs = {
-            "input_ids": pad((text.ids for text in batch), self.pad_id or 0),
-            "attention_mask": pad([1] * len(text.ids) for text in batch),
+            "input_ids": pad([text.ids for text in batch], self.pad_id or 0),
+            "attention_mask": pad([[1] * len(text.ids) for text in batch]),
         }
-        return inputs | ({"token_type_ids": pad(text.types for text in batch)} if batch[0].types else {})
+        if batch[0].types:
+            inputs["token_type_ids"] = pad([text.types or [] for text in batch])
+        return inputs
+
+
+def _row_of(tokenised: Any, index: int, *, truncated: bool) -> Encoded:
+    """One text of what a tokenizer returned."""
+    types = tokenised["token_type_ids"][index] if "token_type_ids" in tokenised else None
+    return Encoded(tokenised["input_ids"][index], types, truncated)
 
 
 def _keep_layers(checkpoint: Checkpoint, config: Any, layers: int) -> None:
+    """Change the configuration, so that only the first layers are loaded and run."""
     text = config if config.is_encoder_decoder else config.get_text_config()
     count_name = "encoder_layers" if hasattr(text, "encoder_layers") else "num_hidden_layers"
-    if layers > (count := getattr(text, count_name)):
+    count = getattr(text, count_name)
+    if layers > count:
         raise InputError(f"The model {checkpoint.name!r} has only {count} layers.")
     setattr(text, count_name, layers)
     # Longformer has a window for each layer.
@@ -113,6 +148,8 @@ class Encoder(TextModel):
 
 
 class Classifier(TextModel):
+    """A model with a head that gives logits for a whole text or pair."""
+
     def __init__(self, checkpoint: Checkpoint) -> None:
         super().__init__(*self.load(checkpoint))
         self.name = checkpoint.name
@@ -122,7 +159,7 @@ class Classifier(TextModel):
         return load_model(AutoModelForSequenceClassification, checkpoint), load_tokenizer(checkpoint)
 
     def logits(self, texts: Sequence[Encoded]) -> Tensor:
-        """[text, label]"""
+        """The logits as [text, label], in double precision."""
         rows = self.each(texts, self._packed_logits if self.packed else self._library_logits)
         return torch.stack(rows).double() if rows else torch.zeros(0, self.model.config.num_labels)
 
@@ -130,19 +167,22 @@ class Classifier(TextModel):
         # A causal model finds the end of a text by its padding token, and BART by counting end tokens.
         config = self.model.config
         uneven = config.is_encoder_decoder and len({text.ids.count(config.eos_token_id) for text in batch}) > 1
-        groups = [[text] for text in batch] if self.pad_id is None or uneven else [batch]
+        one_by_one = self.pad_id is None or uneven
+        groups = [[text] for text in batch] if one_by_one else [batch]
         return torch.cat([self.model(**self.padded(group)).logits for group in groups])
 
     def _packed_logits(self, batch: list[Encoded]) -> Any:
         assert self.packed
-        model, first = self.model, self.packed(batch, first_only=True)[:, None]
+        model = self.model
+        # Each head reads only the first token's state. It gets a sequence of that token alone.
+        first = self.packed(batch, first_only=True)[:, None]
         if model.config.model_type == "distilbert":
             return model.classifier(model.pre_classifier(first[:, 0]).relu())
         pooler = model.base_model.pooler
         return model.classifier(pooler(first) if pooler else first)
 
     def label_index(self, *wanted: str) -> int:
-        """By name, since models of one family differ in the order of their labels."""
+        """The first of those labels that the model has. Models of one family differ in the order of their labels."""
         labels = {name.lower(): int(index) for index, name in self.model.config.id2label.items()}
         for name in wanted:
             if name.lower() in labels:

@@ -18,12 +18,21 @@ from metrics.neural.trained import features_model, training_of
 
 ENCODER_FILE = "encoder.safetensors"
 _CACHE = DiskCache("sentence-features", most_bytes=4e9)
+# So many sentences are encoded between two writes to the cache.
 _AT_ONCE = 512
+# Keeps a feature that never varies from being divided by 0.
+_LEAST_DEVIATION = 1e-6
 
 
 def _pooled(checkpoint: Checkpoint, pooling: str, texts: Sequence[str]) -> list[Tensor]:
+    """Each text's first state, or else the mean of its states."""
     encoder = warm(Encoder, checkpoint)
-    return encoder.states(encoder.encode(texts), lambda states: states[: 1 if pooling == "first" else None].mean(0))
+
+    def pool(states: Tensor) -> Tensor:
+        counted = states[:1] if pooling == "first" else states
+        return counted.mean(dim=0)
+
+    return encoder.states(encoder.encode(texts), pool)
 
 
 def sentence_features(
@@ -34,19 +43,24 @@ def sentence_features(
     keys = {text: cache_key(*identity, text) for text in texts}
     found = dict(zip(keys, _CACHE.get(list(keys.values())), strict=True))
     missing = sorted((text for text, vector in found.items() if vector is None), key=len)
-    done, total = 0, sum(map(len, missing))
+    # In characters.
+    total = sum(len(text) for text in missing)
+    done = 0
     for start in range(0, len(missing), _AT_ONCE):
         progress(done / total)
-        vectors = _pooled(checkpoint, pooling, batch := missing[start : start + _AT_ONCE])
+        batch = missing[start : start + _AT_ONCE]
+        vectors = _pooled(checkpoint, pooling, batch)
         fresh = {text: vector.numpy().tobytes() for text, vector in zip(batch, vectors, strict=True)}
         _CACHE.put({keys[text]: vector for text, vector in fresh.items()})
         found |= fresh
-        done += sum(map(len, batch))
+        done += sum(len(text) for text in batch)
     joined = bytearray().join(found[text] or b"" for text in texts)
     return torch.frombuffer(joined, dtype=torch.float32).view(len(texts), -1)
 
 
 class Standardiser(nn.Module):
+    """Gives each column the mean 0 and the deviation 1. Its buffers' names are keys in stored weights."""
+
     mean: Tensor
     deviation: Tensor
 
@@ -56,7 +70,9 @@ class Standardiser(nn.Module):
         self.register_buffer("deviation", torch.ones(width))
 
     def fit(self, rows: Tensor) -> None:
-        self.mean, self.deviation = rows.mean(0), rows.std(0).clamp(min=1e-6)
+        """Take the mean and the deviation from those rows."""
+        self.mean = rows.mean(dim=0)
+        self.deviation = rows.std(dim=0).clamp(min=_LEAST_DEVIATION)
 
     def forward(self, rows: Tensor) -> Tensor:
         return (rows - self.mean) / self.deviation
@@ -68,7 +84,10 @@ class LatentNetwork(nn.Module):
     def __init__(self, features: int, hidden: int, dimensions: int, dropout: float = 0) -> None:
         super().__init__()
         self.shape = {"features": features, "hidden": hidden, "dimensions": dimensions}
-        self.before, self.layers, self.after = Standardiser(features), nn.Sequential(), Standardiser(dimensions)
+        # These three names are keys in stored weights.
+        self.before = Standardiser(features)
+        self.layers = nn.Sequential()
+        self.after = Standardiser(dimensions)
         if hidden:
             for width in (features, hidden):
                 self.layers.extend([nn.Dropout(dropout), nn.Linear(width, hidden), nn.ReLU()])
@@ -80,10 +99,11 @@ class LatentNetwork(nn.Module):
 
 
 class LatentEncoder:
-    """A folder from `evalhub train time-control`."""
+    """The encoder in a folder from `evalhub train time-control`. `facts` is what the training recorded."""
 
     def __init__(self, checkpoint: Checkpoint) -> None:
-        self.facts, self._features = training_of(checkpoint), features_model(checkpoint)
+        self.facts = training_of(checkpoint)
+        self._features = features_model(checkpoint)
         self._network = LatentNetwork(**self.facts["network"]).eval()
         self._network.load_state_dict(load_file(str(checkpoint.file(ENCODER_FILE))))
         self.size = sum(parameter.nbytes for parameter in self._network.parameters())
@@ -92,6 +112,9 @@ class LatentEncoder:
         """[sentence, dimension]. A cached sentence's last digits depend on what it was first encoded with."""
         if not texts:
             return np.zeros((0, self.facts["network"]["dimensions"]))
-        arguments = self._features, self.facts["features"]["pooling"], texts
-        features = sentence_features(*arguments) if cached else torch.stack(_pooled(*arguments))
+        pooling = self.facts["features"]["pooling"]
+        if cached:
+            features = sentence_features(self._features, pooling, texts)
+        else:
+            features = torch.stack(_pooled(self._features, pooling, texts))
         return np.asarray(self._network(features).double())

@@ -21,6 +21,8 @@ from metrics.neural.trained import config_of
 # Its warnings are about unused heads and long texts, which we check for ourselves.
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
+
+_DEFAULT_MEMORY_MB = 4096
 _LENGTH_IF_UNSTATED = 512
 _BUILT_IN_ATTENTION = (None, "eager", "sdpa")
 # It would fetch compiled code from the hub for some models.
@@ -28,6 +30,9 @@ os.environ.setdefault("USE_HUB_KERNELS", "NO")
 
 
 class Loaded(Protocol):
+    """Anything that `warm` can keep."""
+
+    # In bytes.
     size: int
 
 
@@ -38,13 +43,20 @@ _lock = threading.Lock()
 
 @cache
 def device() -> torch.device:
-    best = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
-    return torch.device(os.environ.get("EVALHUB_DEVICE") or best)
+    """The one that EVALHUB_DEVICE names, or else the best that there is."""
+    if chosen := os.environ.get("EVALHUB_DEVICE"):
+        return torch.device(chosen)
+    if torch.cuda.is_available():
+        return torch.device("cuda")
+    if torch.backends.mps.is_available():
+        return torch.device("mps")
+    return torch.device("cpu")
 
 
 def warm(kind: Callable[..., LoadedT], *arguments: Hashable) -> LoadedT:
     """`kind(*arguments)`, loaded once. Over the budget the least recently used go, but never this one."""
-    key, budget = (kind, arguments), float(os.environ.get("EVALHUB_MODEL_MEMORY_MB") or 4096) * 2**20
+    key = (kind, arguments)
+    budget = float(os.environ.get("EVALHUB_MODEL_MEMORY_MB") or _DEFAULT_MEMORY_MB) * 2**20
     with _lock:
         if key not in _warm:
             _warm[key] = kind(*arguments)
@@ -86,28 +98,35 @@ def refuse_dropped_settings(checkpoint: Checkpoint, config: Any) -> None:
 
 
 def load_model(kind: Any, checkpoint: Checkpoint, *, unused: tuple[str, ...] = (), **options: Any) -> Any:
+    """A frozen model on the device. It may lack only the weights whose names hold one of the `unused` words."""
     dtype = getattr(torch, checkpoint.precision)
     model, report = pretrained(
         kind, checkpoint, dtype=dtype, output_loading_info=True, ignore_mismatched_sizes=True, **options
     )
     refuse_dropped_settings(checkpoint, model.config)
     # transformers would fill these with random numbers, and the scores would look like any others.
-    if misshapen := [key for key, *_ in report["mismatched_keys"]]:
+    misshapen = [key for key, *_ in report["mismatched_keys"]]
+    if misshapen:
         raise InputError(f"The config.json of the model {checkpoint.name!r} does not fit its {min(misshapen)}.")
-    if missing := [key for key in report["missing_keys"] if not any(part in key for part in unused)]:
+    missing = [key for key in report["missing_keys"] if not any(part in key for part in unused)]
+    if missing:
         raise InputError(f"The model {checkpoint.name!r} was not trained for this use: it has no {min(missing)}.")
     return model.eval().requires_grad_(False).to(device())
 
 
 def size_of(model: torch.nn.Module) -> int:
+    """The bytes that a model's weights take."""
     return sum(parameter.nbytes for parameter in model.parameters())
 
 
 def longest_input(tokenizer: Any, model: Any) -> int:
+    """The most tokens that both the model and its tokenizer allow."""
     positions = stated_length(model.config)
     # RoBERTa's positions start after its padding index.
-    table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
-    if getattr(table, "padding_idx", None) is not None:
-        positions -= table.padding_idx + 1  # type: ignore[union-attr]
+    embeddings = getattr(model.base_model, "embeddings", None)
+    position_table = getattr(embeddings, "position_embeddings", None)
+    padding_index = getattr(position_table, "padding_idx", None)
+    if padding_index is not None:
+        positions -= padding_index + 1
     stated = [limit for limit in (tokenizer.model_max_length, positions) if 0 < limit < UNLIMITED]
     return int(min(stated, default=_LENGTH_IF_UNSTATED))

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from itertools import groupby
-from operator import attrgetter
 from typing import Any, NamedTuple
 
 import torch
@@ -11,23 +10,67 @@ from torch.nn import functional
 
 from metrics.neural.runtime.linear import FastLinear
 
-_BERT_PARTS = (
-    "attention.self.query attention.self.key attention.self.value attention.output.dense attention.output.LayerNorm "
-    "intermediate.dense output.dense output.LayerNorm"
+
+class _LayerPaths(NamedTuple):
+    """Where a family's layer keeps each of its modules.
+
+    These are internals of transformers, but also the keys of every published checkpoint's weights.
+    """
+
+    query: str
+    key: str
+    value: str
+    out_proj: str
+    attention_norm: str
+    ffn_in: str
+    ffn_out: str
+    ffn_norm: str
+
+
+_BERT = _LayerPaths(
+    query="attention.self.query",
+    key="attention.self.key",
+    value="attention.self.value",
+    out_proj="attention.output.dense",
+    attention_norm="attention.output.LayerNorm",
+    ffn_in="intermediate.dense",
+    ffn_out="output.dense",
+    ffn_norm="output.LayerNorm",
 )
-_DISTILBERT_PARTS = (
-    "attention.q_lin attention.k_lin attention.v_lin attention.out_lin sa_layer_norm "
-    "ffn.lin1 ffn.lin2 output_layer_norm"
+_DISTILBERT = _LayerPaths(
+    query="attention.q_lin",
+    key="attention.k_lin",
+    value="attention.v_lin",
+    out_proj="attention.out_lin",
+    attention_norm="sa_layer_norm",
+    ffn_in="ffn.lin1",
+    ffn_out="ffn.lin2",
+    ffn_norm="output_layer_norm",
 )
-_MPNET_PARTS = (
-    "attention.attn.q attention.attn.k attention.attn.v attention.attn.o attention.LayerNorm "
-    "intermediate.dense output.dense output.LayerNorm"
+_MPNET = _LayerPaths(
+    query="attention.attn.q",
+    key="attention.attn.k",
+    value="attention.attn.v",
+    out_proj="attention.attn.o",
+    attention_norm="attention.LayerNorm",
+    ffn_in="intermediate.dense",
+    ffn_out="output.dense",
+    ffn_norm="output.LayerNorm",
 )
-_PARTS = dict.fromkeys(("bert", "roberta", "xlm-roberta", "camembert", "bleurt"), _BERT_PARTS)
-_PARTS |= {"distilbert": _DISTILBERT_PARTS, "mpnet": _MPNET_PARTS}
+_LAYER_PATHS = {
+    "bert": _BERT,
+    "roberta": _BERT,
+    "xlm-roberta": _BERT,
+    "camembert": _BERT,
+    "bleurt": _BERT,
+    "distilbert": _DISTILBERT,
+    "mpnet": _MPNET,
+}
 
 
 class Encoded(NamedTuple):
+    """A text or a pair as a model's tokens, cut to its length if need be."""
+
     ids: list[int]
     # Which text of a pair each token is from, for the models that are told.
     types: list[int] | None = None
@@ -35,59 +78,90 @@ class Encoded(NamedTuple):
 
 
 def can_pack(config: Any) -> bool:
-    return (
-        config.model_type in _PARTS
-        and (config.activation if config.model_type == "distilbert" else config.hidden_act) == "gelu"
-        and not getattr(config, "is_decoder", False)
-        and not getattr(config, "is_causal", False)
-    )
+    """Whether the model's layers compute just what ours do."""
+    if config.model_type not in _LAYER_PATHS:
+        return False
+    activation = config.activation if config.model_type == "distilbert" else config.hidden_act
+    is_causal = getattr(config, "is_decoder", False) or getattr(config, "is_causal", False)
+    return activation == "gelu" and not is_causal
+
+
+class _Stretch(NamedTuple):
+    """Consecutive texts of one length, which can attend as one batch."""
+
+    texts: int
+    length: int
 
 
 class _Layer:
-    def __init__(self, layer: Any, parts: str, heads: int) -> None:
-        query, key, value, mix, self.first_norm, widen, narrow, self.second_norm = attrgetter(*parts.split())(layer)
-        self.project, self.heads = FastLinear.of(query, key, value), heads
-        self.mix, self.widen, self.narrow = FastLinear.of(mix), FastLinear.of(widen), FastLinear.of(narrow)
+    """A transformer layer that normalises after each residual sum, as BERT's does."""
 
-    def __call__(self, states: Tensor, shapes: list[tuple[int, int]], bias: Tensor | None, first_only: bool) -> Tensor:
-        """`shapes` has the count and length of each stretch of equally long texts. `bias` is added to attention."""
-        sizes, width = [count * length for count, length in shapes], states.shape[1]
-        attended, kept = [], slice(1 if first_only else None)
-        for projected, shape in zip(self.project(states).split(sizes), shapes, strict=True):
-            query, key, value = projected.view(*shape, 3, self.heads, -1).permute(2, 0, 3, 1, 4)
-            mask = None if bias is None else bias[:, :, : shape[1], : shape[1]][:, :, kept]
-            mixed = functional.scaled_dot_product_attention(query[:, :, kept], key, value, mask)
-            attended.append(mixed.transpose(1, 2).reshape(-1, width))
+    def __init__(self, layer: torch.nn.Module, paths: _LayerPaths, heads: int) -> None:
+        def module(path: str) -> Any:
+            return layer.get_submodule(path)
+
+        self.heads = heads
+        self.qkv_proj = FastLinear.of(module(paths.query), module(paths.key), module(paths.value))
+        self.out_proj = FastLinear.of(module(paths.out_proj))
+        self.attention_norm = module(paths.attention_norm)
+        self.ffn_in = FastLinear.of(module(paths.ffn_in))
+        self.ffn_out = FastLinear.of(module(paths.ffn_out))
+        self.ffn_norm = module(paths.ffn_norm)
+
+    def __call__(self, states: Tensor, stretches: list[_Stretch], bias: Tensor | None, *, first_only: bool) -> Tensor:
+        """The next [token, width] states, or only those of each text's first token. `bias` is added to attention."""
+        sizes = [stretch.texts * stretch.length for stretch in stretches]
+        attended = []
+        for projected, stretch in zip(self.qkv_proj(states).split(sizes), stretches, strict=True):
+            attended.append(self._attend(projected, stretch, bias, first_only=first_only))
         if first_only:
-            states = torch.cat([part[::length] for part, (_, length) in zip(states.split(sizes), shapes, strict=True)])
-        states = self.first_norm(self.mix(torch.cat(attended)).add_(states))
-        return self.second_norm(self.narrow(self.widen(states, gelu=True)).add_(states))  # type: ignore[no-any-return]
+            parts = zip(states.split(sizes), stretches, strict=True)
+            states = torch.cat([part[:: stretch.length] for part, stretch in parts])
+        states = self.attention_norm(self.out_proj(torch.cat(attended)).add_(states))
+        hidden = self.ffn_in(states, gelu=True)
+        output: Tensor = self.ffn_norm(self.ffn_out(hidden).add_(states))
+        return output
+
+    def _attend(self, projected: Tensor, stretch: _Stretch, bias: Tensor | None, *, first_only: bool) -> Tensor:
+        # Each is [text, head, token, width of a head].
+        query, key, value = projected.view(stretch.texts, stretch.length, 3, self.heads, -1).permute(2, 0, 3, 1, 4)
+        queries = 1 if first_only else stretch.length
+        mask = None if bias is None else bias[:, :, :queries, : stretch.length]
+        attended = functional.scaled_dot_product_attention(query[:, :, :queries], key, value, mask)
+        return attended.transpose(1, 2).reshape(stretch.texts * queries, -1)
 
 
 class PackedEncoder:
     """Takes over a model's layers, which leaves the model with its embeddings and head."""
 
     def __init__(self, base: Any) -> None:
-        distilled = base.config.model_type == "distilbert"
-        stack, parts = base.transformer if distilled else base.encoder, _PARTS[base.config.model_type]
+        is_distilbert = base.config.model_type == "distilbert"
+        stack = base.transformer if is_distilbert else base.encoder
+        paths = _LAYER_PATHS[base.config.model_type]
+        self._embeddings = base.embeddings
+        self._takes_token_types = not is_distilbert
+        # Internals of the models' classes: only MPNet has the first, and only BLEURT the second.
         self._position_bias = getattr(stack, "compute_position_bias", lambda states: None)
-        self._embeddings, self._typed = base.embeddings, not distilled
         self._projection = getattr(stack, "embedding_projection", torch.nn.Identity())
-        self._layers = [_Layer(layer, parts, base.config.num_attention_heads) for layer in stack.layer]
+        self._layers = [_Layer(layer, paths, base.config.num_attention_heads) for layer in stack.layer]
+        # Ours hold copies of the weights, so the model's own can be freed.
         del stack.layer
 
     def __call__(self, batch: Sequence[Encoded], *, first_only: bool = False) -> Tensor:
         """The last states of all tokens in a row; or of each text's first, which spares most of the last layer."""
-        embedded, shapes, device = [], [], self._embeddings.word_embeddings.weight.device
-        for length, run in groupby(batch, key=lambda text: len(text.ids)):
-            texts = list(run)
+        device = self._embeddings.word_embeddings.weight.device
+        embedded = []
+        stretches = []
+        for length, group in groupby(batch, key=lambda text: len(text.ids)):
+            texts = list(group)
             inputs = {"input_ids": torch.tensor([text.ids for text in texts], device=device)}
-            if self._typed and texts[0].types:
+            if self._takes_token_types and texts[0].types:
                 inputs["token_type_ids"] = torch.tensor([text.types for text in texts], device=device)
             embedded.append(self._embeddings(**inputs).flatten(0, 1))
-            shapes.append((len(texts), length))
+            stretches.append(_Stretch(len(texts), length))
         states: Tensor = self._projection(torch.cat(embedded))
-        bias = self._position_bias(states[None, : max(length for _, length in shapes)])
+        longest = max(stretch.length for stretch in stretches)
+        bias = self._position_bias(states[None, :longest])
         for layer in self._layers:
-            states = layer(states, shapes, bias, first_only and layer is self._layers[-1])
+            states = layer(states, stretches, bias, first_only=first_only and layer is self._layers[-1])
         return states

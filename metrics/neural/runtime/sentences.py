@@ -26,6 +26,9 @@ _POOLS: dict[PoolingMode, Callable[[Tensor, Tensor], Tensor]] = {
 }
 
 
+# The attributes of these two modules are keys in the weights that sentence-transformers stores.
+
+
 class _Dense(nn.Module):
     def __init__(self, settings: Dense) -> None:
         super().__init__()
@@ -48,7 +51,18 @@ class _LayerNorm(nn.Module):
         self.norm = nn.LayerNorm(settings.dimension)
 
     def forward(self, vector: Tensor) -> Tensor:
-        return self.norm(vector)  # type: ignore[no-any-return]
+        output: Tensor = self.norm(vector)
+        return output
+
+
+def _stored_weights(checkpoint: Checkpoint, folder: str) -> dict[str, Tensor]:
+    """The weights in either format. There are none if the folder has no such file."""
+    if path := checkpoint.file(f"{folder}/model.safetensors"):
+        return load_file(path)
+    if path := checkpoint.file(f"{folder}/pytorch_model.bin"):
+        weights: dict[str, Tensor] = torch.load(path, "cpu", weights_only=True)
+        return weights
+    return {}
 
 
 def _load_step(checkpoint: Checkpoint, folder: str, settings: Step) -> Callable[[Tensor], Tensor]:
@@ -56,21 +70,20 @@ def _load_step(checkpoint: Checkpoint, folder: str, settings: Step) -> Callable[
         return lambda vector: nn.functional.normalize(vector, dim=-1)
     module = _Dense(settings) if isinstance(settings, Dense) else _LayerNorm(settings)
     try:
-        if path := checkpoint.file(f"{folder}/model.safetensors"):
-            module.load_state_dict(load_file(path))
-        else:
-            path = checkpoint.file(f"{folder}/pytorch_model.bin")
-            module.load_state_dict(torch.load(path, "cpu", weights_only=True) if path else {})
+        module.load_state_dict(_stored_weights(checkpoint, folder))
     except (RuntimeError, EOFError, SafetensorError, UnpicklingError):
         raise checkpoint.unreadable(f"weights file in {folder}") from None
     return module.requires_grad_(False).to(device())
 
 
 class SentenceEncoder(Encoder):
+    """An encoder with its model's prompt, pooling and later steps."""
+
     def __init__(self, checkpoint: Checkpoint) -> None:
         self._settings = sentence_settings(checkpoint)
         super().__init__(checkpoint)
-        reading, prompt = self._settings.reading, self._settings.prompt
+        reading = self._settings.reading
+        prompt = self._settings.prompt
         if reading.max_seq_length:
             self.tokenizer.model_max_length = reading.max_seq_length
             self.longest = longest_input(self.tokenizer, self.model)
@@ -78,6 +91,7 @@ class SentenceEncoder(Encoder):
             self._lower_case()
         self._steps = [_load_step(checkpoint, folder, step) for folder, step in self._settings.steps.items()]
         self.prompt_ids: list[int] = self.tokenizer(prompt, add_special_tokens=False)["input_ids"]
+        # How many of a text's first tokens the pooling leaves out.
         self._unpooled = 0
         if prompt and not self._settings.pooling.include_prompt:
             # The library counts the tokens of the prompt alone, with any that open a text.
@@ -93,11 +107,12 @@ class SentenceEncoder(Encoder):
         backend.normalizer = normalizers.Sequence([normalizers.Lowercase(), *own_steps])
 
     def tokens(self, texts: Sequence[str]) -> list[Encoded]:
+        """The texts after the model's prompt, cut to its length."""
         # Some tokenizers would give an empty text no token at all.
         return self.encode([self._settings.prompt + (text.strip() or " ") for text in texts])
 
     def embedding(self, states: Tensor) -> Tensor:
-        """From one text's [token, width] states, which include those of the prompt."""
+        """The sentence's vector, from its [token, width] states, which include those of the prompt."""
         pooled = states[self._unpooled :]
         if not len(pooled):
             pooled = torch.zeros_like(states[:1])

@@ -21,6 +21,7 @@ _TODAY = re.compile(r"""strftime_now\(\s*(["'])(?P<format>.*?)\1\s*\)""")
 
 
 def load_tokenizer(checkpoint: Checkpoint, kind: Any = AutoTokenizer) -> Any:
+    """The tokenizer, made to act as it did when the model was trained."""
     tokenizer = pretrained(kind, checkpoint)
     # Without files, transformers makes up a vocabulary of special tokens, in which every word is unknown.
     if len(tokenizer) <= len(tokenizer.added_tokens_decoder) + 1:

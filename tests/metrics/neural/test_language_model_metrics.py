@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from metrics import InputError, score
+from metrics.neural.base import DefaultModels
 from metrics.neural.checkpoints import resolve
 from metrics.neural.perplexity import Perplexity
 from metrics.neural.runtime import causal
@@ -88,7 +89,7 @@ def test_a_masked_language_model_is_refused():
 
 
 def test_the_english_default_is_not_used_on_outputs_in_another_language(monkeypatch):
-    monkeypatch.setattr(Perplexity, "default_models", {"model": (tiny_language_model(), None)})
+    monkeypatch.setattr(Perplexity, "default_models", {"model": DefaultModels(tiny_language_model())})
     assert score({"s": TEXTS[:20]}, None, ["perplexity"])["s"]["perplexity"].value > 1
     with pytest.raises(InputError, match="do not seem to be English"):
         score({"s": ["Wir sehen die Sterne über uns."] * 20}, None, ["perplexity"], sources=TEXTS[:20])
