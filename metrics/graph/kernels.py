@@ -7,38 +7,48 @@ import numpy as np
 from metrics.arrays import Flags, Ints
 from metrics.jit import kernel
 
-# A search follows 64 sources in each word.
-WORDS = 4
+# A search follows one source in each bit of a few machine words.
+_WORD_BITS = 64
+_WORDS = 4
+MOST_SOURCES = _WORDS * _WORD_BITS
 
 
 @kernel
 def adjacency(size: int, edges: Ints) -> tuple[Ints, Ints]:
+    """Compressed sparse rows: where each node's neighbours start, and all the neighbours."""
     starts = np.zeros(size + 1, np.int64)
     for node in edges.ravel():
         starts[node + 1] += 1
     starts = starts.cumsum()
-    filled, neighbours = starts.copy(), np.empty(2 * len(edges), np.int32)
+    filled = starts.copy()
+    neighbours = np.empty(2 * len(edges), np.int32)
     # The edges are sorted, so each node's neighbours arrive in order.
-    for at in range(len(edges)):
-        for side in range(2):
-            neighbours[filled[edges[at, side]]] = edges[at, 1 - side]
-            filled[edges[at, side]] += 1
+    for edge in range(len(edges)):
+        first, second = edges[edge, 0], edges[edge, 1]
+        neighbours[filled[first]] = second
+        filled[first] += 1
+        neighbours[filled[second]] = first
+        filled[second] += 1
     return starts, neighbours
 
 
 @kernel
-def join(size: int, edges: Ints) -> tuple[Ints, Flags]:
-    """Union-find: each node's root, and the edges that joined two components when their turn came."""
-    parents, joining = np.arange(size), np.zeros(len(edges), np.bool_)
-    for at in range(len(edges)):
-        first, second = edges[at, 0], edges[at, 1]
+def union_find(size: int, edges: Ints) -> tuple[Ints, Flags]:
+    """Each node's root, and the edges that joined two components when their turn came."""
+    parents = np.arange(size)
+    joining = np.zeros(len(edges), np.bool_)
+    for edge in range(len(edges)):
+        first, second = edges[edge, 0], edges[edge, 1]
+        # Climb to both roots, halving the paths on the way.
         while parents[first] != first:
             parents[first] = parents[parents[first]]
             first = parents[first]
         while parents[second] != second:
             parents[second] = parents[parents[second]]
             second = parents[second]
-        parents[max(first, second)], joining[at] = min(first, second), first != second
+        parents[max(first, second)] = min(first, second)
+        joining[edge] = first != second
+    # No parent is greater than its child, so in this order each parent already points to its root.
     for node in range(size):
         parents[node] = parents[parents[node]]
     return parents, joining
@@ -46,23 +56,35 @@ def join(size: int, edges: Ints) -> tuple[Ints, Flags]:
 
 @kernel
 def triangles(starts: Ints, neighbours: Ints) -> Ints:
-    """Each edge points to its end of higher degree, which bounds the work by edges^1.5 (Chiba and Nishizeki 1985)."""
+    """The number of triangles through each node.
+
+    Each edge points to its end of higher degree, which bounds the work by edges^1.5 (Chiba and Nishizeki 1985).
+    """
     size = len(starts) - 1
-    ranks = (starts[1:] - starts[:-1]) * size + np.arange(size)
-    ends, higher = np.zeros(size + 1, np.int64), np.empty(len(neighbours) // 2 + 1, np.uint32)
+    degrees = starts[1:] - starts[:-1]
+    # By degree, and then by number.
+    ranks = degrees * size + np.arange(size)
+
+    # Each node's neighbours of higher rank, as compressed sparse rows.
+    higher_starts = np.zeros(size + 1, np.int64)
+    higher = np.empty(len(neighbours) // 2 + 1, np.uint32)
     for node in range(size):
-        filled = ends[node]
+        filled = higher_starts[node]
         for other in neighbours[starts[node] : starts[node + 1]]:
+            # Always writing, and keeping only some, avoids a mispredicted branch.
             higher[filled] = other
             filled += ranks[other] > ranks[node]
-        ends[node + 1] = filled
-    counts, marked = np.zeros(size, np.int64), np.zeros(size, np.int64)
+        higher_starts[node + 1] = filled
+
+    # A triangle is found once, from its node of lowest rank.
+    counts = np.zeros(size, np.int64)
+    marked = np.zeros(size, np.int64)
     for node in range(size):
-        own = higher[ends[node] : ends[node + 1]]
+        own = higher[higher_starts[node] : higher_starts[node + 1]]
         marked[own] = 1
         for second in own:
             found = 0
-            for third in higher[ends[second] : ends[second + 1]]:
+            for third in higher[higher_starts[second] : higher_starts[second + 1]]:
                 found += marked[third]
                 counts[third] += marked[third]
             counts[second] += found
@@ -72,7 +94,7 @@ def triangles(starts: Ints, neighbours: Ints) -> Ints:
 
 
 @kernel
-def _bits(word: Any) -> Any:
+def _count_bits(word: Any) -> Any:
     """LLVM turns this loop into one instruction."""
     count = 0
     while word:
@@ -83,35 +105,47 @@ def _bits(word: Any) -> Any:
 
 @kernel
 def distances(starts: Ints, neighbours: Ints, sources: Ints) -> tuple[int, int]:
-    """The sum of the distances from the sources to what they reach, and the number of those.
+    """The sum of the distances from at most MOST_SOURCES sources to what they reach, and the number of those.
 
-    A node holds a bit for each source, so one pass over an edge serves them all (Then et al. 2014).
+    A node holds a bit for each source, so one pass over an edge serves all their searches (Then et al. 2014).
     """
-    size, total, count = len(starts) - 1, 0, 0
-    seen, front, following = np.zeros((3, size, WORDS), np.uint64)
-    active, touched, stamps = np.empty(size, np.int32), np.empty(size + 1, np.int32), np.zeros(size, np.int64)
-    actives, depth = len(sources), 0
-    for at, source in enumerate(sources):
-        seen[source, at // 64] = front[source, at // 64] = np.uint64(1) << np.uint64(at % 64)
-        active[at] = source
-    while actives:
-        depth, reached = depth + 1, 0
-        for node in active[:actives]:
+    size = len(starts) - 1
+    # The searches that have ever reached each node, those that did at the last depth, and those that do at this.
+    seen, frontier, next_frontier = np.zeros((3, size, _WORDS), np.uint64)
+    # The nodes on any search's frontier, and their neighbours. Both lists are always written and sometimes kept.
+    active = np.empty(size, np.int32)
+    touched = np.empty(size + 1, np.int32)
+    touched_at_depth = np.zeros(size, np.int64)
+    for index, source in enumerate(sources):
+        bit = np.uint64(1) << np.uint64(index % _WORD_BITS)
+        seen[source, index // _WORD_BITS] = bit
+        frontier[source, index // _WORD_BITS] = bit
+        active[index] = source
+
+    active_count = len(sources)
+    depth = 0
+    total = 0
+    count = 0
+    while active_count:
+        depth += 1
+        touched_count = 0
+        for node in active[:active_count]:
             for other in neighbours[starts[node] : starts[node + 1]]:
-                for word in range(WORDS):
-                    following[other, word] |= front[node, word]
-                touched[reached] = other
-                reached += stamps[other] != depth
-                stamps[other] = depth
-        actives = 0
-        for node in touched[:reached]:
-            fresh = 0
-            for word in range(WORDS):
-                front[node, word] = following[node, word] & ~seen[node, word]
-                seen[node, word] |= front[node, word]
-                following[node, word] = 0
-                fresh += _bits(front[node, word])
-            total, count = total + fresh * depth, count + fresh
-            active[actives] = node
-            actives += fresh > 0
+                for word in range(_WORDS):
+                    next_frontier[other, word] |= frontier[node, word]
+                touched[touched_count] = other
+                touched_count += touched_at_depth[other] != depth
+                touched_at_depth[other] = depth
+        active_count = 0
+        for node in touched[:touched_count]:
+            arrivals = 0
+            for word in range(_WORDS):
+                frontier[node, word] = next_frontier[node, word] & ~seen[node, word]
+                seen[node, word] |= frontier[node, word]
+                next_frontier[node, word] = 0
+                arrivals += _count_bits(frontier[node, word])
+            total += arrivals * depth
+            count += arrivals
+            active[active_count] = node
+            active_count += arrivals > 0
     return total, count

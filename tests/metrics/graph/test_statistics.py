@@ -70,7 +70,7 @@ def test_paths_from_more_sources_than_one_search_holds_and_sampled_paths(monkeyp
     graph, exact = graph_of(network), nx.average_shortest_path_length(network)
     assert statistics.path_length(graph) == pytest.approx(exact)
     monkeypatch.setattr(statistics, "_EXACT_PATHS", 0)
-    monkeypatch.setattr(statistics, "_SOURCES", 300)
+    monkeypatch.setattr(statistics, "_SAMPLED_SOURCES", 300)
     (score,) = score_graphs([graph], Reference(graph), ["path_length"]).values()
     assert score.flags == ["sampled"] and 0 < abs(score.value / exact - 1) < 0.02
 
