@@ -15,8 +15,14 @@ from metrics.jit import kernel
 from metrics.stats.floats import present, ratio
 
 # A difference's bin is its exponent and ten more bits, for the 64 octaves below the largest difference.
-_BINS, _SHIFT = 1 << 16, 42
-_GAINED, _LOST, _LEAST, _MOST, _PAIRS = range(5)
+_BINS = 1 << 16
+_SHIFT = 42
+# The columns of a tally: the accuracy that a bin's pairs would gain and lose as ties, their least and greatest
+# difference, and their number.
+_COLUMNS = 5
+_GAINED, _LOST, _LEAST, _MOST, _PAIRS = range(_COLUMNS)
+# Two accuracies that differ by less are equal but for rounding.
+ACCURACY_ROUNDING = 1e-10
 
 
 class Blocks(NamedTuple):
@@ -31,17 +37,20 @@ class Blocks(NamedTuple):
 
     @classmethod
     def of(cls, metric: Floats, human: Floats) -> "Blocks":
+        """From two arrays of one shape. Only the outputs with both scores count, in the rows that have two or more."""
         both = present(metric) & present(human)
         rows, columns = np.nonzero(both & (both.sum(axis=1, keepdims=True) > 1))
         order = np.lexsort((metric[rows, columns], rows))
         rows, columns = rows[order], columns[order]
-        starts = np.flatnonzero(np.diff(rows, prepend=-1, append=-2)) if len(rows) else np.zeros(1, int)
+        _, first_outputs = np.unique(rows, return_index=True)
+        starts = np.append(first_outputs, len(rows))
         return cls(metric[rows, columns].astype(float), human[rows, columns].astype(float), starts, rows, columns)
 
     def shares(self, threshold: float) -> Floats:
         """For each output, the share of its block's other outputs with which the metric orders it rightly."""
         sizes = np.diff(self.starts)
-        return np.asarray(_hits(*self[:3], threshold) / np.repeat(sizes - 1, sizes))
+        hits = _hits(self.metric, self.human, self.starts, threshold)
+        return np.asarray(hits / np.repeat(sizes - 1, sizes))
 
     def best_threshold(self) -> float:
         """The smallest that maximises the blocks' mean accuracy. Exact, with no pair sampled and few held in memory.
@@ -50,16 +59,20 @@ class Blocks(NamedTuple):
         the running total could pass the best bin's end are then looked at pair by pair.
         """
         top = int(np.float64(np.ptp(self.metric)).view(np.int64) >> _SHIFT)
-        table = _tally(*self[:3], top)
-        totals = np.cumsum(table[:, _GAINED] - table[:, _LOST])
-        slack, best = 1e-10 * (len(self.starts) - 1), max(totals.max(), 0)
-        doubtful = (
-            (totals + table[:, _LOST] >= best - slack) & (table[:, _GAINED] > 0) & (table[:, _LEAST] < table[:, _MOST])
-        )
-        gaps, changes = _pairs_in(*self[:3], top, doubtful, int(table[doubtful, _PAIRS].sum()))
-        settled = ~doubtful & (table[:, _PAIRS] > 0)
-        gaps = np.concatenate([[0], gaps, table[settled, _MOST]])
-        changes = np.concatenate([[0], changes, (table[:, _GAINED] - table[:, _LOST])[settled]])
+        table = _tally(self.metric, self.human, self.starts, top)
+        net_gains = table[:, _GAINED] - table[:, _LOST]
+        totals = np.cumsum(net_gains)
+        slack = ACCURACY_ROUNDING * (len(self.starts) - 1)
+        best_at_an_end = max(totals.max(), 0)
+        could_pass = totals + table[:, _LOST] >= best_at_an_end - slack
+        doubtful = could_pass & (table[:, _GAINED] > 0) & (table[:, _LEAST] < table[:, _MOST])
+        pair_count = int(table[doubtful, _PAIRS].sum())
+        pair_gaps, pair_gains = _pairs_in(self.metric, self.human, self.starts, top, doubtful, pair_count)
+
+        # Any other bin is taken whole, at its greatest difference.
+        whole = ~doubtful & (table[:, _PAIRS] > 0)
+        gaps = np.concatenate([[0], pair_gaps, table[whole, _MOST]])
+        changes = np.concatenate([[0], pair_gains, net_gains[whole]])
         thresholds, levels = np.unique(gaps, return_inverse=True)
         gains = np.cumsum(np.bincount(levels, changes))
         return float(thresholds[np.argmax(gains >= gains.max() - slack)])
@@ -67,12 +80,14 @@ class Blocks(NamedTuple):
 
 @kernel
 def _bin(gap: float, top: int) -> int:
+    """`top` has the leading bits of the largest difference, which falls into the last bin."""
     return max(int(np.float64(gap).view(np.int64) >> _SHIFT) - top + _BINS - 1, 0)
 
 
 @kernel
 def _tally(metric: Floats, human: Floats, starts: Ints, top: int) -> Floats:
-    table = np.zeros((_BINS, 5))
+    """[bin, column]. A pair's weight makes each block count alike."""
+    table = np.zeros((_BINS, _COLUMNS))
     table[:, _LEAST] = math.inf
     for block in range(len(starts) - 1):
         start, stop = starts[block], starts[block + 1]
@@ -82,49 +97,68 @@ def _tally(metric: Floats, human: Floats, starts: Ints, top: int) -> Floats:
                 gap = metric[high] - metric[low]
                 # A pair that the metric ties already, or orders wrongly, is not changed by any threshold.
                 if gap > 0 and human[high] >= human[low]:
-                    at = _bin(gap, top)
-                    table[at, _LOST if human[high] > human[low] else _GAINED] += weight
-                    table[at, _LEAST], table[at, _MOST] = min(table[at, _LEAST], gap), max(table[at, _MOST], gap)
-                    table[at, _PAIRS] += 1
+                    row = _bin(gap, top)
+                    table[row, _LOST if human[high] > human[low] else _GAINED] += weight
+                    table[row, _LEAST] = min(table[row, _LEAST], gap)
+                    table[row, _MOST] = max(table[row, _MOST], gap)
+                    table[row, _PAIRS] += 1
     return table
 
 
 @kernel
 def _pairs_in(metric: Floats, human: Floats, starts: Ints, top: int, bins: Flags, count: int) -> tuple[Floats, Floats]:
-    gaps, changes, found = np.empty(count), np.empty(count), 0
-    for block in range(len(starts) - 1 if count else 0):
+    """The difference of each of the `count` pairs in those bins, and what it would gain as a tie."""
+    gaps = np.empty(count)
+    changes = np.empty(count)
+    if count == 0:
+        return gaps, changes
+    found = 0
+    for block in range(len(starts) - 1):
         start, stop = starts[block], starts[block + 1]
         weight = 2 / ((stop - start) * (stop - start - 1))
         for high in range(start, stop):
             for low in range(start, high):
                 gap = metric[high] - metric[low]
                 if bins[_bin(gap, top)] and gap > 0 and human[high] >= human[low]:
-                    gaps[found], changes[found] = gap, -weight if human[high] > human[low] else weight
+                    gaps[found] = gap
+                    changes[found] = -weight if human[high] > human[low] else weight
                     found += 1
     return gaps, changes
 
 
 @kernel
 def _hits(metric: Floats, human: Floats, starts: Ints, threshold: float) -> Floats:
+    """For each output, the number of its pairs that the metric orders, or ties, as people do."""
     hits = np.zeros(len(metric))
     for block in range(len(starts) - 1):
         start = starts[block]
         for high in range(start, starts[block + 1]):
-            x, y, own = metric[high], human[high], 0
-            lower, rated, tally = metric[start:high], human[start:high], hits[start:high]
+            score = metric[high]
+            rating = human[high]
+            own_hits = 0
+            # With slices, and with no branch, the compiler can vectorise the loop.
+            lower_scores = metric[start:high]
+            lower_ratings = human[start:high]
+            lower_hits = hits[start:high]
             for low in range(high - start):
-                tied = x - lower[low] <= threshold
-                right = (tied & (y == rated[low])) | (~tied & (y > rated[low]))
-                tally[low] += right
-                own += right
-            hits[high] += own
+                tied = score - lower_scores[low] <= threshold
+                right = (tied & (rating == lower_ratings[low])) | (~tied & (rating > lower_ratings[low]))
+                lower_hits[low] += right
+                own_hits += right
+            hits[high] += own_hits
     return hits
+
+
+def signs_beyond(gaps: Floats, threshold: float) -> Floats:
+    """Each gap's sign, with 0 for a tie, which is any gap up to the threshold."""
+    return np.where(np.abs(gaps) <= threshold, 0, np.sign(gaps))
 
 
 def agreements(metric: Floats, human: Floats, threshold: float) -> Flags:
     """[..., system, system]: whether the metric orders each pair as people do."""
-    gaps, truths = (scores[..., :, None] - scores[..., None, :] for scores in (metric, human))
-    return np.asarray(np.where(np.abs(gaps) <= threshold, 0, np.sign(gaps)) == np.sign(truths))
+    metric_gaps = metric[..., :, None] - metric[..., None, :]
+    human_gaps = human[..., :, None] - human[..., None, :]
+    return np.asarray(signs_beyond(metric_gaps, threshold) == np.sign(human_gaps))
 
 
 def soft_agreements(metric: Floats, human: Floats, weights: Floats) -> Floats:
@@ -139,14 +173,19 @@ def soft_agreements(metric: Floats, human: Floats, weights: Floats) -> Floats:
 
     def p_values(scores: Floats, counts: Floats) -> Floats:
         weighted = scores * counts
-        sums, squares = weighted @ both.T, (weighted * scores) @ both.T
+        sums = weighted @ both.T
+        squares = (weighted * scores) @ both.T
         spread = np.sqrt((squares + squares.T - 2 * weighted @ scores.T).clip(0).round(12))
         return np.asarray(ndtr(np.nan_to_num(ratio(sums - sums.T, spread))))
 
-    sides = []
-    for scores in (metric, human):
+    def normalised(scores: Floats) -> Floats:
+        """Centred on each item's mean, and at most 1 in size. Neither changes a p-value, and both spare digits."""
         scores = np.where(both > 0, scores, 0)
         scores = (scores - scores.sum(axis=0) / both.sum(axis=0).clip(1)) * both
-        sides.append(scores / (np.abs(scores).max(initial=0) or 1))
-    soft = [1 - np.abs(p_values(sides[0], counts) - p_values(sides[1], counts)) for counts in weights]
-    return np.where([(both * counts) @ both.T > 0 for counts in weights], soft, np.nan)
+        return np.asarray(scores / (np.abs(scores).max(initial=0) or 1))
+
+    metric = normalised(metric)
+    human = normalised(human)
+    soft = [1 - np.abs(p_values(metric, counts) - p_values(human, counts)) for counts in weights]
+    share_an_item = [(both * counts) @ both.T > 0 for counts in weights]
+    return np.where(share_an_item, soft, np.nan)

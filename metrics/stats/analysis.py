@@ -22,8 +22,10 @@ from metrics.stats.variance import Figures, Source, macro_average, variances_of_
 FEWEST_ITEMS_TO_RANK = 10
 # Two systems that share a smaller part of their items do not vary as the model of all items says.
 _MOST_ITEMS = 0.9
-# In standard errors.
+# Rare events count in a test where their margin is more than this many standard errors.
 _RARE_EVENTS_PREVAIL = 1
+# An adjustment by less than this share of the largest figure is rounding error.
+_LEAST_ADJUSTMENT = 1e-9
 
 
 @dataclass
@@ -49,13 +51,14 @@ class Analysis:
 
     @property
     def ranked_values(self) -> Floats:
+        """The adjusted figures, with NaN for the systems that have too few items."""
         return np.where(self.thin, np.nan, self.adjusted.values)
 
     @property
     def is_adjusted(self) -> bool:
         """Whether any ranked system's figure differs from its plain one."""
         shifts = np.abs(self.ranked_values - self.plain.values)
-        return bool((shifts > 1e-9 * np.nanmax(np.abs(self.plain.values), initial=0)).any())
+        return bool((shifts > _LEAST_ADJUSTMENT * np.nanmax(np.abs(self.plain.values), initial=0)).any())
 
     @property
     def variance_from_raters(self) -> Floats:
@@ -65,7 +68,22 @@ class Analysis:
 
 
 def analyse_scores(sample: Sample, ends: Ends, values: Floats | None = None) -> Analysis:
-    """For a metric. `values` are the scores as stored, which may also be given for a whole system, with no items."""
+    """The analysis of a metric's scores.
+
+    Args:
+        sample: The systems' statistics on each item.
+        ends: The lowest and the highest score of the scale.
+        values: The scores as stored, which may also be given for a whole system, with no items.
+
+    Returns:
+        Each system's figure and interval, and the test of each pair.
+
+    Example:
+        >>> scores = np.array([[60.0, 72, 65, 80, 58, 77, 69, 74], [55, 61, 60, 71, 50, 70, 66, 63]])
+        >>> analysis = analyse_scores(Sample(scores[..., None]), ends=(0, 100))
+        >>> analysis.plain.values.tolist(), bool(analysis.pairs.p_values[0, 1] < 0.05)
+        ([69.375, 62.0], True)
+    """
     values = sample.whole.values if values is None else values
     plain = replace(Figures.without_raters(sample.whole), values=values)
     bounds = score_bounds(sample, ends, values=values)
@@ -74,22 +92,24 @@ def analyse_scores(sample: Sample, ends: Ends, values: Floats | None = None) -> 
     stated = np.where(plain.items > 0, np.nan, values)
     differences = np.where(present(pairs.differences), pairs.differences, np.subtract.outer(stated, stated))
 
-    adjusted, adjusted_bounds = plain, bounds
+    adjusted = plain
+    adjusted_bounds = bounds
     scored = sample.covered[present(sample.whole.values)]
-    if (scored != scored[:1]).any():
+    items_differ = (scored != scored[:1]).any()
+    if items_differ:
         adjusted = _adjusted_for_items(sample, plain)
         adjusted_bounds = _bounds(adjusted, apparent_ends(sample.statistics, ends))
         adjusted_bounds = np.where(adjusted.values == values, bounds, adjusted_bounds)
     described = pairs.items >= _MOST_ITEMS * np.maximum.outer(plain.items, plain.items)
     dependence = _dependence(adjusted)._replace(described=described)
     return Analysis(
-        plain,
-        bounds,
-        adjusted,
-        adjusted_bounds,
-        pairs._replace(differences=differences),
-        dependence,
-        _thin(plain.items),
+        plain=plain,
+        bounds=bounds,
+        adjusted=adjusted,
+        adjusted_bounds=adjusted_bounds,
+        pairs=pairs._replace(differences=differences),
+        dependence=dependence,
+        thin=_thin(plain.items),
     )
 
 
@@ -100,9 +120,8 @@ def _allowing_for_rare_events(pairs: Pairs, sample: Sample) -> Pairs:
     row_ahead = np.hypot.outer(downwards, upwards)
     doubts = np.where(pairs.differences > 0, row_ahead, row_ahead.T) / t_quantile(np.inf)
     errors = np.hypot(pairs.errors, doubts)
-    p_values = np.where(
-        doubts > 0, np.fmax(pairs.p_values, t_test(pairs.differences, errors, pairs.freedom)), pairs.p_values
-    )
+    widened = t_test(pairs.differences, errors, pairs.degrees_of_freedom)
+    p_values = np.where(doubts > 0, np.fmax(pairs.p_values, widened), pairs.p_values)
     np.fill_diagonal(p_values, np.nan)
     return pairs._replace(errors=errors, p_values=p_values)
 
@@ -118,7 +137,8 @@ def _adjusted_for_items(sample: Sample, plain: Figures) -> Figures:
     fit = CrossedFit(Observations.of_scores(contributions[linked]), sample.units)
     adjusted = fit.adjusted.among(linked)
     has_all = covered.sum(axis=1) == len(fit.items)
-    return replace(adjusted, values=np.where(linked, np.where(has_all, plain.values, adjusted.values), stated))
+    values = np.where(has_all, plain.values, adjusted.values)
+    return replace(adjusted, values=np.where(linked, values, stated))
 
 
 def analyse_ratings(
@@ -129,10 +149,24 @@ def analyse_ratings(
     documents: Ints | None = None,
     known: RaterVariances | None = None,
 ) -> Analysis:
-    """`sample` has each system's mean rating on each item, and `ratings` those that it came from.
+    """The analysis of people's ratings, which allows for the raters' strictness and taste.
 
-    Give the items' `documents` if there are any, also where the sample goes by item. A slice says too little
-    about its raters, so give it their variances as `known` from all the items.
+    Args:
+        sample: Each system's mean rating on each item.
+        ratings: The single ratings that those came from.
+        ends: The lowest and the highest rating of the scale.
+        values: The means as stored, if they are.
+        documents: Each item's document. Give them if there are any, also where the sample goes by item.
+        known: For a slice, which says too little about its raters: their variances from all the items.
+
+    Returns:
+        The plain and the adjusted means with their intervals, and the test of each pair.
+
+    Example:
+        >>> scores = np.array([[4.0, 5, 3, 4], [2, 4, 3, 1]])
+        >>> ratings = Observations.of_scores(scores)._replace(rater=np.tile([0, 0, 1, 1], 2), rater_count=2)
+        >>> analyse_ratings(Sample(scores[..., None]), ratings, ends=(1, 5)).adjusted.values.round(2).tolist()
+        [4.0, 2.5]
     """
     values = sample.whole.values if values is None else values
     linked = largest_group(sample.covered, sample.whole.items)
@@ -152,6 +186,7 @@ def analyse_ratings(
 
     confounded = np.zeros((len(values), len(values)), bool)
     if not fit.strictness:
+        # Two systems are confounded where some rater moves them unequally, beyond rounding error.
         confounded[np.ix_(linked, linked)] = variances_of_differences(fit.exposure @ fit.exposure.T) > 1e-12
     ends = apparent_ends(sample.statistics, ends)
     return Analysis(
@@ -169,7 +204,10 @@ def analyse_ratings(
 
 
 def rater_variances(ratings: Observations, covered: Flags) -> RaterVariances | None:
-    """`covered` tells for each [system, item] whether it was rated."""
+    """How far raters differ, to give to `analyse_ratings` as `known`. None where no systems are linked.
+
+    `covered` tells for each [system, item] whether it was rated.
+    """
     linked = largest_group(covered, covered.sum(axis=1))
     if not linked.any():
         return None
@@ -178,8 +216,26 @@ def rater_variances(ratings: Observations, covered: Flags) -> RaterVariances | N
 
 
 def analyse_preferences(answers: Answers, covered: Flags, units: Ints) -> Analysis:
-    """`covered` tells for each [system, item] whether it was compared."""
-    fit, item_counts = BradleyTerry(answers, len(covered)), covered.sum(axis=1)
+    """The analysis of preferences, by the win rates of a Bradley-Terry model.
+
+    Args:
+        answers: Every answer on a pair of outputs.
+        covered: [system, item], whether it was compared.
+        units: Each item's document, or else its own number.
+
+    Returns:
+        Each system's chance, in percent, of beating another, with its interval, and the test of each pair.
+
+    Example:
+        >>> from metrics.stats.bradley_terry import Comparisons
+        >>> items, zeros = np.arange(4), np.zeros(4, int)
+        >>> compared = Comparisons(items, first=zeros, second=zeros + 1, score=np.array([1.0, 1, 1, 0]))
+        >>> answers = Answers(compared, rater=zeros, weight=np.ones(4))
+        >>> analyse_preferences(answers, np.ones((2, 4), bool), items).plain.values.round().tolist()
+        [70.0, 30.0]
+    """
+    fit = BradleyTerry(answers, len(covered))
+    item_counts = covered.sum(axis=1)
     if not fit.linked.any():
         return analyse_scores(Sample(np.full((*covered.shape, 1), np.nan), documents=units), (0, 100))
     strengths = fit.strength_figures(units)
@@ -195,12 +251,27 @@ def analyse_preferences(answers: Answers, covered: Flags, units: Ints) -> Analys
     tied = (differences == 0) & present(on_strengths.errors)
     errors = np.where(tied, rates.errors_of_differences()[0], errors)
     pairs = on_strengths._replace(differences=differences, errors=errors)
-    several_raters = len(np.unique(answers.rater)) > 1
-    return Analysis(rates, bounds, rates, bounds, pairs, _dependence(rates), _thin(item_counts), several_raters)
+    return Analysis(
+        plain=rates,
+        bounds=bounds,
+        adjusted=rates,
+        adjusted_bounds=bounds,
+        pairs=pairs,
+        dependence=_dependence(rates),
+        thin=_thin(item_counts),
+        covers_raters=len(np.unique(answers.rater)) > 1,
+    )
 
 
 def analyse_race(sample: Sample, estimates: Estimates, ends: Ends, values: Floats) -> Analysis:
-    """Where the ratings decided what was rated next, only the race's own intervals and tests hold."""
+    """The analysis of a race. Its ratings decided what was rated next, so only its own intervals and tests hold.
+
+    Args:
+        sample: Each system's mean rating on each item.
+        estimates: From `race.adjusted_estimates`.
+        ends: The lowest and the highest rating of the scale.
+        values: The plain means, which are shown without an interval.
+    """
     plain = replace(Figures.without_raters(sample.whole), values=values)
     plain.units = Source(plain.units.influence * np.nan, plain.units.freedom)
     unknown = np.full(estimates.p_values.shape, np.nan)
@@ -223,13 +294,25 @@ def analyse_race(sample: Sample, estimates: Estimates, ends: Ends, values: Float
 
 
 def analyse_macro_average(slices: Sequence[Analysis], units: Sequence[Ints], ends: Ends) -> Analysis:
-    """For the systems that have a figure in every slice. `units` are as for `macro_average`."""
+    """The analysis of the mean over slices, for the systems that have a figure in every slice.
+
+    Args:
+        slices: Each slice's analysis.
+        units: Each slice's items or documents, by their numbers in the whole benchmark.
+        ends: The lowest and the highest score of the scale.
+
+    Example:
+        >>> slices = [np.array([[10.0, 20, 30]]), np.array([[50.0, 70]])]
+        >>> analyses = [analyse_scores(Sample(scores[..., None]), (0, 100)) for scores in slices]
+        >>> analyse_macro_average(analyses, [np.arange(3), np.arange(3, 5)], (0, 100)).plain.values.tolist()
+        [40.0]
+    """
     plain = macro_average([each.plain for each in slices], units)
     adjusted = macro_average([each.adjusted for each in slices], units)
     overlap = _overlap_of_raters(slices)[:, None]
     for figures in (plain, adjusted):
         figures.taste = figures.taste._replace(influence=overlap * figures.taste.influence)
-    confounded = np.zeros((len(plain.values),) * 2, bool)
+    confounded = np.zeros((len(plain.values), len(plain.values)), bool)
     for each in slices:
         if each.confounded is not None:
             confounded |= each.confounded
@@ -249,22 +332,24 @@ def analyse_macro_average(slices: Sequence[Analysis], units: Sequence[Ints], end
 
 def _overlap_of_raters(slices: Sequence[Analysis]) -> Floats:
     """For each system: 1 if the same raters met it in every slice, and less as far as their tastes can cancel."""
-    weighted = [
-        np.sqrt(ratio(each.plain.taste.variances, (each.shares_of_raters**2).sum(axis=1)))[:, None]
-        * each.shares_of_raters
-        for each in slices
-        if each.shares_of_raters is not None
-    ]
-    if len(weighted) < len(slices):
-        return np.ones(len(slices[0].plain.values))
-    together, apart = np.linalg.norm(np.sum(weighted, axis=0), axis=1), np.linalg.norm(weighted, axis=2).sum(axis=0)
+    weighted = []
+    for analysis in slices:
+        shares = analysis.shares_of_raters
+        if shares is None:
+            return np.ones(len(analysis.plain.values))
+        scales = np.sqrt(ratio(analysis.plain.taste.variances, (shares**2).sum(axis=1)))
+        weighted.append(scales[:, None] * shares)
+    together = np.linalg.norm(np.sum(weighted, axis=0), axis=1)
+    apart = np.linalg.norm(weighted, axis=2).sum(axis=0)
     return np.nan_to_num(ratio(together, apart), nan=1)
 
 
 def _bounds(figures: Figures, ends: Ends) -> Floats:
     """The units' margins, which can be skewed, widened by what the raters add."""
     units = figures.units
-    whole = t_quantile(figures.freedom) ** 2 * np.sum([source.variances for source in figures.sources], axis=0)
+    whole = t_quantile(figures.degrees_of_freedom) ** 2 * np.sum(
+        [source.variances for source in figures.sources], axis=0
+    )
     of_raters = np.sqrt((whole - t_quantile(units.freedom) ** 2 * units.variances).clip(0))
     return interval_bounds(figures.values, units.influence, units.freedom, ends, further=of_raters)
 
@@ -275,7 +360,7 @@ def _bounds_of_percentages(figures: Figures) -> Floats:
 
     shares = figures.values / 100
     errors = np.sqrt(np.diag(figures.covariance)) / 100 / (shares * (1 - shares))
-    return np.asarray(100 * expit(logit(shares) + np.outer([-1, 1], errors * t_quantile(figures.freedom))))
+    return np.asarray(100 * expit(logit(shares) + np.outer([-1, 1], errors * t_quantile(figures.degrees_of_freedom))))
 
 
 def _dependence(figures: Figures) -> Dependence:

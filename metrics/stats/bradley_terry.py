@@ -13,12 +13,15 @@ import numpy as np
 from metrics.arrays import Flags, Floats, Ints
 from metrics.stats.floats import merge_rounding, ratio
 from metrics.stats.grouping import Groups, cross_table, gram
-from metrics.stats.jackknife import degrees_of_freedom
+from metrics.stats.jackknife import jackknife_df
 from metrics.stats.ranking import largest_group
 from metrics.stats.rater_variance import Component, across_units, pooled_taste
 from metrics.stats.variance import Figures, Source, matrix_root, variances_of_differences
 
+# Newton's method stops after so many steps, or at one that is shorter than this.
 _STEPS = 500
+_CONVERGED = 1e-13
+# Rates that differ by a smaller share are equal but for the fit's rounding.
 _FIT_ERROR = 1e-10
 
 
@@ -32,6 +35,7 @@ class Comparisons(NamedTuple):
     score: Floats
 
     def where(self, kept: Flags) -> "Comparisons":
+        """Only those rows."""
         return Comparisons(self.item[kept], self.first[kept], self.second[kept], self.score[kept])
 
 
@@ -44,6 +48,7 @@ class Answers(NamedTuple):
     weight: Floats
 
     def where(self, kept: Flags) -> "Answers":
+        """Only those rows."""
         return Answers(self.comparisons.where(kept), self.rater[kept], self.weight[kept])
 
 
@@ -60,7 +65,8 @@ class BradleyTerry:
         self.games = self.wins + self.wins.T
 
         # Each answer once from either side.
-        kept, number = self.linked[first], np.cumsum(self.linked) - 1
+        kept = self.linked[first]
+        number = np.cumsum(self.linked) - 1
         self.system = number[np.concatenate([first[kept], second[kept]])]
         self.opponent = number[np.concatenate([second[kept], first[kept]])]
         self.won = np.concatenate([score[kept], 1 - score[kept]])
@@ -79,12 +85,13 @@ class BradleyTerry:
             step = _inverse_information(self.games + ties, chances) @ surplus
             longest = np.abs(step).max(initial=0)
             strengths += step / max(longest, 1)
-            if longest < 1e-13:
+            if longest < _CONVERGED:
                 break
         return strengths
 
     @cached_property
     def chances(self) -> Floats:
+        """[system, system]: the fitted chance that the row beats the column."""
         return _chances(self.strengths)
 
     @cached_property
@@ -98,8 +105,12 @@ class BradleyTerry:
         return 100 * _laplacian(self.chances * self.chances.T) / (len(self.chances) - 1)
 
     def strength_figures(self, units: Ints) -> Figures:
-        """`units` has each item's document, or else its own number. The penalty's influence comes after the units'."""
-        system_count, unit = len(self.wins), units[self.item]
+        """The strengths with their sources of chance. `units` has each item's document, or else its own number.
+
+        The penalty's influence comes after the units'.
+        """
+        system_count = len(self.wins)
+        unit = units[self.item]
         shape = system_count, int(units.max()) + 1
         ties = _leverages(self.games, self.chances)
         inverse = _inverse_information(self.games + ties, self.chances)
@@ -120,7 +131,7 @@ class BradleyTerry:
         return Figures(
             values=self.strengths,
             items=np.bincount(self.system[met.first]),
-            units=Source(inverse @ np.hstack([of_units, of_penalty]), degrees_of_freedom(sizes)),
+            units=Source(inverse @ np.hstack([of_units, of_penalty]), jackknife_df(sizes)),
             strictness=Source.absent(system_count),
             taste=taste.source(np.sqrt(taste.variance) * inverse @ taste_root),
         )
@@ -128,7 +139,8 @@ class BradleyTerry:
     def _taste(self, unit: Ints, residuals: Floats) -> tuple[Component, Floats]:
         """The variance of a rater's own strengths around the common ones, and how such a variance moves the wins."""
         system_count = len(self.wins)
-        cells, systems = Groups(self.system, self.rater), Groups(self.system)
+        cells = Groups(self.system, self.rater)
+        systems = Groups(self.system)
         sittings = Groups(cells.of_row, unit)
         slopes = self.weight * (self.chances * self.chances.T)[self.system, self.opponent]
 
@@ -143,14 +155,28 @@ class BradleyTerry:
         sitting_lengths, sitting_products = responses(sittings)
         lengths = cell_lengths - np.bincount(cells.of_row[sittings.first], sitting_lengths)
         remaining = 1 / cells.totals(slopes) - 1 / systems.totals(slopes)
-        squares = [(across_units(each, unit, residuals) / each.sums(slopes)).sum() for each in (cells, systems)]
-        freedom = len(cells) - system_count - len(np.unique(self.rater)) + 1
-        taste = pooled_taste(squares[0] - squares[1], lengths * remaining[cells.first], freedom, len(unit))
+        cell_squares = (across_units(cells, unit, residuals) / cells.sums(slopes)).sum()
+        system_squares = (across_units(systems, unit, residuals) / systems.sums(slopes)).sum()
+        degrees_of_freedom = len(cells) - system_count - len(np.unique(self.rater)) + 1
+        taste = pooled_taste(
+            cell_squares - system_squares, lengths * remaining[cells.first], degrees_of_freedom, len(unit)
+        )
         return taste, matrix_root(cell_products - sitting_products)
 
 
 def win_rates(answers: Answers, system_count: int) -> Floats:
-    """Each system's fitted chance, in percent, of beating another. NaN outside the largest linked group."""
+    """Each system's fitted chance, in percent, of beating another. NaN outside the largest linked group.
+
+    Args:
+        answers: Every answer on a pair of outputs.
+        system_count: How many systems there are, compared or not.
+
+    Example:
+        >>> zeros = np.zeros(4, int)
+        >>> compared = Comparisons(np.arange(4), first=zeros, second=zeros + 1, score=np.array([1.0, 1, 1, 0]))
+        >>> win_rates(Answers(compared, rater=zeros, weight=np.ones(4)), system_count=3).round().tolist()
+        [70.0, 30.0, nan]
+    """
     fit = BradleyTerry(answers, system_count)
     rates = np.full(system_count, np.nan)
     rates[fit.linked] = fit.rates
@@ -164,6 +190,7 @@ def _linked(wins: Floats) -> Flags:
 
 
 def _chances(strengths: Floats) -> Floats:
+    """The logistic function of each difference, in a form that cannot overflow."""
     return np.asarray(0.5 + 0.5 * np.tanh((strengths[:, None] - strengths) / 2))
 
 

@@ -19,27 +19,39 @@ from metrics.arrays import Floats, Ints
 from metrics.cores import usable_cores
 from metrics.jit import kernel
 
-_TOTAL, _MEAN, _TIED, _RANK_SQUARES = range(4)  # the rows of one side's sums
+# The rows of one side's sums.
+_SUMS = 4
+_TOTAL, _MEAN, _TIED, _RANK_SQUARES = range(_SUMS)
+# The last axis of the results.
+_COEFFICIENTS = 3
+_PEARSON, _SPEARMAN, _KENDALL = range(_COEFFICIENTS)
 
 
 class _Side(NamedTuple):
     """One side of rows of pairs."""
 
     values: Floats
-    levels: Ints  # each value's place among the distinct values of its row
+    levels: Ints  # each value's position among the distinct values of its row
 
     def reordered(self, order: Ints) -> "_Side":
         return _Side(np.take_along_axis(self.values, order, axis=1), np.take_along_axis(self.levels, order, axis=1))
 
 
 def row_coefficients(x: Floats, y: Floats) -> Floats:
-    """The coefficients within each row of two [rows, pairs] arrays, over the pairs that have both values."""
-    coefficients = np.full((len(x), 3), np.nan)
+    """The coefficients within each row of two [rows, pairs] arrays, over the pairs that have both values.
+
+    Example:
+        >>> row_coefficients(np.array([[1.0, 2, 3, 4]]), np.array([[1.0, 3, 2, 10]])).round(2).tolist()
+        [[0.82, 0.8, 0.67]]
+    """
+    coefficients = np.full((len(x), _COEFFICIENTS), np.nan)
     if x.size:
         paired = ~(np.isnan(x) | np.isnan(y))
         first, second, _ = _sorted_pairs(np.where(paired, x, np.nan), np.where(paired, y, np.nan))
-        clusters, once = np.zeros(x.shape[1], dtype=np.int64), np.ones((1, 1), dtype=np.int32)
-        _each_row(*first, *second, paired.sum(axis=1), clusters, once, coefficients.reshape(-1, 1, 3))
+        # One draw, in which all pairs are one cluster that counts once.
+        clusters = np.zeros(x.shape[1], dtype=np.int64)
+        once = np.ones((1, 1), dtype=np.int32)
+        _each_row(*first, *second, paired.sum(axis=1), clusters, once, coefficients.reshape(-1, 1, _COEFFICIENTS))
     return coefficients
 
 
@@ -49,12 +61,12 @@ def resampled_coefficients(x: Floats, y: Floats, clusters: Ints, blocks: Iterabl
     sorted_clusters = clusters[order[0]].astype(np.int64)
 
     def correlate(block: Floats) -> Floats:
-        coefficients = np.full((1, len(block), 3), np.nan)
+        coefficients = np.full((1, len(block), _COEFFICIENTS), np.nan)
         counts = np.ascontiguousarray(block.T, dtype=np.int32)
         _each_row(*first, *second, np.array([len(x)]), sorted_clusters, counts, coefficients)
         return np.asarray(coefficients[0])
 
-    results = [np.empty((0, 3))]
+    results = [np.empty((0, _COEFFICIENTS))]
     remaining = iter(blocks)
     with ThreadPoolExecutor(usable_cores()) as pool:
         # A few at a time, because `map` would draw every block at once and hold them all in memory.
@@ -97,10 +109,15 @@ def _each_row(
         y_ranks, y_sums = _margin(y[row], y_levels[row], members, counts)
         discordant, tied_in_both = _pair_counts(x_levels[row], y_levels[row], len(y_ranks), members, counts)
 
-        xx, yy, xy, rank_products = np.zeros(draws), np.zeros(draws), np.zeros(draws), np.zeros(draws)
+        # Sums of products, of the deviations and of the ranks.
+        xx = np.zeros(draws)
+        yy = np.zeros(draws)
+        xy = np.zeros(draws)
+        rank_products = np.zeros(draws)
         x_means, y_means = x_sums[_MEAN], y_sums[_MEAN]
         for pair in range(len(members)):
-            cluster, x_level, y_level = members[pair], x_levels[row, pair], y_levels[row, pair]
+            cluster = members[pair]
+            x_level, y_level = x_levels[row, pair], y_levels[row, pair]
             x_value, y_value = x[row, pair], y[row, pair]
             for draw in range(draws):
                 count = float(counts[cluster, draw])
@@ -118,9 +135,9 @@ def _each_row(
             if x_untied > 0 and y_untied > 0:
                 untied_in_both = x_untied + y_untied - everything + tied_in_both[draw]
                 rank_squares = x_sums[_RANK_SQUARES, draw] * y_sums[_RANK_SQUARES, draw]
-                out[row, draw, 0] = _cosine(xy[draw], xx[draw] * yy[draw])
-                out[row, draw, 1] = _cosine(rank_products[draw], rank_squares)
-                out[row, draw, 2] = _cosine(untied_in_both - 4 * discordant[draw], x_untied * y_untied)
+                out[row, draw, _PEARSON] = _cosine(xy[draw], xx[draw] * yy[draw])
+                out[row, draw, _SPEARMAN] = _cosine(rank_products[draw], rank_squares)
+                out[row, draw, _KENDALL] = _cosine(untied_in_both - 4 * discordant[draw], x_untied * y_untied)
 
 
 @kernel
@@ -136,9 +153,11 @@ def _margin(values: Floats, levels: Ints, members: Ints, counts: Ints) -> tuple[
     for pair in range(len(members)):
         highest = max(highest, levels[pair])
     ranks = np.zeros((highest + 1, draws), dtype=np.int32)  # holds each level's size until its rank is known
-    sums = np.zeros((4, draws))
+    sums = np.zeros((_SUMS, draws))
     for pair in range(len(members)):
-        cluster, level, value = members[pair], levels[pair], values[pair]
+        cluster = members[pair]
+        level = levels[pair]
+        value = values[pair]
         for draw in range(draws):
             ranks[level, draw] += counts[cluster, draw]
             sums[_TOTAL, draw] += counts[cluster, draw]
@@ -163,17 +182,19 @@ def _pair_counts(x_levels: Ints, y_levels: Ints, size: int, members: Ints, count
     draws = counts.shape[1]
     tree = np.zeros((size + 1, draws), dtype=np.int32)
     higher = np.zeros(draws, dtype=np.int32)
-    discordant, tied, tie_size = np.zeros(draws), np.zeros(draws), np.zeros(draws)
+    discordant = np.zeros(draws)
+    tied = np.zeros(draws)
+    tie_size = np.zeros(draws)
     for pair in range(len(members)):
         cluster = members[pair]
         # Earlier pairs have a lower x, or the same x and no higher y: those with a higher y are the discordant ones.
-        place = size - y_levels[pair]  # counted from the top, so that they form a prefix
-        node = place - 1
+        leaf = size - y_levels[pair]  # counted from the top, so that they form a prefix
+        node = leaf - 1
         while node > 0:
             for draw in range(draws):
                 higher[draw] += tree[node, draw]
             node &= node - 1
-        node = place
+        node = leaf
         while node <= size:
             for draw in range(draws):
                 tree[node, draw] += counts[cluster, draw]

@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from metrics.arrays import Flags, Floats, Ints
+from metrics.stats.accuracy import ACCURACY_ROUNDING, signs_beyond
 from metrics.stats.bootstrap import draw_counts
 from metrics.stats.bradley_terry import Comparisons
-from metrics.stats.floats import group_means, present, ratio
+from metrics.stats.floats import group_means, present, ratio, renumbered
 
 
 class Pairs(NamedTuple):
@@ -26,7 +27,7 @@ class Pairs(NamedTuple):
 
     @classmethod
     def scored(cls, people: Comparisons, scores: Floats) -> "Pairs":
-        """Those of people's pairs that have both their [system, item] scores."""
+        """Those of people's pairs that have both their scores in a [system, item] array."""
         people = distinct(people, len(scores))
         gaps = scores[people.first, people.item] - scores[people.second, people.item]
         kept = present(gaps)
@@ -34,7 +35,7 @@ class Pairs(NamedTuple):
 
     @classmethod
     def judged_again(cls, people: Comparisons, others: Comparisons, systems: int) -> "Pairs":
-        """With other people's preferences in the place of a metric, on the pairs that both compared."""
+        """With other people's preferences instead of a metric, on the pairs that both compared."""
         people = distinct(people, systems)
         others = distinct(others, systems)
         _, own, theirs = np.intersect1d(_keys(people, systems), _keys(others, systems), return_indices=True)
@@ -75,7 +76,9 @@ def distinct(comparisons: Comparisons, systems: int) -> Comparisons:
     """With the lower row first. Samples of the same two systems make one pair, as a metric averages their scores."""
     shares = np.where(comparisons.first < comparisons.second, comparisons.score, 1 - comparisons.score)
     keys, means = group_means(_keys(comparisons, systems), shares)
-    return Comparisons(keys // systems**2, keys // systems % systems, keys % systems, means.round(10))
+    items, pair = np.divmod(keys, systems**2)
+    first, second = np.divmod(pair, systems)
+    return Comparisons(items, first, second, means.round(10))
 
 
 def credits(statistic: str, gaps: Floats, choices: Floats, threshold: float = 0.0) -> Floats:
@@ -84,7 +87,7 @@ def credits(statistic: str, gaps: Floats, choices: Floats, threshold: float = 0.
     Kendall's tau is (concordant - discordant) / the pairs in which people chose one. A metric's tie counts as neither,
     so every metric is judged on the same pairs. This is Somers' D of the metric on people's choices.
     """
-    verdicts = np.where(np.abs(gaps) <= threshold, 0, np.sign(gaps))
+    verdicts = signs_beyond(gaps, threshold)
     if statistic == "kendall":
         return np.where(choices == 0, np.nan, verdicts * choices)
     return np.asarray(verdicts == choices, float)
@@ -95,7 +98,7 @@ def tie_threshold(gaps: Floats, choices: Floats, weights: Floats) -> float:
     gains = credits("accuracy", gaps, choices, np.inf) - credits("accuracy", gaps, choices)
     thresholds, levels = np.unique(np.append(np.abs(gaps), 0), return_inverse=True)
     totals = np.cumsum(np.bincount(levels[:-1], gains * weights, len(thresholds)))
-    return float(thresholds[np.argmax(totals >= totals.max() - 1e-10 * weights.sum())])
+    return float(thresholds[np.argmax(totals >= totals.max() - ACCURACY_ROUNDING * weights.sum())])
 
 
 class Tally(NamedTuple):
@@ -128,14 +131,14 @@ class Meetings(NamedTuple):
 
     @classmethod
     def of(cls, pairs: Pairs, units: Ints, draws: int) -> "Meetings":
-        """`units` has each item's document, or a number of its own."""
+        """With that many draws besides draw 0. `units` has each item's document, or a number of its own."""
         from scipy.sparse import csr_array
 
         systems = int(pairs.second.max()) + 1
         keys, meeting = np.unique(pairs.first * systems + pairs.second, return_inverse=True)
-        unit = np.unique(units[pairs.item], return_inverse=True)[1]
+        unit = renumbered(units[pairs.item])
         count = int(unit.max()) + 1
-        weights = np.vstack([np.ones(count), *draw_counts(count, draws, 0)])
+        weights = np.vstack([np.ones(count), *draw_counts(count, draws, seed=0)])
 
         def summed(per_pair: Floats) -> Floats:
             return np.asarray(weights @ csr_array((per_pair, (unit, meeting))))

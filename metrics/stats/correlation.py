@@ -11,8 +11,8 @@ import numpy as np
 from metrics.arrays import Flags, Floats, Ints
 from metrics.stats.bootstrap import RESAMPLES, draw_counts, interval, resampled_means
 from metrics.stats.coefficients import resampled_coefficients, row_coefficients
-from metrics.stats.floats import merge_rounding, or_none, present
-from metrics.stats.jackknife import degrees_of_freedom, t_quantile
+from metrics.stats.floats import merge_rounding, or_none, present, renumbered
+from metrics.stats.jackknife import jackknife_df, t_quantile
 
 STATISTICS = ("pearson", "spearman", "kendall")  # Kendall's is tau-b
 FEWEST_PAIRS = 3  # two points always correlate perfectly
@@ -45,6 +45,21 @@ def system_level(
     systems the interval is wide, and one outlying system can decide Pearson's r (Mathur, Baldwin and Cohn 2020).
 
     Scores that differ only by rounding error tie, as they do in the leaderboard's ranks.
+
+    Args:
+        metric: Each system's score.
+        human: Each system's mean rating.
+        metric_replicates: The scores in each draw of the items, if there are any.
+        human_replicates: The mean ratings in the same draws.
+        seed: For the draws of the systems.
+
+    Returns:
+        Pearson's r, Spearman's rho and Kendall's tau-b.
+
+    Example:
+        >>> found = system_level(np.array([20.0, 25, 30, 40]), np.array([2.0, 3.5, 3, 4.5]), None, None)
+        >>> [(each.statistic, round(each.value, 2)) for each in found]
+        [('pearson', 0.89), ('spearman', 0.8), ('kendall', 0.67)]
     """
     both = _paired(metric, human)
     n = int(both.sum())
@@ -56,7 +71,8 @@ def system_level(
     if any(replicates.shape != (resamples, len(metric)) for replicates in given):
         raise ValueError("The replicates must have the same draws, and one column for each system.")
     # A stream of its own: the same seed has usually drawn the items, and the two draws must be independent.
-    systems = np.random.default_rng(seed).spawn(1)[0].choice(np.flatnonzero(both), size=(resamples, n))
+    (generator,) = np.random.default_rng(seed).spawn(1)
+    systems = generator.choice(np.flatnonzero(both), size=(resamples, n))
     draws = row_coefficients(_drawn(metric, metric_replicates, systems), _drawn(human, human_replicates, systems))
     return _defined(row_coefficients(metric_scores[None], human_scores[None])[0], draws, n)
 
@@ -68,6 +84,22 @@ def pooled(
 
     An item's outputs are not independent, so a draw takes whole items or documents that have such an output. A metric
     can do well here just by telling easy items from hard ones; `item_level` leaves that out.
+
+    Args:
+        metric: The [system, item] scores.
+        human: The mean ratings of the same outputs.
+        documents: Each item's document, if there are any.
+        resamples: How many draws the intervals rest on.
+        seed: For those draws.
+
+    Returns:
+        Pearson's r, Spearman's rho and Kendall's tau-b.
+
+    Example:
+        >>> metric = np.array([[1.0, 10], [2, 11], [3, 12]])
+        >>> human = np.array([[3.0, 6], [2, 5], [1, 4]])
+        >>> round(pooled(metric, human)[0].value, 2)
+        0.78
     """
     both = _paired(metric, human)
     n = int(both.sum())
@@ -89,22 +121,39 @@ def item_level(
 
     An item needs two outputs with both scores, and both sides must vary. So a metric that often ties is judged on
     fewer items, and perhaps easier ones (Deutsch, Foster and Freitag 2023): compare `n` as well as the values.
+
+    Args:
+        metric, human, documents, resamples, seed: As for `pooled`.
+
+    Returns:
+        Pearson's r, Spearman's rho and Kendall's tau-b.
+
+    Example:
+        >>> metric = np.array([[1.0, 10], [2, 11], [3, 12]])
+        >>> human = np.array([[3.0, 6], [2, 5], [1, 4]])
+        >>> round(item_level(metric, human)[0].value, 2)
+        -1.0
     """
     both = _paired(metric, human)
     per_item = row_coefficients(metric.T, human.T)
     defined = np.flatnonzero(present(per_item).all(axis=1))
-    per_item, n = per_item[defined], len(defined)
+    per_item = per_item[defined]
+    n = len(defined)
     if n == 0:
         if not (both.sum(axis=0) >= 2).any():
             return _undefined(0, "no item has 2 outputs with both scores")
         constant = _constant_side(metric[both], human[both])
         return _undefined(0, constant or "the metric and the ratings never both vary within an item")
-    units = np.unique(_units(defined, documents), return_inverse=True)[1]
-    sums = np.stack([np.bincount(units, weights) for weights in (*per_item.T, None)], axis=1, dtype=float)
-    means = resampled_means(sums[None], resamples=resamples, seed=seed)[:, 0]
-    return _defined(
-        per_item.mean(axis=0), means[:, :-1] / means[:, -1:] if len(sums) > 1 else None, n, np.bincount(units)
-    )
+    units = renumbered(_units(defined, documents))
+    sizes = np.bincount(units)
+    draws = None
+    if len(sizes) > 1:
+        # Each unit's sum of each coefficient, and then its number of items.
+        sums = [np.bincount(units, coefficients) for coefficients in per_item.T]
+        table = np.stack([*sums, sizes], axis=1, dtype=float)
+        means = resampled_means(table[None], resamples=resamples, seed=seed)[:, 0]
+        draws = means[:, :-1] / means[:, -1:]
+    return _defined(per_item.mean(axis=0), draws, n, sizes)
 
 
 def _units(items: Ints, documents: Ints | None) -> Ints:
@@ -142,12 +191,15 @@ def _undefined(n: int, reason: str) -> list[Correlation]:
 
 
 def _defined(values: Floats, draws: Floats | None, n: int, sizes: Ints | None = None) -> list[Correlation]:
+    """The coefficients with intervals from their [draw, coefficient] values. `sizes` are the units', if any."""
     lows, highs = interval(np.empty((0, len(STATISTICS))) if draws is None else draws)
-    freedom = np.inf if sizes is None else float(degrees_of_freedom(sizes))
-    if draws is not None and freedom + 1 < _ENOUGH_FOR_PERCENTILES and present(lows).all():
-        margins = t_quantile(freedom) * np.nanstd(draws, axis=0) * np.sqrt(1 + 1 / freedom)
+    degrees_of_freedom = np.inf if sizes is None else float(jackknife_df(sizes))
+    if draws is not None and degrees_of_freedom + 1 < _ENOUGH_FOR_PERCENTILES and present(lows).all():
+        margins = t_quantile(degrees_of_freedom) * np.nanstd(draws, axis=0) * np.sqrt(1 + 1 / degrees_of_freedom)
+        # Draws that differ only by rounding give no interval.
         margins[margins < 1e-12] = np.nan
-        lows, highs = (values - margins).clip(-1), (values + margins).clip(max=1)
+        lows = (values - margins).clip(min=-1)
+        highs = (values + margins).clip(max=1)
     return [
         Correlation(statistic, float(value), or_none(low), or_none(high), n, None)
         for statistic, value, low, high in zip(STATISTICS, values, lows, highs, strict=True)

@@ -14,7 +14,7 @@ import numpy as np
 from metrics.arrays import Floats, Ints
 from metrics.stats.floats import merge_rounding, ratio
 from metrics.stats.grouping import Groups, cross_table, gram
-from metrics.stats.jackknife import degrees_of_freedom
+from metrics.stats.jackknife import jackknife_df
 from metrics.stats.observations import Observations, busiest_raters, rater_shares, recurring_raters
 from metrics.stats.rater_variance import Component, RaterEvidence, across_units, strictness_variance, taste_in_ratings
 from metrics.stats.variance import Figures, Source, doubt_of
@@ -23,10 +23,13 @@ from metrics.stats.variance import Figures, Source, doubt_of
 MOST_FITTED_RATERS = 2000
 # Keeps the equations well conditioned where ratings have no noise. In ratings' weights.
 _LEAST_SHRINKAGE = 1e-3
+# Means that differ by a smaller share are equal but for the fit's rounding.
 _FIT_ERROR = 1e-10
 
 
 class RaterVariances(NamedTuple):
+    """How far raters differ in their strictness, and in their taste for single systems."""
+
     # None where the design cannot show it, as with one rater.
     strictness: Component | None
     taste: Component
@@ -54,7 +57,8 @@ class CrossedFit:
         documents: Ints | None = None,
         known: RaterVariances | None = None,
     ) -> None:
-        self.observations, self.known = observations, known
+        self.observations = observations
+        self.known = known
         self.document = (units if documents is None else documents)[observations.item]
         self.system_count = int(observations.system.max()) + 1
         self.unit_count = int(units.max()) + 1
@@ -98,7 +102,8 @@ class CrossedFit:
     def _within_items(self) -> RaterEvidence:
         """What raters who met the same items show of their strictness."""
         observations = self.observations
-        systems, raters = slice(self.system_count), slice(self.system_count, None)
+        systems = slice(self.system_count)
+        raters = slice(self.system_count, None)
         mixed = self.information[raters, systems]
         explained = mixed @ np.linalg.solve(self.information[systems, systems], mixed.T)
         residuals = self._centred(observations.score - self._effects_without_raters[observations.system])
@@ -106,7 +111,7 @@ class CrossedFit:
             information=self.information[raters, raters] - explained,
             totals=self.totals[raters] - mixed @ self._effects_without_raters,
             squares=float(observations.weight @ residuals**2),
-            freedom=len(residuals) - len(self.items) - self.system_count + 1,
+            degrees_of_freedom=len(residuals) - len(self.items) - self.system_count + 1,
             typical_weight=float(observations.weight.mean()),
         )
 
@@ -122,7 +127,7 @@ class CrossedFit:
             information=gram(shares) - len(means) * np.outer(usual_shares, usual_shares),
             totals=shares.T @ residuals,
             squares=float(residuals @ residuals),
-            freedom=len(means) - 1,
+            degrees_of_freedom=len(means) - 1,
             typical_weight=1,
         )
 
@@ -142,7 +147,7 @@ class CrossedFit:
             return np.inf
         noise = self._within_items.noise_beside(self.strictness.variance)
         # Where few raters leave their variance in doubt, it is safer to take them at their word.
-        variance = self.strictness.variance * float(1 + doubt_of(self.strictness.freedom))
+        variance = self.strictness.variance * float(1 + doubt_of(self.strictness.degrees_of_freedom))
         return max(noise / variance, _LEAST_SHRINKAGE * self._within_items.typical_weight)
 
     @cached_property
@@ -165,6 +170,7 @@ class CrossedFit:
 
     @cached_property
     def taste(self) -> Component:
+        """The variance of a rater's own liking for a system."""
         if self.known:
             return self.known.taste
         if not len(self.fitted_raters):
@@ -173,14 +179,16 @@ class CrossedFit:
         quality = self._solution.effects[: self.system_count]
         # Where a rater mostly meets a system in one document, the two cannot be told apart, and both count as taste.
         cells = Groups(system, rater)
-        by_document, by_unit = (across_units(cells, each, weight).sum() for each in (self.document, self.unit))
+        by_document = across_units(cells, self.document, weight).sum()
+        by_unit = across_units(cells, self.unit, weight).sum()
         unit = self.document if by_document > by_unit / 2 + _FIT_ERROR else self.unit
         return taste_in_ratings(system, rater, unit, weight, self._centred(self._remainders), quality)
 
     @cached_property
     def exposure(self) -> Floats:
         """[system, rater]: how far each adjusted mean would move if that rater gave one point more throughout."""
-        observations, weights = self.observations, self._solution.weights
+        observations = self.observations
+        weights = self._solution.weights
         if not observations.rater_count:
             return np.zeros((self.system_count, 0))
         rows = np.arange(len(self.unit))
@@ -209,7 +217,8 @@ class CrossedFit:
 
     def _unit_source(self) -> Source:
         """On complete data with no raters, this is the jackknife of each system's mean."""
-        observations, shape = self.observations, (self.system_count, self.unit_count)
+        observations = self.observations
+        shape = (self.system_count, self.unit_count)
         sizes = cross_table(observations.system, self.unit, observations.weight, shape).toarray().round(9)
         residuals = self._restored(self._centred(self._remainders))
         residuals = self._centred(residuals * _jackknife_factors(sizes)[observations.system, self.unit])
@@ -218,7 +227,8 @@ class CrossedFit:
         influence = self._solution.weights @ (self.design.T @ by_unit)
 
         # Which items were drawn also moves all the systems together.
-        difficulties, unit_of_item = self._item_means(self._remainders), self.unit[self.items.first]
+        difficulties = self._item_means(self._remainders)
+        unit_of_item = self.unit[self.items.first]
         unit_sizes = np.bincount(unit_of_item, minlength=self.unit_count).astype(float)
         common = np.bincount(unit_of_item, difficulties - difficulties.mean(), self.unit_count) / len(self.items)
         influence += common * _jackknife_factors(unit_sizes[None])
@@ -226,9 +236,9 @@ class CrossedFit:
         influence[:, used] -= influence[:, used].mean(axis=1, keepdims=True)
         # Rounding is no variation.
         influence[np.abs(influence) < 1e-13 * np.abs(observations.score).max()] = 0
-        freedom = degrees_of_freedom(sizes)
-        influence[freedom == 0] = np.nan
-        return Source(influence, freedom)
+        degrees_of_freedom = jackknife_df(sizes)
+        influence[degrees_of_freedom == 0] = np.nan
+        return Source(influence, degrees_of_freedom)
 
     def _restored(self, residuals: Floats) -> Floats:
         """A rater's effect soaks up a part of their noise in each unit. This puts it back (Bell and McCaffrey 2002)."""

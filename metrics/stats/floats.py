@@ -1,4 +1,8 @@
-"""How the statistics treat missing values and rounding error."""
+"""How the statistics treat missing values and rounding error.
+
+Where a module rounds to nine or more decimals, or compares with a number as small, it keeps rounding error from passing
+for variation or from breaking a tie.
+"""
 
 import math
 
@@ -23,15 +27,32 @@ def ratio(numerator: Floats | Ints, denominator: Floats | Ints) -> Floats:
 
 
 def group_means(keys: Ints, scores: Floats) -> tuple[Ints, Floats]:
-    """The distinct keys, and the mean of each one's scores."""
+    """The distinct keys, and the mean of each one's scores.
+
+    Example:
+        >>> keys, means = group_means(np.array([7, 3, 7]), np.array([1.0, 5.0, 2.0]))
+        >>> keys.tolist(), means.tolist()
+        ([3, 7], [5.0, 1.5])
+    """
     distinct, groups = np.unique(keys, return_inverse=True)
     # Added in sorted order, so that equal ratings give equal means, and tie, however the rows were ordered.
     order = np.lexsort((scores, groups))
     return distinct, np.bincount(groups[order], scores[order]) / np.bincount(groups)
 
 
+def renumbered(labels: Ints | Floats) -> Ints:
+    """Each label's position among the distinct labels, so that they run from 0 without a gap."""
+    _, numbers = np.unique(labels, return_inverse=True)
+    return numbers
+
+
 def merge_rounding(scores: Floats, rounding: float = ROUNDING) -> Floats:
-    """Make the scores along the last axis that differ only by rounding error exactly equal."""
+    """Make the scores along the last axis that differ only by rounding error exactly equal.
+
+    Example:
+        >>> merge_rounding(np.array([0.1 + 0.2, 0.3, 0.4])).tolist()
+        [0.3, 0.3, 0.4]
+    """
     if scores.size == 0:
         return scores
     order = np.argsort(scores, axis=-1)
@@ -49,5 +70,5 @@ def merge_rounding(scores: Floats, rounding: float = ROUNDING) -> Floats:
 
 
 def or_none(number: float | None) -> float | None:
-    """JSON and the database have null where the arrays have NaN."""
+    """The number, or None for NaN: JSON and the database have null where the arrays have NaN."""
     return None if number is None or math.isnan(number) else float(number)

@@ -9,6 +9,9 @@ from metrics.arrays import Floats, Ints
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
+# A dense product is the quicker one as soon as a few percent of the cells are filled.
+_DENSE_FROM = 0.05
+
 
 class Groups:
     """The rows that agree in all the keys. Each key is a whole number from 0."""
@@ -24,7 +27,7 @@ class Groups:
         return len(self.first)
 
     def sums(self, values: Floats) -> Floats:
-        """One for each group."""
+        """Each group's sum of the rows' values."""
         return np.bincount(self.of_row, values, len(self)).astype(float)
 
     def totals(self, values: Floats) -> Floats:
@@ -41,8 +44,7 @@ def cross_table(rows: Ints, columns: Ints, values: Floats, shape: tuple[int, int
 
 def gram(table: "csr_array") -> Floats:
     """The table's transpose times the table."""
-    # A dense product is the quicker one as soon as a few percent of the cells are filled.
-    if table.nnz > 0.05 * table.shape[0] * table.shape[1]:
+    if table.nnz > _DENSE_FROM * table.shape[0] * table.shape[1]:
         dense = table.toarray()
         return np.asarray(dense.T @ dense)
     return np.asarray((table.T @ table).toarray())

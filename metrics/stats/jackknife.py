@@ -18,76 +18,101 @@ from metrics.stats.floats import ratio
 
 # From the means of [..., width] statistics over so many items, to scores.
 Aggregate = Callable[[Floats, Ints], Floats]
+# That of a 95% interval.
+_NORMAL_QUANTILE = 1.96
 
 
 def plain_mean(means: Floats, items: Ints) -> Floats:
+    """The aggregate of a score that is the mean of its items' scores."""
     return means[..., 0]
 
 
-def t_quantile(freedom: Floats | Ints | float, share: Floats | float = 0.975) -> Floats:
+def t_quantile(degrees_of_freedom: Floats | Ints | float, share: Floats | float = 0.975) -> Floats:
+    """The quantile of Student's t, by default that of a 95% interval. NaN without a degree of freedom."""
     from scipy.special import stdtrit
 
-    return np.asarray(stdtrit(np.where(np.asarray(freedom) > 0, freedom, np.nan).astype(float), share))
+    usable = np.where(np.asarray(degrees_of_freedom) > 0, degrees_of_freedom, np.nan).astype(float)
+    return np.asarray(stdtrit(usable, share))
 
 
-def degrees_of_freedom(sizes: Floats | Ints) -> Floats:
+def jackknife_df(sizes: Floats | Ints) -> Floats:
     """From groups' sizes along the last axis: their number less one, or fewer where they are unequal.
 
     These are Bell and McCaffrey's (2002), worked out for the jackknife of a mean.
     """
     own = sizes > 0
-    groups, shares = own.sum(axis=-1), ratio(sizes, sizes.sum(axis=-1, keepdims=True))
+    groups = own.sum(axis=-1)
+    shares = ratio(sizes, sizes.sum(axis=-1, keepdims=True))
     leverage = ratio(shares, (1 - shares).round(14))
     diagonal = np.where(own, ratio(leverage**2, shares), 0)
     centred = np.where(own, leverage - ratio(leverage.sum(axis=-1), groups)[..., None], 0) ** 2
-    total, squares, lean = diagonal.sum(axis=-1), (diagonal**2).sum(axis=-1), centred.sum(axis=-1)
-    mean = total - ratio(total, groups) - lean
-    spread = (
+    total = diagonal.sum(axis=-1)
+    squares = (diagonal**2).sum(axis=-1)
+    imbalance = centred.sum(axis=-1)
+    # The variance's estimate is a quadratic form. These are the trace of its matrix, and that of the matrix squared.
+    trace = total - ratio(total, groups) - imbalance
+    trace_of_square = (
         squares
         - 2 * ratio(squares, groups)
         + ratio(total, groups) ** 2
         - 2 * (diagonal * centred).sum(axis=-1)
-        + lean**2
+        + imbalance**2
     )
-    return np.where(groups > 2, ratio(mean**2, spread).round(4), np.maximum(groups - 1, 0))
+    return np.where(groups > 2, ratio(trace**2, trace_of_square).round(4), np.maximum(groups - 1, 0))
 
 
 class Jackknife(NamedTuple):
+    """Each system's score, and how it changes without each group of items."""
+
     values: Floats
-    # [system, group]: each group's pull on the score. Their squares add up to its variance. NaN with under two groups.
-    pulls: Floats
+    # [system, group]: each group's influence on the score. The squares add up to its variance.
+    # NaN with under two groups.
+    influence: Floats
     # How many groups and items each system has.
     groups: Ints
     items: Ints
-    freedom: Floats
+    degrees_of_freedom: Floats
 
     @property
     def errors(self) -> Floats:
-        return np.asarray(np.sqrt((self.pulls**2).sum(axis=1)))
+        """Each score's standard error."""
+        return np.asarray(np.sqrt((self.influence**2).sum(axis=1)))
 
     def replicates(self, seed: int = 0) -> Floats:
         """[resample, system]: a linear bootstrap, spread as widely as the intervals."""
-        pulls = np.nan_to_num(self.pulls.T * t_quantile(self.freedom) / 1.96)
-        shifts: Floats = np.concatenate([counts @ pulls for counts in draw_counts(len(pulls), RESAMPLES, seed)])
+        influence = np.nan_to_num(self.influence.T * t_quantile(self.degrees_of_freedom) / _NORMAL_QUANTILE)
+        shifts: Floats = np.concatenate([counts @ influence for counts in draw_counts(len(influence), RESAMPLES, seed)])
         return self.values + shifts
 
 
 @dataclass
 class Sample:
-    """Systems' scores on items, in the form that can be recomputed on any part of the items."""
+    """Systems' scores on items, in the form that can be recomputed on any part of the items.
 
-    # [system, item, width], NaN where a system lacks the item.
+    Attributes:
+        statistics: [system, item, width], NaN where a system lacks the item.
+        aggregate: Turns mean statistics into scores, as a metric's `aggregate` does.
+        documents: Each item's document, numbered from 0. With None, each item stands alone.
+
+    Example:
+        >>> scores = np.array([[1.0, 3.0, np.nan]])
+        >>> whole = Sample(scores[..., None]).whole
+        >>> whole.values.tolist(), whole.errors.round(2).tolist(), whole.items.tolist()
+        ([2.0], [1.0], [2])
+    """
+
     statistics: Floats
     aggregate: Aggregate = plain_mean
-    # Each item's document, numbered from 0. None: each item stands alone.
     documents: Ints | None = None
 
     @cached_property
     def covered(self) -> Flags:
+        """[system, item]: whether the system has the item."""
         return np.asarray(~np.isnan(self.statistics[..., 0]))
 
     @cached_property
     def whole(self) -> Jackknife:
+        """The jackknife of all the systems, each on all of its items."""
         return self.jackknife(range(len(self.statistics)))
 
     @property
@@ -99,7 +124,9 @@ class Sample:
         """[system, item]: what each item adds to the score, so that the score is their mean (Tukey 1958)."""
         by_item = self.whole if self.documents is None else Sample(self.statistics, self.aggregate).whole
         scales = np.sqrt(by_item.items * np.maximum(by_item.items - 1, 0))
-        return np.where(self.covered, by_item.values[:, None] + np.nan_to_num(by_item.pulls) * scales[:, None], np.nan)
+        return np.where(
+            self.covered, by_item.values[:, None] + np.nan_to_num(by_item.influence) * scales[:, None], np.nan
+        )
 
     def group_sums(self, rows: Sequence[int], items: Ints) -> tuple[Floats, Floats]:
         """Over those items: the statistics' sums, [system, group, width], and the items that they hold."""
@@ -113,27 +140,42 @@ class Sample:
         return np.add.reduceat(sums[:, order], starts, axis=1), np.add.reduceat(sizes[:, order], starts, axis=1)
 
     def jackknife(self, rows: Sequence[int], items: Ints | None = None) -> Jackknife:
+        """The jackknife of those systems, on those items or else on all."""
         items = np.arange(self.statistics.shape[1]) if items is None else items
-        values, left_out, held = np.full(len(rows), np.nan), [], []
+        values = np.empty(len(rows))
+        left_out = []
+        group_sizes = []
         # One system at a time, to hold little in memory.
         for index, row in enumerate(rows):
-            (sums,), (sizes,) = self.group_sums([row], items)
-            total, count, scores = sums.sum(axis=0), np.array([int(sizes.sum())]), np.full(len(sizes), np.nan)
-            if count[0]:
-                values[index] = self.aggregate(total[None] / count, count)[0]
-            if (own := sizes > 0).sum() > 1:
-                rest = count - sizes[own].astype(int)
-                scores[own] = self.aggregate((total - (sums if own.all() else sums[own])) / rest[:, None], rest)
+            sums, sizes = self.group_sums([row], items)
+            values[index], scores = self._leave_each_out(sums[0], sizes[0])
             left_out.append(scores)
-            held.append(sizes)
-        return _pulls(values, np.reshape(left_out, (len(rows), -1)), np.reshape(held, (len(rows), -1)))
+            group_sizes.append(sizes[0])
+        shape = (len(rows), -1)
+        return _jackknife_of(values, np.reshape(left_out, shape), np.reshape(group_sizes, shape))
+
+    def _leave_each_out(self, sums: Floats, sizes: Floats) -> tuple[float, Floats]:
+        """One system's score, and its score without each group. NaN where no item is left, or the group has none."""
+        scores = np.full(len(sizes), np.nan)
+        count = np.array([int(sizes.sum())])
+        if not count[0]:
+            return np.nan, scores
+        total = sums.sum(axis=0)
+        value = self.aggregate(total[None] / count, count)[0]
+        own = sizes > 0
+        if own.sum() > 1:
+            # Indexing would make a copy, which is seldom needed.
+            own_sums = sums if own.all() else sums[own]
+            rest = count - sizes[own].astype(int)
+            scores[own] = self.aggregate((total - own_sums) / rest[:, None], rest)
+        return value, scores
 
 
-def _pulls(values: Floats, left_out: Floats, sizes: Floats) -> Jackknife:
+def _jackknife_of(values: Floats, left_out: Floats, sizes: Floats) -> Jackknife:
     own = sizes > 0
     groups = own.sum(axis=1)
     centres = ratio(np.where(own, left_out, 0).sum(axis=1), groups)[:, None]
-    pulls = np.where(own, centres - left_out, 0) * np.sqrt(ratio(np.maximum(groups - 1, 0), groups))[:, None]
+    influence = np.where(own, centres - left_out, 0) * np.sqrt(ratio(np.maximum(groups - 1, 0), groups))[:, None]
     # Rounding is no variation.
-    pulls[np.abs(pulls) < 1e-14 * np.abs(centres)] = 0
-    return Jackknife(values, pulls, groups, sizes.sum(axis=1).astype(int), degrees_of_freedom(sizes))
+    influence[np.abs(influence) < 1e-14 * np.abs(centres)] = 0
+    return Jackknife(values, influence, groups, sizes.sum(axis=1).astype(int), jackknife_df(sizes))

@@ -13,16 +13,24 @@ from metrics.arrays import Floats, Ints
 from metrics.stats import correlation
 from metrics.stats import meta_preferences as preferences
 from metrics.stats.accuracy import Blocks, agreements, soft_agreements
-from metrics.stats.bootstrap import RESAMPLES, draw_counts
+from metrics.stats.bootstrap import (
+    BLOCK_CELLS,
+    BLOCK_DRAWS,
+    RESAMPLES,
+    affordable_item_draws,
+    draw_counts,
+    draw_systems,
+    paired_item_draws,
+)
 from metrics.stats.bradley_terry import Comparisons
 from metrics.stats.coefficients import resampled_coefficients, row_coefficients
 from metrics.stats.compared_pairs import Meetings, Pairs
 from metrics.stats.correlation import Correlation
-from metrics.stats.floats import merge_rounding, or_none, present, ratio
+from metrics.stats.floats import merge_rounding, or_none, present, ratio, renumbered
 from metrics.stats.ordering import places_in, system_order
 from metrics.stats.resampling_tests import coin_flips
 from metrics.stats.significance import t_test
-from metrics.stats.unit_means import TRIALS, Difference, UnitMean, swap_units
+from metrics.stats.unit_means import STATISTIC_ROUNDING, TRIALS, Difference, UnitMean, swap_units
 
 COEFFICIENTS = correlation.STATISTICS
 STATISTICS = {
@@ -32,6 +40,7 @@ STATISTICS = {
 }
 # Every pair is visited, and their number grows as the square.
 MOST_POOLED_OUTPUTS = 20_000
+# The work that the soft accuracy's draws of the items may take, in pairs of systems times units.
 _SOFT_DRAW_CELLS = 5e8
 
 
@@ -58,16 +67,17 @@ class Side(NamedTuple):
         """With all its systems in another order."""
         comparisons = self.comparisons
         if comparisons is not None:
-            places = places_in(order)
-            comparisons = comparisons._replace(first=places[comparisons.first], second=places[comparisons.second])
+            positions = places_in(order)
+            comparisons = comparisons._replace(first=positions[comparisons.first], second=positions[comparisons.second])
         return Side(self.values[order], self.replicates[:, order], self.per_item[order], comparisons)
 
 
 def _in_draw_order(*sides: Side) -> list[Side]:
     """With the systems in an order that rests on their scores."""
-    order = system_order(
-        *(table for side in sides for table in (side.values[:, None], side.replicates.T, side.per_item))
-    )
+    tables: list[Floats] = []
+    for side in sides:
+        tables += [side.values[:, None], side.replicates.T, side.per_item]
+    order = system_order(*tables)
     return [side.of_systems(order) for side in sides]
 
 
@@ -93,7 +103,7 @@ def system_scores(metric: Side, human: Side) -> tuple[Floats, Floats]:
     pairs = compared_pairs("system", metric, human.comparisons)
     if not len(pairs.item):
         return np.full(systems, np.nan), np.full(systems, np.nan)
-    meetings = Meetings.of(pairs, _units(None, human.per_item.shape[1]), 0)
+    meetings = Meetings.of(pairs, _units(None, human.per_item.shape[1]), draws=0)
     return meetings.win_shares(meetings.metric, systems)[0], meetings.win_shares(meetings.human, systems)[0]
 
 
@@ -115,7 +125,27 @@ def _rows(level: str, side: Side) -> Floats:
 
 
 def evaluate(level: str, metric: Side, human: Side, documents: Ints | None) -> list[Correlation]:
-    """Each of the level's statistics, with its interval or the reason why it has no value."""
+    """Each of the level's statistics, with its interval or the reason why it has no value.
+
+    Args:
+        level: "system" compares the systems' scores, "pooled" all outputs, and "item" the outputs within each item.
+        metric: The metric's scores.
+        human: People's ratings or preferences.
+        documents: Each item's document, if there are any.
+
+    Returns:
+        A result for each of `STATISTICS[level]`, in that order.
+
+    Example:
+        >>> from metrics.stats.bootstrap import resampled_means
+        >>> def side(scores):
+        ...     return Side(scores.mean(axis=1), resampled_means(scores[..., None])[..., 0], scores)
+        >>> metric = side(np.array([[1.0, 5], [2, 4], [3, 9]]))
+        >>> human = side(np.array([[1.0, 2], [2, 3], [3, 4]]))
+        >>> results = {each.statistic: each.value for each in evaluate("item", metric, human, None)}
+        >>> round(results["kendall"], 2), round(results["accuracy"], 2)
+        (0.67, 0.83)
+    """
     if level == "system":
         metric, human = _in_draw_order(metric, human)
     if human.comparisons is not None:
@@ -143,9 +173,10 @@ def _against_preferences(level: str, pairs: Pairs, units: Ints, systems: int) ->
     counting = [statistic for statistic in STATISTICS[level] if statistic not in preferences.NEED_SCORES]
     if level == "system":
         meetings = preferences.resampled_meetings(pairs, units)
-        x, y = (meetings.win_shares(tally, systems) for tally in (meetings.metric, meetings.human))
+        by_metric = meetings.win_shares(meetings.metric, systems)
+        by_people = meetings.win_shares(meetings.human, systems)
         turns = preferences.item_draws(meetings)
-        on_shares = correlation.system_level(x[0], y[0], x[turns], y[turns])
+        on_shares = correlation.system_level(by_metric[0], by_people[0], by_metric[turns], by_people[turns])
         results = [result for result in on_shares if result.statistic in preferences.NEED_SCORES]
         means = [preferences.mean_over_meetings(statistic, meetings, systems) for statistic in counting]
     else:
@@ -200,13 +231,14 @@ def _mean(
             return reason
         if level != "system":
             return preferences.mean_over_outputs(level, statistic, pairs, units)
-        meetings = preferences.resampled_meetings(pairs, units) if resample else Meetings.of(pairs, units, 0)
+        meetings = preferences.resampled_meetings(pairs, units) if resample else Meetings.of(pairs, units, draws=0)
         return preferences.mean_over_meetings(statistic, meetings, len(human.values))
     if statistic in COEFFICIENTS:
         per_item = row_coefficients(metric.per_item.T, human.per_item.T)[:, COEFFICIENTS.index(statistic)]
         defined = present(per_item)
         return UnitMean.of(per_item[defined], units[defined], units.max() + 1) if defined.any() else "nothing varies"
-    if _count_points(level, metric, human) < (1 if level == "item" else correlation.FEWEST_PAIRS):
+    fewest = 1 if level == "item" else correlation.FEWEST_PAIRS
+    if _count_points(level, metric, human) < fewest:
         return "too little was rated"
     return _rated_accuracy(level, statistic, metric, human, documents, resample=resample)
 
@@ -218,59 +250,74 @@ def _units(documents: Ints | None, items: int) -> Ints:
 def _rated_accuracy(
     level: str, statistic: str, metric: Side, human: Side, documents: Ints | None, *, resample: bool
 ) -> UnitMean | str:
+    """An accuracy against ratings, or the reason why there is none."""
     if level == "system":
-        return _system_accuracy(statistic, metric, human, documents, resample)
-    units = _units(documents, items := metric.per_item.shape[1])
-    sides = [_rows(level, side) for side in (metric, human)]
-    if level == "pooled" and present(sides[0] + sides[1]).sum() > MOST_POOLED_OUTPUTS:
+        return _system_accuracy(statistic, metric, human, documents, resample=resample)
+    items = metric.per_item.shape[1]
+    units = _units(documents, items)
+    unit_count = units.max() + 1
+    metric_rows = _rows(level, metric)
+    human_rows = _rows(level, human)
+    if level == "pooled" and present(metric_rows + human_rows).sum() > MOST_POOLED_OUTPUTS:
         return f"over {MOST_POOLED_OUTPUTS:,} outputs make too many pairs"
-    blocks = Blocks.of(*sides)
-    shares = blocks.shares(blocks.best_threshold() if statistic == "acc23" else 0.0)
+    blocks = Blocks.of(metric_rows, human_rows)
+    threshold = blocks.best_threshold() if statistic == "acc23" else 0.0
+    shares = blocks.shares(threshold)
     if level == "pooled":
-        return UnitMean.of(shares, units[blocks.columns % items], units.max() + 1, of_pairs=True)
+        return UnitMean.of(shares, units[blocks.columns % items], unit_count, of_pairs=True)
     firsts = blocks.starts[:-1]
-    return UnitMean.of(
-        np.add.reduceat(shares, firsts) / np.diff(blocks.starts), units[blocks.rows[firsts]], units.max() + 1
-    )
+    item_accuracies = np.add.reduceat(shares, firsts) / np.diff(blocks.starts)
+    return UnitMean.of(item_accuracies, units[blocks.rows[firsts]], unit_count)
 
 
 def _system_accuracy(
-    statistic: str, metric: Side, human: Side, documents: Ints | None, resample: bool
+    statistic: str, metric: Side, human: Side, documents: Ints | None, *, resample: bool
 ) -> UnitMean | str:
     rows = np.flatnonzero(present(metric.values + human.values))
+    # The tables are [draw of the items, system, system]. Draw 0 has every item once.
     if statistic == "spa":
         rated = np.flatnonzero(present(metric.per_item[rows] + human.per_item[rows]).any(axis=0))
         if len(rated) < 2:
             return "it needs per-item scores on two or more rated items"
-        units = np.unique(_units(documents, human.per_item.shape[1])[rated], return_inverse=True)[1]
-        # On a large benchmark, a few draws of the items serve all the draws of the systems.
-        draws = int(np.clip(_SOFT_DRAW_CELLS / (len(rows) ** 2 * len(units)), 10, 200)) * resample
-        weights = np.vstack(
-            [np.ones(len(units)), *(counts[:, units] for counts in draw_counts(units.max() + 1, draws, 0))]
-        )
+        units = renumbered(_units(documents, human.per_item.shape[1])[rated])
+        weights = _item_weights(units, len(rows), resample=resample)
         tables = soft_agreements(metric.per_item[rows][:, rated], human.per_item[rows][:, rated], weights)
     else:
-        x, y = (
-            merge_rounding(
-                np.vstack([side.values, np.where(present(side.replicates), side.replicates, side.values)])[
-                    : 1 + RESAMPLES * resample, rows
-                ]
-            )
-            for side in (metric, human)
-        )
-        tables = agreements(x, y, Blocks.of(x[:1], y[:1]).best_threshold() if statistic == "acc23" else 0).astype(float)
+        metric_scores = _scores_by_draw(metric, rows, resample=resample)
+        human_scores = _scores_by_draw(human, rows, resample=resample)
+        threshold = Blocks.of(metric_scores[:1], human_scores[:1]).best_threshold() if statistic == "acc23" else 0
+        tables = agreements(metric_scores, human_scores, threshold).astype(float)
+
     counted = present(tables) & ~np.eye(len(rows), dtype=bool)
     tables = np.where(counted, tables, 0)
     if not counted[0].any():
         return "no two systems share a rated item"
-    firsts = np.nonzero(counted[0])[0]
+    firsts, _ = np.nonzero(counted[0])
     mean = UnitMean.of(tables[0][counted[0]], rows[firsts], len(metric.values), of_pairs=True)
     if resample:
-        # A system that is drawn twice is not compared with itself.
-        times = np.random.default_rng(1).multinomial(len(rows), np.full(len(rows), 1 / len(rows)), RESAMPLES)
-        turns = 1 + np.arange(RESAMPLES) % (len(tables) - 1)
-        mean.draws = ratio(*(np.einsum("di,dij,dj->d", times, table[turns], times) for table in (tables, counted)))
+        # A pair counts as often as its systems' copies can be paired. None is compared with a copy of itself.
+        copies = draw_systems(len(rows))
+        turns = paired_item_draws(len(tables))
+        earned = np.einsum("di,dij,dj->d", copies, tables[turns], copies)
+        possible = np.einsum("di,dij,dj->d", copies, counted[turns], copies)
+        mean.draws = ratio(earned, possible)
     return mean
+
+
+def _item_weights(units: Ints, systems: int, *, resample: bool) -> Floats:
+    """[draw, item]: how often each item counts, which in draw 0 is once."""
+    draws = affordable_item_draws(_SOFT_DRAW_CELLS / (systems**2 * len(units))) if resample else 0
+    drawn = [counts[:, units] for counts in draw_counts(units.max() + 1, draws, seed=0)]
+    return np.vstack([np.ones(len(units)), *drawn])
+
+
+def _scores_by_draw(side: Side, rows: Ints, *, resample: bool) -> Floats:
+    """[draw, system] for those systems. Draw 0 has the scores themselves, which also stand in for a missing draw."""
+    scores = side.values[None]
+    if resample:
+        replicates = np.where(present(side.replicates), side.replicates, side.values)
+        scores = np.vstack([scores, replicates[:RESAMPLES]])
+    return merge_rounding(scores[:, rows])
 
 
 def compare_metrics(
@@ -281,6 +328,24 @@ def compare_metrics(
     It swaps whole systems at system level, and otherwise whole items or documents, whose outputs are not independent.
     For a mean over pairs or items it swaps what those contribute. Williams's test is for Pearson's r, and takes points
     to be independent, which pooled outputs are not.
+
+    Args:
+        level: As for `evaluate`.
+        statistic: One of `STATISTICS[level]`.
+        first: One metric's scores.
+        second: The other's.
+        human: People's ratings or preferences.
+        documents: Each item's document, if there are any.
+
+    Returns:
+        The first's statistic less the second's, and its p-values.
+
+    Example:
+        >>> ratings = np.random.default_rng(0).random((4, 30))
+        >>> human = Side(ratings.mean(axis=1), np.empty((0, 4)), ratings)
+        >>> found = compare_metrics("item", "kendall", human, human.times(-1), human, None)
+        >>> round(found.difference, 2), found.permutation < 0.01
+        (2.0, True)
     """
     first, second, human = _on_shared_scores(level, *_in_draw_order(first, second, human))
     if human.comparisons is None:
@@ -288,8 +353,11 @@ def compare_metrics(
     else:
         is_mean = statistic not in preferences.NEED_SCORES
     if is_mean:
-        a, b = (_mean(level, statistic, side, human, documents, resample=False) for side in (first, second))
-        return Difference() if isinstance(a, str) or isinstance(b, str) else swap_units(a, b)
+        first_mean = _mean(level, statistic, first, human, documents, resample=False)
+        second_mean = _mean(level, statistic, second, human, documents, resample=False)
+        if isinstance(first_mean, str) or isinstance(second_mean, str):
+            return Difference()
+        return swap_units(first_mean, second_mean)
     if level == "system":
         first_scores, ratings = system_scores(first, human)
         second_scores, _ = system_scores(second, human)
@@ -306,10 +374,11 @@ def compare_metrics(
 def _on_shared_scores(level: str, first: Side, second: Side, human: Side) -> tuple[Side, Side, Side]:
     """Two metrics are compared only where both have a score."""
     if human.comparisons is not None:
-        a, b = (_output_scores(level, side) for side in (first, second))
-        shared = present(a + b)
-        first = first._replace(per_item=np.where(shared, a, np.nan))
-        second = second._replace(per_item=np.where(shared, b, np.nan))
+        first_scores = _output_scores(level, first)
+        second_scores = _output_scores(level, second)
+        shared = present(first_scores + second_scores)
+        first = first._replace(per_item=np.where(shared, first_scores, np.nan))
+        second = second._replace(per_item=np.where(shared, second_scores, np.nan))
         return first, second, human
     values = np.where(present(first.values + second.values), human.values, np.nan)
     per_item = np.where(present(first.per_item + second.per_item), human.per_item, np.nan)
@@ -319,25 +388,34 @@ def _on_shared_scores(level: str, first: Side, second: Side, human: Side) -> tup
 def _swap_scores(statistic: str, first: Floats, second: Floats, human: Floats, units: Ints) -> Difference:
     if len(human) < correlation.FEWEST_PAIRS or not all(np.ptp(scores) for scores in (first, second, human)):
         return Difference()
-    owners = np.unique(units, return_inverse=True)[1]
+    owners = renumbered(units)
     count = int(owners.max()) + 1
     stacked = np.concatenate([(scores - scores.mean()) / scores.std() for scores in (first, second)])
-    swaps = np.vstack([np.zeros(count), *coin_flips(count, TRIALS, 0)])
+    # Trial 0 swaps nothing, and so gives the real difference.
+    swaps = np.vstack([np.zeros(count), *coin_flips(count, TRIALS, seed=0)])
     # Both metrics' points stand in one sample, and each trial counts half of them.
     taken = np.vstack([np.hstack([1 - swaps, swaps]), np.hstack([swaps, 1 - swaps])])
-    blocks = np.array_split(taken, max(len(taken) // 64, len(taken) * len(stacked) >> 23, 1))
+    block_count = max(len(taken) // BLOCK_DRAWS, len(taken) * len(stacked) // BLOCK_CELLS, 1)
+    blocks = np.array_split(taken, block_count)
     results = resampled_coefficients(stacked, np.tile(human, 2), np.concatenate([owners, owners + count]), blocks)
-    gaps = np.subtract(*results[:, COEFFICIENTS.index(statistic)].reshape(2, -1))
+    of_first, of_second = results[:, COEFFICIENTS.index(statistic)].reshape(2, -1)
+    gaps = of_first - of_second
+    by_permutation = float((np.abs(gaps) >= abs(gaps[0]) - STATISTIC_ROUNDING).mean())
     by_williams = williams(first, second, human) if statistic == "pearson" else math.nan
-    return Difference(float(gaps[0]), float((np.abs(gaps) >= abs(gaps[0]) - 1e-12).mean()), by_williams, count)
+    return Difference(float(gaps[0]), by_permutation, by_williams, count)
 
 
 def williams(first: Floats, second: Floats, human: Floats) -> float:
-    """That two dependent correlations are equal (Williams 1959; for metrics, Graham and Baldwin 2014)."""
-    matrix, n = np.asarray(np.corrcoef([human, first, second])), len(human)
+    """The p-value that two dependent correlations are equal (Williams 1959; for metrics, Graham and Baldwin 2014)."""
+    matrix = np.asarray(np.corrcoef([human, first, second]))
+    n = len(human)
     if n <= 3:
         return math.nan
-    (a, b), between = matrix[0, 1:], matrix[1, 2]
-    spread = 2 * max(np.linalg.det(matrix), 0) * (n - 1) / (n - 3) + (a + b) ** 2 / 4 * (1 - between) ** 3
-    difference = np.round((a - b) * math.sqrt((n - 1) * max(1 + between, 0)), 12)
+    r_first = matrix[0, 1]
+    r_second = matrix[0, 2]
+    r_between = matrix[1, 2]
+    spread = (
+        2 * max(np.linalg.det(matrix), 0) * (n - 1) / (n - 3) + (r_first + r_second) ** 2 / 4 * (1 - r_between) ** 3
+    )
+    difference = np.round((r_first - r_second) * math.sqrt((n - 1) * max(1 + r_between, 0)), 12)
     return float(t_test(difference, np.sqrt(spread), np.array(n - 3.0)))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from metrics.arrays import Floats, Ints
-from metrics.stats.bootstrap import RESAMPLES
+from metrics.stats.bootstrap import RESAMPLES, affordable_item_draws, draw_systems, paired_item_draws
 from metrics.stats.compared_pairs import Meetings, Pairs, credits, tie_threshold
 from metrics.stats.correlation import FEWEST_PAIRS
 from metrics.stats.floats import present, ratio
@@ -13,6 +13,7 @@ from metrics.stats.unit_means import UnitMean
 NEED_SCORES = ("pearson", "spearman")
 NO_SCORES = "a preference gives no score to a single output"
 _ALL_TIED = "people called every pair a tie"
+# The draws of the items times the meetings.
 _MOST_DRAW_CELLS = 2e6
 
 
@@ -25,6 +26,7 @@ def count_points(level: str, pairs: Pairs, statistic: str = "accuracy") -> int:
 
 
 def why_too_few(level: str, pairs: Pairs) -> str | None:
+    """The reason why the level has no statistics, or None if it has."""
     if level == "item":
         return None if len(pairs.item) else "no compared pair has both scores"
     if count_points(level, pairs) < FEWEST_PAIRS:
@@ -53,12 +55,12 @@ def mean_over_outputs(level: str, statistic: str, pairs: Pairs, units: Ints) -> 
 def resampled_meetings(pairs: Pairs, units: Ints) -> Meetings:
     """Where many systems met, a few draws of the items serve all the draws of the systems."""
     meetings = min(len(pairs.item), count_points("system", pairs) ** 2 / 2)
-    return Meetings.of(pairs, units, int(np.clip(_MOST_DRAW_CELLS / meetings, 10, 200)))
+    return Meetings.of(pairs, units, affordable_item_draws(_MOST_DRAW_CELLS / meetings))
 
 
 def item_draws(meetings: Meetings) -> Ints:
     """For each draw of the systems, the draw of the items that goes with it."""
-    return 1 + np.arange(RESAMPLES) % (len(meetings.games) - 1)
+    return paired_item_draws(len(meetings.games))
 
 
 def mean_over_meetings(statistic: str, meetings: Meetings, systems: int) -> UnitMean | str:
@@ -73,19 +75,19 @@ def mean_over_meetings(statistic: str, meetings: Meetings, systems: int) -> Unit
         # Drawing the items adds noise to tallies that have their own, which lowers agreement. That shift is undone.
         resampled = earned[1:][present(earned[1:])]
         shift = mean.value - resampled.mean() if len(resampled) else 0.0
-        mean.draws = _draw_systems(meetings, earned) + shift
+        mean.draws = _resampled_mean(meetings, earned) + shift
     return mean
 
 
-def _draw_systems(meetings: Meetings, earned: Floats) -> Floats:
+def _resampled_mean(meetings: Meetings, earned: Floats) -> Floats:
     """A meeting counts as often as its two systems' copies can be paired."""
     rows, ends = np.unique([meetings.first, meetings.second], return_inverse=True)
     first, second = ends.reshape(2, -1)
-    times = np.random.default_rng(1).multinomial(len(rows), np.full(len(rows), 1 / len(rows)), RESAMPLES)
+    copies = draw_systems(len(rows))
     turns = item_draws(meetings)
     draws = np.empty(RESAMPLES)
     for turn in np.unique(turns):
-        own = times[turns == turn]
+        own = copies[turns == turn]
         weights = own[:, first] * own[:, second]
         draws[turns == turn] = ratio(weights @ np.nan_to_num(earned[turn]), weights @ present(earned[turn]))
     return draws

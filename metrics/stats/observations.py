@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from metrics.arrays import Flags, Floats, Ints
-from metrics.stats.floats import ratio
+from metrics.stats.floats import ratio, renumbered
 from metrics.stats.grouping import Groups, cross_table
 from metrics.stats.ordering import group_hashes
 
@@ -28,17 +28,20 @@ class Observations(NamedTuple):
         return cls(system, item, np.zeros(len(item), int), np.ones(len(item)), scores[system, item], rater_count=0)
 
     def where(self, kept: Flags) -> "Observations":
+        """Only those rows."""
         return Observations(
             self.system[kept], self.item[kept], self.rater[kept], self.weight[kept], self.score[kept], self.rater_count
         )
 
     def of_systems(self, chosen: Flags) -> "Observations":
-        """With those systems numbered anew."""
+        """Only those systems' rows, with the systems numbered anew."""
         kept = self.where(chosen[self.system])
         return kept._replace(system=(np.cumsum(chosen) - 1)[kept.system])
 
 
 class RaterShares(NamedTuple):
+    """How far each system's plain mean depends on single raters."""
+
     # [system, rater]: each rater's share in a system's plain mean.
     shares: Floats
     # For each system, the variance that raters' effects of variance 1 give that mean, beyond what its units show.
@@ -46,7 +49,10 @@ class RaterShares(NamedTuple):
 
 
 def rater_shares(observations: Observations, unit: Ints, system_count: int = 0) -> RaterShares:
-    """`unit` is each observation's. Raters who change from unit to unit are partly in the units' variance already."""
+    """Each rater's share in each system's mean. `unit` is each observation's item or document.
+
+    Raters who change from unit to unit are partly in the units' variance already.
+    """
     system, _, rater, weight, _, rater_count = observations
     system_count = max(system_count, int(system.max(initial=-1)) + 1)
     if not rater_count:
@@ -64,6 +70,7 @@ def rater_shares(observations: Observations, unit: Ints, system_count: int = 0) 
     seen = within_units - 2 * by_system(shares[system, rater] * unit_share) + whole * by_system(unit_share)
     unit_counts = np.bincount(system[own_units.first], minlength=system_count)
     seen *= np.nan_to_num(ratio(unit_counts, unit_counts - 1))
+    # Rounding is no variation.
     return RaterShares(shares, np.where(whole - seen > 1e-12, whole - seen, 0))
 
 
@@ -76,11 +83,11 @@ def recurring_raters(observations: Observations) -> Flags:
 
 
 def busiest_raters(observations: Observations, candidates: Flags, count: int) -> Ints:
-    """At most so many of the candidates."""
+    """The candidates with the most ratings, at most `count` of them, in the order of their numbers."""
     if not candidates.any():
         return np.zeros(0, int)
     counts = np.bincount(observations.rater)
     # Among the equally busy, their ratings choose, and not their names.
-    hashes = group_hashes(observations.rater, np.unique(observations.score.round(9), return_inverse=True)[1])
+    hashes = group_hashes(observations.rater, renumbered(observations.score.round(9)))
     order = np.lexsort((hashes, -counts))
     return np.sort(order[candidates[order]][:count])

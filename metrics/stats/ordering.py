@@ -1,6 +1,6 @@
 """Orders that rest on the data alone.
 
-A seeded draw picks by place. So that the same data give the same figures however they arrived and whatever they are
+A seeded draw picks by position. So that the same data give the same figures however they arrived and whatever they are
 called, things are put in one of these orders before they are drawn. Those that tie have the same data, and can swap.
 """
 
@@ -23,6 +23,7 @@ def _mixed(bits: Hashes) -> Hashes:
 
 
 def row_hashes(*columns: Ints | Hashes) -> Hashes:
+    """A hash of each row across the columns, which is the same on every machine."""
     hashes = np.zeros(len(columns[0]), np.uint64)
     for column in columns:
         hashes = _mixed(hashes + column.astype(np.uint64))
@@ -37,14 +38,19 @@ def group_hashes(groups: Ints, *columns: Ints | Hashes) -> Hashes:
 
 
 def places_in(order: Ints) -> Ints:
-    """Where each index stands in an order."""
-    places = np.empty(len(order), int)
-    places[order] = np.arange(len(order))
-    return places
+    """Where each index stands in an order.
+
+    Example:
+        >>> places_in(np.array([2, 0, 1])).tolist()
+        [1, 2, 0]
+    """
+    positions = np.empty(len(order), int)
+    positions[order] = np.arange(len(order))
+    return positions
 
 
 def rater_places(raters: Ints, systems: Ints, opponents: Ints, answers: Hashes) -> Ints:
-    """Each rater's place, from one row for each answer. Raters and systems are numbered from 0.
+    """Each rater's position, from one row for each answer. Raters and systems are numbered from 0.
 
     A system is known by the answers that it got, and a rater by those that they gave, each in turn (colour refinement).
     """

@@ -13,22 +13,25 @@ import numpy as np
 from metrics.arrays import Floats, Ints
 from metrics.stats.floats import ratio
 from metrics.stats.grouping import Groups
-from metrics.stats.variance import Source, doubt_of, freedom_of
+from metrics.stats.variance import Source, df_of, doubt_of
 
 # A rater with so many ratings counts about a quarter as much as one with very many.
 _FEW_RATINGS = 3
 # An estimate of no variance at all would also claim that this is certain.
 _LEAST_SHARE = 0.01
+# A design that is less sensitive than this cannot show strictness at all.
+_LEAST_SENSITIVITY = 1e-6
 
 
 class Component(NamedTuple):
     """A variance component."""
 
     variance: float
-    freedom: float
+    degrees_of_freedom: float
 
     def source(self, influence: Floats) -> Source:
-        return Source(influence, np.full(len(influence), self.freedom))
+        """This component as a source of chance with that influence on the systems."""
+        return Source(influence, np.full(len(influence), self.degrees_of_freedom))
 
 
 @dataclass
@@ -41,7 +44,7 @@ class RaterEvidence:
     totals: Floats
     # The residuals' weighted sum of squares, and its degrees of freedom.
     squares: float
-    freedom: int
+    degrees_of_freedom: int
     typical_weight: float
 
     @cached_property
@@ -54,14 +57,20 @@ class RaterEvidence:
         scaled = self._scales[:, None] * self.information
         return scaled @ scaled.T, scaled * self._scales
 
+    @property
+    def _expected_squares(self) -> tuple[float, float]:
+        """The sum of the scaled totals' squares in the same two cases."""
+        from_strictness, from_noise = self._covariances
+        return np.trace(from_strictness), np.trace(from_noise)
+
     @cached_property
     def _sensitivity(self) -> float:
         """How fast the scaled totals' squares grow with strictness, beyond the noise that the residuals suggest."""
-        if self.freedom < 1:
+        if self.degrees_of_freedom < 1:
             return 0
-        from_strictness, from_noise = map(np.trace, self._covariances)
-        sensitivity = float(from_strictness - from_noise * np.trace(self.information) / self.freedom)
-        return sensitivity if sensitivity > 1e-6 else 0
+        from_strictness, from_noise = self._expected_squares
+        sensitivity = float(from_strictness - from_noise * np.trace(self.information) / self.degrees_of_freedom)
+        return sensitivity if sensitivity > _LEAST_SENSITIVITY else 0
 
     def _error(self, variance: float, noise: float) -> float:
         from_strictness, from_noise = self._covariances
@@ -73,23 +82,24 @@ class RaterEvidence:
         return 1 / self._error(1, self.typical_weight) if self._sensitivity else 0
 
     def noise_beside(self, variance: float) -> float:
-        return max(float(self.squares - variance * np.trace(self.information)), 0) / max(self.freedom, 1)
+        """The variance of the noise, if strictness has that variance."""
+        return max(float(self.squares - variance * np.trace(self.information)), 0) / max(self.degrees_of_freedom, 1)
 
     def estimate(self) -> Component:
         """The totals' mean square, less what noise alone would give it."""
-        from_strictness, from_noise = map(np.trace, self._covariances)
+        from_strictness, from_noise = self._expected_squares
         mean_square = float(((self._scales * self.totals) ** 2).sum()) / self._sensitivity
         # Rounding is no variation.
         if mean_square < 1e-20:
             return Component(0, np.inf)
-        expected_of_noise = from_noise * self.squares / self.freedom / self._sensitivity
+        expected_of_noise = from_noise * self.squares / self.degrees_of_freedom / self._sensitivity
         variance = max(mean_square - expected_of_noise, _LEAST_SHARE * mean_square)
 
         noise = self.noise_beside(variance)
         expected = (variance * from_strictness + noise * from_noise) / self._sensitivity
-        freedom = 2 * (expected / self._error(variance, noise)) ** 2
+        degrees_of_freedom = 2 * (expected / self._error(variance, noise)) ** 2
         # The whole mean square is in doubt, and not only what is left of it.
-        return Component(variance, float(freedom_of(doubt_of(freedom) * mean_square / variance)))
+        return Component(variance, float(df_of(doubt_of(degrees_of_freedom) * mean_square / variance)))
 
 
 def strictness_variance(evidence: Sequence[RaterEvidence]) -> Component | None:
@@ -116,7 +126,9 @@ def taste_in_ratings(
     A rater who uses more of the scale than others stretches every difference, but makes none between equal systems. So
     each rater's slope on the systems' `quality` is left out, as in Mandel's (1961) model.
     """
-    cells, systems, raters = Groups(system, rater), Groups(system), Groups(rater)
+    cells = Groups(system, rater)
+    systems = Groups(system)
+    raters = Groups(rater)
     lead = quality[system] - raters.totals(weight * quality[system]) / raters.totals(weight)
     spread = raters.totals(weight * lead**2)
     # Between two systems, a slope and a taste are the same thing.
@@ -137,17 +149,17 @@ def taste_in_ratings(
     by_rater = 1 - cells.totals(weight) * (1 / raters.totals(weight) + slope**2)
     by_system = 1 / cells.totals(weight) - 1 / systems.totals(weight)
     expected = across_units(cells, unit, weight) * (by_rater * by_system)[cells.first]
-    freedom = len(cells) - len(systems) - len(raters) - max(has_slope[raters.first].sum() - 1, 0) + 1
-    taste = pooled_taste(interaction, expected, freedom, float(weight @ residual**2))
+    degrees_of_freedom = len(cells) - len(systems) - len(raters) - max(has_slope[raters.first].sum() - 1, 0) + 1
+    taste = pooled_taste(interaction, expected, degrees_of_freedom, float(weight @ residual**2))
     # An estimate from a few cells can be wild, but a part of the residuals' variance is no larger than the whole.
-    whole = float(weight @ residual**2 / weight.sum()) * len(cells) / max(freedom, 1)
+    whole = float(weight @ residual**2 / weight.sum()) * len(cells) / max(degrees_of_freedom, 1)
     return taste._replace(variance=min(taste.variance, whole))
 
 
-def pooled_taste(observed: float, expected: Floats, freedom: int, squares: float) -> Component:
+def pooled_taste(observed: float, expected: Floats, degrees_of_freedom: int, squares: float) -> Component:
     """`expected` has each cell's part of `observed`, for a variance of 1. `squares` tells what is mere rounding."""
-    if freedom < 1 or expected.sum() < 1e-9 or observed <= 1e-9 * squares + 1e-20:
+    if degrees_of_freedom < 1 or expected.sum() < 1e-9 or observed <= 1e-9 * squares + 1e-20:
         return Component(0, np.inf)
     # Where a few raters did most of the work, their cells count for most.
     evenness = expected.sum() ** 2 / (expected**2).sum() / len(expected)
-    return Component(float(observed / expected.sum()), max(freedom * float(evenness), 1))
+    return Component(float(observed / expected.sum()), max(degrees_of_freedom * float(evenness), 1))

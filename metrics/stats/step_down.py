@@ -55,7 +55,18 @@ class Corrected(NamedTuple):
 
 
 def corrected_p_values(p_values: Floats, dependence: Dependence | None, ranked: Flags) -> Corrected:
-    """From two-sided p-values, which are NaN where a pair was not tested."""
+    """Correct p-values for the number of pairs that were tested.
+
+    Args:
+        p_values: [system, system], two-sided, and NaN where a pair was not tested.
+        dependence: How the systems' figures vary together. Without it, the correction is Holm's.
+        ranked: The systems that count in `over_own`.
+
+    Example:
+        >>> p_values = np.array([[np.nan, 0.01, 0.02], [0.01, np.nan, 0.5], [0.02, 0.5, np.nan]])
+        >>> corrected_p_values(p_values, None, ranked=np.ones(3, bool)).over_all[0].tolist()
+        [nan, 0.03, 0.04]
+    """
     over_all, over_own = np.full((2, *p_values.shape), np.nan)
     tested = present(p_values)
     np.fill_diagonal(tested, False)
@@ -91,7 +102,8 @@ def _draws(p_values: Floats, dependence: Dependence | None) -> tuple[_Singles, F
     # The data say which system gets which random numbers, and not the order of upload.
     keys = [merge_rounding(key, 1e-9) for key in (np.diag(covariance), np.nansum(p_values[rows], axis=1))]
     normal[np.lexsort(keys)] = np.random.default_rng(0).standard_normal(normal.shape)
-    draws, scales = np.zeros((len(p_values), count), np.float32), np.zeros(p_values.shape)
+    draws = np.zeros((len(p_values), count), np.float32)
+    scales = np.zeros(p_values.shape)
     draws[rows] = matrix_root(covariance) @ normal
     scales[np.ix_(rows, rows)] = 1 / np.sqrt(variances_of_differences(covariance) + np.eye(len(rows)))
     return draws, scales * described
@@ -104,8 +116,10 @@ def _step_down(p_values: Floats, first: Ints, second: Ints, draws: _Singles, sca
     order = np.argsort(p_values[first, second])
     first, second = first[order], second[order]
     raw = p_values[first, second]
+    # Holm's.
     steps = raw * np.arange(len(raw), 0, -1)
-    if count := draws.shape[1]:
+    count = draws.shape[1]
+    if count:
         own_scales = scales[first, second].astype(np.float32)
         reached = _draws_reaching(draws, first, second, own_scales, -ndtri(raw / 2).astype(np.float32))
         undescribed = np.cumsum((own_scales == 0)[::-1])[::-1]
@@ -123,7 +137,8 @@ def _draws_reaching(draws: _Singles, first: Ints, second: Ints, scales: _Singles
     reached = np.zeros(len(first), np.int64)
     for pair in range(len(first) - 1, -1, -1):
         one, other = draws[first[pair]], draws[second[pair]]
-        scale, score = scales[pair], scores[pair]
+        scale = scales[pair]
+        score = scores[pair]
         count = 0
         for draw in range(len(largest)):
             largest[draw] = max(largest[draw], abs(one[draw] - other[draw]) * scale)

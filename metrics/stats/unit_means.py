@@ -9,10 +9,12 @@ import numpy as np
 from metrics.arrays import Floats, Ints
 from metrics.stats.bootstrap import interval
 from metrics.stats.floats import ratio
-from metrics.stats.jackknife import degrees_of_freedom, t_quantile
+from metrics.stats.jackknife import jackknife_df, t_quantile
 from metrics.stats.resampling_tests import coin_flips
 
 TRIALS = 1000
+# Statistics from -1 to 1 that differ by less are equal but for rounding.
+STATISTIC_ROUNDING = 1e-12
 
 
 @dataclass
@@ -28,12 +30,16 @@ class UnitMean:
 
     @classmethod
     def of(cls, scores: Floats, units: Ints, count: int, *, of_pairs: bool = False) -> "UnitMean":
-        """In a mean over pairs, each point counts from both ends (Hoeffding 1948)."""
-        influence = (scores - scores.mean()) * (2 if of_pairs else 1) / len(scores)
+        """The mean of the scores. `units` has each score's unit, of `count` in all.
+
+        In a mean over pairs, each point counts from both ends (Hoeffding 1948).
+        """
+        ends = 2 if of_pairs else 1
+        influence = (scores - scores.mean()) * ends / len(scores)
         return cls(
-            float(scores.mean()),
-            np.bincount(units, minlength=count) / len(scores),
-            np.bincount(units, influence, count).astype(float),
+            value=float(scores.mean()),
+            shares=np.bincount(units, minlength=count) / len(scores),
+            influence=np.bincount(units, influence, count).astype(float),
         )
 
     def bounds(self, lowest: float) -> tuple[float, float]:
@@ -45,8 +51,8 @@ class UnitMean:
         influence = ratio(self.influence, (1 - self.shares).round(12))
         used = int((self.shares > 0).sum())
         error = math.sqrt((influence**2).sum() * (used - 1) / used)
-        margin = float(t_quantile(degrees_of_freedom(self.shares))) * error
-        if not margin > 1e-12:
+        margin = float(t_quantile(jackknife_df(self.shares))) * error
+        if not margin > STATISTIC_ROUNDING:
             return math.nan, math.nan
         return max(self.value - margin, lowest), min(self.value + margin, 1.0)
 
@@ -65,6 +71,6 @@ def swap_units(first: UnitMean, second: UnitMean) -> Difference:
     """A permutation test that swaps what each unit contributes to the two means."""
     gaps = first.influence + first.value * first.shares - second.influence - second.value * second.shares
     gaps = gaps[first.shares + second.shares > 0]
-    trials = np.concatenate([(1 - 2 * swaps) @ gaps for swaps in coin_flips(len(gaps), TRIALS, 0)])
-    reached = int((np.abs(trials) >= abs(gaps.sum()) - 1e-12).sum())
+    trials = np.concatenate([(1 - 2 * swaps) @ gaps for swaps in coin_flips(len(gaps), TRIALS, seed=0)])
+    reached = int((np.abs(trials) >= abs(gaps.sum()) - STATISTIC_ROUNDING).sum())
     return Difference(first.value - second.value, (1 + reached) / (1 + TRIALS), units=len(gaps))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from metrics.arrays import Flags, Floats, Ints
-from metrics.stats.floats import ratio
+from metrics.stats.floats import ROUNDING, ratio
 from metrics.stats.jackknife import Jackknife, t_quantile
 
 
@@ -22,14 +22,17 @@ class Source(NamedTuple):
 
     @classmethod
     def absent(cls, systems: int, terms: int = 0) -> "Source":
+        """A source that adds no variance."""
         return cls(np.zeros((systems, terms)), np.full(systems, np.inf))
 
     @property
     def variances(self) -> Floats:
+        """What it adds to each system's variance."""
         return np.asarray((self.influence**2).sum(axis=1))
 
     @property
     def covariance(self) -> Floats:
+        """What it adds to the [system, system] covariance."""
         return np.asarray(self.influence @ self.influence.T)
 
 
@@ -48,27 +51,33 @@ class Figures:
 
     @classmethod
     def without_raters(cls, jackknife: Jackknife) -> "Figures":
+        """Figures whose only source of chance is the items or documents."""
         absent = Source.absent(len(jackknife.values))
-        return cls(jackknife.values, jackknife.items, Source(jackknife.pulls, jackknife.freedom), absent, absent)
+        return cls(
+            jackknife.values, jackknife.items, Source(jackknife.influence, jackknife.degrees_of_freedom), absent, absent
+        )
 
     @property
     def sources(self) -> list[Source]:
+        """The three sources of chance, in the order that `pooled_df` takes."""
         return [self.units, self.strictness, self.taste]
 
     @cached_property
     def covariance(self) -> Floats:
+        """[system, system], from all the sources."""
         return np.asarray(np.sum([source.covariance for source in self.sources], axis=0))
 
     @property
-    def freedom(self) -> Floats:
+    def degrees_of_freedom(self) -> Floats:
+        """The degrees of freedom of each system's whole variance."""
         variances = [source.variances for source in self.sources]
-        return pooled_freedom(variances, [source.freedom for source in self.sources])
+        return pooled_df(variances, [source.freedom for source in self.sources])
 
     def errors_of_differences(self) -> tuple[Floats, Floats]:
         """[system, system]: the standard error of each difference, and its degrees of freedom."""
         variances = [variances_of_differences(source.covariance) for source in self.sources]
-        freedoms = [np.minimum.outer(source.freedom, source.freedom) for source in self.sources]
-        return np.sqrt(np.sum(variances, axis=0)), pooled_freedom(variances, freedoms)
+        dfs = [np.minimum.outer(source.freedom, source.freedom) for source in self.sources]
+        return np.sqrt(np.sum(variances, axis=0)), pooled_df(variances, dfs)
 
     def among(self, chosen: Flags) -> "Figures":
         """From figures of the chosen systems alone, to a row for every system."""
@@ -86,10 +95,11 @@ class Figures:
 
 
 def variances_of_differences(covariance: Floats) -> Floats:
+    """[system, system]: the variance of each difference of two figures."""
     apart = np.add.outer(np.diag(covariance), np.diag(covariance))
     variances = apart - 2 * covariance
     # Rounding is no variation.
-    return np.where(variances <= 1e-13 * apart, 0, variances)
+    return np.where(variances <= ROUNDING * apart, 0, variances)
 
 
 def matrix_root(covariance: Floats) -> Floats:
@@ -100,7 +110,7 @@ def matrix_root(covariance: Floats) -> Floats:
     return np.asarray(directions * np.sqrt(variances) @ directions.T)
 
 
-def pooled_freedom(variances: Sequence[Floats], freedoms: Sequence[Floats]) -> Floats:
+def pooled_df(variances: Sequence[Floats], dfs: Sequence[Floats]) -> Floats:
     """The degrees of freedom of a sum of variances: those of the units, of strictness and of taste.
 
     Satterthwaite (1946) weighs each part's doubt by the square of its share. That is too bold for the strictness of
@@ -110,29 +120,35 @@ def pooled_freedom(variances: Sequence[Floats], freedoms: Sequence[Floats]) -> F
     of_units, of_strictness, of_taste = (np.nan_to_num(ratio(part, total)) for part in variances)
     weights = [of_units**2, of_strictness, of_taste**2]
     doubts = [
-        np.where(weight > 0, weight * doubt_of(freedom), 0) for weight, freedom in zip(weights, freedoms, strict=True)
+        np.where(weight > 0, weight * doubt_of(degrees_of_freedom), 0)
+        for weight, degrees_of_freedom in zip(weights, dfs, strict=True)
     ]
-    pooled = freedom_of(np.sum(doubts, axis=0))
+    pooled = df_of(np.sum(doubts, axis=0))
     # A few units can agree by luck. The other parts then prevail, but must not lend them their certainty.
-    return np.where(total > variances[0], np.fmin(pooled, freedoms[0]), freedoms[0])
+    return np.where(total > variances[0], np.fmin(pooled, dfs[0]), dfs[0])
 
 
-def doubt_of(freedom: Floats | float) -> Floats:
+def doubt_of(degrees_of_freedom: Floats | float) -> Floats:
     """How much larger a variance must be taken for a 95% interval, as a share, since it is only estimated."""
-    freedoms, doubts = _doubt_table()
-    return np.asarray(np.exp(np.interp(np.log(np.maximum(freedom, freedoms[0])), np.log(freedoms), np.log(doubts))))
+    dfs, doubts = _doubt_table()
+    return _interpolate_logs(degrees_of_freedom, dfs, doubts)
 
 
-def freedom_of(doubt: Floats | float) -> Floats:
+def df_of(doubt: Floats | float) -> Floats:
     """The inverse of `doubt_of`."""
-    freedoms, doubts = (column[::-1] for column in _doubt_table())
-    return np.asarray(np.exp(np.interp(np.log(np.maximum(doubt, doubts[0])), np.log(doubts), np.log(freedoms))))
+    dfs, doubts = _doubt_table()
+    return _interpolate_logs(doubt, doubts[::-1], dfs[::-1])
+
+
+def _interpolate_logs(x: Floats | float, known_x: Floats, known_y: Floats) -> Floats:
+    log_x = np.log(np.maximum(x, known_x[0]))
+    return np.asarray(np.exp(np.interp(log_x, np.log(known_x), np.log(known_y))))
 
 
 @cache
 def _doubt_table() -> tuple[Floats, Floats]:
-    freedoms = np.geomspace(0.2, 1e7, 1000)
-    return freedoms, (t_quantile(freedoms) / t_quantile(np.inf)) ** 2 - 1
+    dfs = np.geomspace(0.2, 1e7, 1000)
+    return dfs, (t_quantile(dfs) / t_quantile(np.inf)) ** 2 - 1
 
 
 def macro_average(slices: Sequence[Figures], units: Sequence[Ints]) -> Figures:
@@ -157,11 +173,11 @@ def _mean_of_units(sources: Sequence[Source], units: Sequence[Ints]) -> Source:
         shared[:, own] += source.influence[:, : len(own)]
         further.append(source.influence[:, len(own) :])
     variances = np.array([source.variances for source in sources])
-    freedoms = np.array([source.freedom for source in sources])
-    welch = ratio(variances.sum(axis=0) ** 2, ratio(variances**2, freedoms).sum(axis=0))
-    freedom = np.where(variances.sum(axis=0) > 0, welch, freedoms.sum(axis=0))
+    dfs = np.array([source.freedom for source in sources])
+    welch = ratio(variances.sum(axis=0) ** 2, ratio(variances**2, dfs).sum(axis=0))
+    degrees_of_freedom = np.where(variances.sum(axis=0) > 0, welch, dfs.sum(axis=0))
     distinct_units = len(np.unique(np.concatenate(units)))
-    return Source(np.hstack([shared, *further]) / len(sources), np.minimum(freedom, distinct_units - 1))
+    return Source(np.hstack([shared, *further]) / len(sources), np.minimum(degrees_of_freedom, distinct_units - 1))
 
 
 def _mean_of_raters(sources: Sequence[Source]) -> Source:
@@ -171,4 +187,4 @@ def _mean_of_raters(sources: Sequence[Source]) -> Source:
     # More slices do not make more raters, so their degrees of freedom are averaged and not added.
     variances = np.array([source.variances for source in sources])
     doubts = variances * doubt_of(np.array([source.freedom for source in sources]))
-    return Source(influence, freedom_of(ratio(doubts.sum(axis=0), variances.sum(axis=0))))
+    return Source(influence, df_of(ratio(doubts.sum(axis=0), variances.sum(axis=0))))

@@ -11,7 +11,7 @@ import numpy as np
 from metrics.arrays import Floats, Ints
 from metrics.jit import kernel
 from metrics.stats.floats import present, ratio
-from metrics.stats.rank_ranges import Place, places
+from metrics.stats.rank_ranges import Place, ranges_from_wins
 from metrics.stats.ranking import ranks
 from metrics.stats.significance import LEVEL
 
@@ -38,6 +38,11 @@ def wilcoxon_ranking(scores: Floats, domains: Ints | None = None, *, higher_is_b
     Systems are ordered by their macro-average over domains. Each pair gets a signed-rank test in each domain, on the
     items that both have, and Stouffer's method joins the p-values. The better average wins where that is below 0.05.
     A cluster ends where every system above beats every system below.
+
+    Example:
+        >>> ranking = wilcoxon_ranking(np.array([[70.0, 75, 80, 72, 90, 85], [60, 73, 71, 69, 70, 84]]))
+        >>> ranking.ranks, round(float(ranking.p_values[0, 1]), 3)
+        ([1, 2], 0.031)
     """
     labels = np.zeros(scores.shape[1], int) if domains is None else domains
     by_domain = [scores[:, labels == label] for label in np.unique(labels)] or [scores]
@@ -53,13 +58,19 @@ def wilcoxon_ranking(scores: Floats, domains: Ints | None = None, *, higher_is_b
 
     positions = np.array(order, float)
     beats = (p_values < LEVEL) & np.less.outer(positions, positions)
-    return WilcoxonRanking(values, order, p_values, places(order, beats, beats.T, beats))
+    return WilcoxonRanking(
+        values, order, p_values, ranges_from_wins(order, wins=beats, losses=beats.T, sure_wins=beats)
+    )
 
 
 def signed_rank_tests(scores: Floats) -> Floats:
     """[system, system] two-sided p-values of Wilcoxon's (1945) signed-rank test, on [system, item] scores.
 
     Items on which the two scores are equal, or one is NaN, are dropped. NaN where that leaves none.
+
+    Example:
+        >>> float(signed_rank_tests(np.array([[2.0, 4, 6], [1, 2, 3]]))[0, 1])
+        0.25
     """
     from scipy.special import ndtr
 

@@ -21,7 +21,7 @@ _MIXTURE_OUTPUTS = 8
 # The systems' standard deviation, in those of the scores: the values tried, and the median of its half-Cauchy prior.
 _SPREADS = np.geomspace(0.01, 10, 60)
 _TYPICAL_SPREAD = 0.3
-_FEWEST_FREEDOM = 2
+_FEWEST_DF = 2
 # Systems with the same ratings must tie, whatever their rounding errors.
 _DECIMALS = 9
 
@@ -37,7 +37,19 @@ class Estimates(NamedTuple):
 
 
 def adjusted_estimates(rated: Rated, system_count: int) -> Estimates:
-    """Means that allow for items, raters and the race's own choices, with intervals and tests that hold at any time."""
+    """Means that allow for items, raters and the race's own choices, with intervals and tests that hold at any time.
+
+    Args:
+        rated: Every rating of the race.
+        system_count: How many systems there are, rated or not.
+
+    Example:
+        >>> system, item = np.divmod(np.arange(60), 30)
+        >>> scores = np.random.default_rng(0).normal(3 + system, 0.3)
+        >>> rated = Rated(system, item, rater=np.zeros(60, int), shared=np.zeros(60, bool), score=scores)
+        >>> adjusted_estimates(rated, system_count=3).values.round().tolist()
+        [3.0, 4.0, nan]
+    """
     values = np.full(system_count, np.nan)
     bounds = np.full((2, system_count), np.nan)
     p_values = np.full((system_count, system_count), np.nan)
@@ -47,7 +59,7 @@ def adjusted_estimates(rated: Rated, system_count: int) -> Estimates:
     fit = fit_ratings(rated)
     means = _posterior_means(fit).round(_DECIMALS)
     values[fit.systems] = fit.centre + fit.scale * means
-    if fit.scale and fit.residual_freedom >= _FEWEST_FREEDOM:
+    if fit.scale and fit.residual_df >= _FEWEST_DF:
         bounds[:, fit.systems] = fit.centre + fit.scale * _bounds(fit, means)
         p_values[np.ix_(fit.systems, fit.systems)] = _p_values(fit, means)
     return Estimates(values, bounds, p_values)
@@ -75,9 +87,9 @@ def _posterior_means(fit: MixedFit) -> Floats:
     return np.asarray(axes @ np.average(shrunk, axis=0, weights=posterior))
 
 
-def _noise_freedom(fit: MixedFit) -> Floats:
+def _noise_df(fit: MixedFit) -> Floats:
     """The degrees of freedom of each system's noise."""
-    return np.asarray(np.minimum(fit.output_counts - 1 + NOISE_PRIOR_OUTPUTS, fit.residual_freedom))
+    return np.asarray(np.minimum(fit.output_counts - 1 + NOISE_PRIOR_OUTPUTS, fit.residual_df))
 
 
 def _bounds(fit: MixedFit, posterior_means: Floats) -> Floats:
@@ -87,10 +99,10 @@ def _bounds(fit: MixedFit, posterior_means: Floats) -> Floats:
     variances = np.diag(fit.covariance)
     from_panel = np.minimum(fit.panel_variance, variances)
     # Satterthwaite's approximation: a few raters say little about how much raters differ.
-    freedom = variances**2 / (from_panel**2 / fit.panel_freedom + (variances - from_panel) ** 2 / _noise_freedom(fit))
+    degrees_of_freedom = variances**2 / (from_panel**2 / fit.panel_df + (variances - from_panel) ** 2 / _noise_df(fit))
     growth = 1 + fit.output_counts / _MIXTURE_OUTPUTS
     boundary = np.sqrt(np.log(growth / LEVEL**2) * growth / (growth - 1))
-    margins = np.sqrt(variances) * t_quantile(freedom, ndtr(boundary))
+    margins = np.sqrt(variances) * t_quantile(degrees_of_freedom, ndtr(boundary))
     lows = np.minimum(fit.means - margins, posterior_means)
     highs = np.maximum(fit.means + margins, posterior_means)
     return np.stack([lows, highs])
@@ -99,8 +111,8 @@ def _bounds(fit: MixedFit, posterior_means: Floats) -> Floats:
 def _p_values(fit: MixedFit, posterior_means: Floats) -> Floats:
     differences = np.subtract.outer(fit.means, fit.means)
     errors = np.sqrt(variances_of_differences(fit.covariance))
-    freedom = _noise_freedom(fit)
-    fixed_sample = t_test(differences, errors, np.minimum.outer(freedom, freedom))
+    degrees_of_freedom = _noise_df(fit)
+    fixed_sample = t_test(differences, errors, np.minimum.outer(degrees_of_freedom, degrees_of_freedom))
     p_values = _valid_at_any_time(fixed_sample, np.minimum.outer(fit.output_counts, fit.output_counts))
     # A test must not call a system better that the estimates put lower.
     p_values[differences * np.subtract.outer(posterior_means, posterior_means) <= 0] = 1

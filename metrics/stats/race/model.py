@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from metrics.arrays import Flags, Floats, Ints
-from metrics.stats.floats import group_means
+from metrics.stats.floats import group_means, renumbered
 from metrics.stats.ordering import row_hashes
 
 # A system's noise is drawn towards that of all systems, as if by so many outputs (Smyth 2004).
@@ -43,10 +43,10 @@ class MixedFit(NamedTuple):
     means: Floats
     covariance: Floats
     output_counts: Ints
-    residual_freedom: float
+    residual_df: float
     # The variance that the draw of raters gives to the mean of all scores, and its degrees of freedom.
     panel_variance: float
-    panel_freedom: float
+    panel_df: float
 
 
 def _originality(rated: Rated) -> Floats:
@@ -54,8 +54,8 @@ def _originality(rated: Rated) -> Floats:
 
     Which of them is marked as the copy is an accident of their order, so all ratings that look alike get one share.
     """
-    looks = row_hashes(rated.item, rated.rater, np.unique(rated.score, return_inverse=True)[1])
-    group_of = np.unique(looks, return_inverse=True)[1]
+    looks = row_hashes(rated.item, rated.rater, renumbered(rated.score))
+    group_of = renumbered(looks)
     # The original is missing if its system was withdrawn.
     originals = np.maximum(np.bincount(group_of, ~rated.shared), 1)
     return np.asarray((originals / np.bincount(group_of))[group_of])
@@ -99,9 +99,9 @@ class _Solution(NamedTuple):
     item_effects: Floats
     residuals: Floats
     # The effective numbers of parameters that the items and the raters take up.
-    item_freedom: float
-    rater_freedom: float
-    residual_freedom: float
+    item_df: float
+    rater_df: float
+    residual_df: float
 
 
 def fit_ratings(rated: Rated) -> MixedFit:
@@ -126,9 +126,9 @@ def fit_ratings(rated: Rated) -> MixedFit:
         means=solution.effects[:system_count],
         covariance=solution.covariance[:system_count, :system_count],
         output_counts=np.bincount(outputs.system),
-        residual_freedom=solution.residual_freedom,
+        residual_df=solution.residual_df,
         panel_variance=float(variances.raters * workloads @ workloads),
-        panel_freedom=solution.rater_freedom + 1,
+        panel_df=solution.rater_df + 1,
     )
 
 
@@ -153,21 +153,21 @@ def _solve(outputs: _Outputs, scores: Floats, variances: _Variances) -> _Solutio
     residuals = scores - outputs.design @ effects - item_effects[outputs.item]
 
     item_uncertainty = item_variances.sum() + ((covariance @ absorbed) * absorbed).sum()
-    item_freedom = float(outputs.item_count - item_uncertainty / variances.items)
-    rater_freedom = float(rater_count - np.diag(covariance) @ penalties)
-    residual_freedom = max(outputs.originality.sum() - system_count - item_freedom - rater_freedom, 0)
-    return _Solution(effects, covariance, item_effects, residuals, item_freedom, rater_freedom, residual_freedom)
+    item_df = float(outputs.item_count - item_uncertainty / variances.items)
+    rater_df = float(rater_count - np.diag(covariance) @ penalties)
+    residual_df = max(outputs.originality.sum() - system_count - item_df - rater_df, 0)
+    return _Solution(effects, covariance, item_effects, residuals, item_df, rater_df, residual_df)
 
 
 def _updated_variances(outputs: _Outputs, solution: _Solution) -> _Variances:
     # Copies agree by construction, which must not pass for a lack of noise.
     squares = np.bincount(outputs.system, outputs.originality * solution.residuals**2)
     originals = np.bincount(outputs.system, outputs.originality)
-    own_freedom = solution.residual_freedom * originals / originals.sum()
-    pooled_noise = (squares.sum() + _NOISE_PRIOR) / (solution.residual_freedom + 1)
+    own_df = solution.residual_df * originals / originals.sum()
+    pooled_noise = (squares.sum() + _NOISE_PRIOR) / (solution.residual_df + 1)
     rater_effects = solution.effects[len(outputs.systems) :]
     return _Variances(
-        noise=(squares + NOISE_PRIOR_OUTPUTS * pooled_noise) / (own_freedom + NOISE_PRIOR_OUTPUTS),
-        items=float((solution.item_effects @ solution.item_effects + _ITEM_PRIOR) / (solution.item_freedom + 1)),
-        raters=float((rater_effects @ rater_effects + _RATER_PRIOR) / (solution.rater_freedom + 1)),
+        noise=(squares + NOISE_PRIOR_OUTPUTS * pooled_noise) / (own_df + NOISE_PRIOR_OUTPUTS),
+        items=float((solution.item_effects @ solution.item_effects + _ITEM_PRIOR) / (solution.item_df + 1)),
+        raters=float((rater_effects @ rater_effects + _RATER_PRIOR) / (solution.rater_df + 1)),
     )

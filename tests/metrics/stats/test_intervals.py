@@ -148,7 +148,7 @@ def test_each_withheld_interval_has_its_reason():
     sample = of_means([[1, np.nan, np.nan], [1, 2, np.nan], [np.nan] * 3, [1, 2, 4]], np.array([0, 0, 1]))
     found = score_bounds(sample, (1, 5), values=np.array([1, 1.5, 3, 7 / 3]))
     assert np.isnan(found).tolist() == [[True, True, True, False]] * 2
-    assert list(map(why_no_interval, sample.whole.items[:3], sample.whole.freedom)) == [
+    assert list(map(why_no_interval, sample.whole.items[:3], sample.whole.degrees_of_freedom)) == [
         "it rests on one item",
         "it rests on one document",
         "it was given for the whole system",

@@ -6,7 +6,7 @@ from scipy import stats
 
 from metrics.stats.analysis import analyse_scores
 from metrics.stats.jackknife import Sample
-from metrics.stats.rank_ranges import places
+from metrics.stats.rank_ranges import ranges_from_wins
 from metrics.stats.step_down import Dependence, corrected_p_values
 from tests.designs import UNBOUNDED, ranking_of, rates_among_equals
 
@@ -85,4 +85,10 @@ def test_a_leader_who_beats_each_rival_in_its_own_test_is_first_alone():
 def test_ties_share_their_ranks_and_a_cluster_ends_only_where_all_above_beat_all_below():
     beats = np.zeros((5, 5), bool)
     beats[0, 2:4] = beats[1, 3] = beats[2, 3] = True
-    assert places([1, 2, 3, 4, None], beats, beats.T, beats) == [(1, 2, 1), (1, 3, 1), (2, 3, 1), (4, 4, 2), None]
+    assert ranges_from_wins([1, 2, 3, 4, None], beats, beats.T, beats) == [
+        (1, 2, 1),
+        (1, 3, 1),
+        (2, 3, 1),
+        (4, 4, 2),
+        None,
+    ]
