@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
 
-import openai
+from requests import RequestException, Response
 
 from metrics.disk_cache import DiskCache, cache_key
 from metrics.errors import InputError
@@ -19,6 +19,7 @@ from metrics.judge.completions import Completion, Fault, Usage, is_filtered, rea
 from metrics.judge.prompts import Prompt
 from metrics.judge.reasoning import without_reasoning
 from metrics.judge.replies import ALTERNATIVES, Reply
+from metrics.judge.transport import ChatTransport, has_timed_out
 from metrics.model_policy import Endpoint
 
 _REPLIES = DiskCache("judge-replies")
@@ -42,12 +43,8 @@ class EndpointClient:
     def __init__(self, name: str, endpoint: Endpoint, model: str, most_tokens: int) -> None:
         if endpoint.key_variable and not os.environ.get(endpoint.key_variable):
             raise InputError(f"The key of the endpoint {name!r} is not set where the work runs.")
-        # Always given, or the client would send OPENAI_API_KEY to whichever server this is.
         self._key = os.environ[endpoint.key_variable] if endpoint.key_variable else "no-key"
-        # The client waits as Retry-After says, and else backs off.
-        self._client = openai.OpenAI(
-            base_url=endpoint.url, api_key=self._key, timeout=endpoint.timeout, max_retries=endpoint.retries
-        )
+        self._transport = ChatTransport(endpoint, self._key)
         self._name = name
         self._endpoint = endpoint
         self._model = model
@@ -95,7 +92,7 @@ class EndpointClient:
         )
 
     def _request(self, prompt: str, wanted: dict[str, Any]) -> dict[str, Any]:
-        """The arguments of the client's call. They are also the cache's key."""
+        """What is sent, in the shape that stored replies have as their key."""
         ours = wanted | {"max_tokens": self._most_tokens}
         parameters = {key: value for key, value in ours.items() if key not in self._endpoint.omit}
         messages = [{"role": "user", "content": prompt}]
@@ -109,12 +106,19 @@ class EndpointClient:
         booked = Usage(len(prompt.encode()) + _TEMPLATE_TOKENS, max(self._most_tokens, *limits))
         spending.book(self._name, self._endpoint, booked.prompt, booked.completion, capped=True)
         try:
-            body = self._client.chat.completions.with_raw_response.create(**request).text
-        except openai.APIError as error:
+            response = self._transport.post(
+                {"model": request["model"], "messages": request["messages"], **request["extra_body"]}
+            )
+        except RequestException as error:
             # A request that timed out may still be charged for.
-            if not isinstance(error, openai.APITimeoutError):
-                spending.book(self._name, self._endpoint, -booked.prompt, -booked.completion, capped=False)
-            return self._rejection(error)
+            if has_timed_out(error):
+                raise self._failure("timed out.") from None
+            self._refund(booked)
+            raise self._failure("could not be reached.") from None
+        if not response.ok:
+            self._refund(booked)
+            return self._rejection(response)
+        body = response.text
         used = read_usage(body) or booked
         spending.book(
             self._name, self._endpoint, used.prompt - booked.prompt, used.completion - booked.completion, capped=False
@@ -124,20 +128,23 @@ class EndpointClient:
         completion = read_completion(body, prompt)
         return replace(completion, detail=self._sentence(completion.detail)) if completion.fault else completion
 
-    def _rejection(self, error: openai.APIError) -> Completion:
+    def _refund(self, booked: Usage) -> None:
+        spending.book(self._name, self._endpoint, -booked.prompt, -booked.completion, capped=False)
+
+    def _rejection(self, response: Response) -> Completion:
         """The fault of one prompt. One that would meet any prompt is raised."""
-        if not isinstance(error, openai.APIStatusError):
-            cause = "timed out." if isinstance(error, openai.APITimeoutError) else "could not be reached."
-        elif is_filtered(error.body):
+        if is_filtered(_error_object(response)):
             return Completion(fault=Fault.REFUSED, detail=self._sentence("filtered the prompt."))
-        elif error.status_code in _KEY_REFUSED:
+        if response.status_code in _KEY_REFUSED:
             # Servers quote parts of a key that they refuse.
-            cause = "refused its key."
-        else:
-            cause = f"answered {error.status_code}: {error.response.text}"
-            if error.status_code in _ABOUT_THE_PROMPT:
-                return Completion(fault=Fault.ERROR, detail=self._sentence(cause))
-        raise InputError(f"{self._sentence(cause)} {_KEPT}")
+            raise self._failure("refused its key.")
+        cause = f"answered {response.status_code}: {response.text}"
+        if response.status_code in _ABOUT_THE_PROMPT:
+            return Completion(fault=Fault.ERROR, detail=self._sentence(cause))
+        raise self._failure(cause)
+
+    def _failure(self, cause: str) -> InputError:
+        return InputError(f"{self._sentence(cause)} {_KEPT}")
 
     def _sentence(self, cause: str) -> str:
         """Short, on one line and without the key, since a cause may quote the server."""
@@ -168,6 +175,15 @@ class EndpointJudge(EndpointClient):
         if completion.fault == Fault.ERROR:
             raise InputError(f"{completion.detail} {_KEPT}")
         return completion
+
+
+def _error_object(response: Response) -> object:
+    """Most servers put it under "error", and some send it bare."""
+    try:
+        body = response.json()
+    except ValueError:
+        return None
+    return body.get("error", body) if isinstance(body, dict) else None
 
 
 def _is_whole_verdict(completion: Completion) -> bool:
