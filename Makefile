@@ -2,6 +2,8 @@ PYTHON ?= python3
 HOST ?= 127.0.0.1
 PORT ?= 8000
 BIN := .venv/bin
+# PyPI's torch brings 4.5 GB of CUDA libraries on Linux. Set this to nothing to get those on a machine with no GPU.
+TORCH_INDEX ?= $(if $(shell command -v nvidia-smi),,https://download.pytorch.org/whl/cpu)
 
 .PHONY: setup run test test-postgres lint speed
 
@@ -28,6 +30,10 @@ speed: .venv/installed-dev
 
 .venv/installed: requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv
+ifneq ($(TORCH_INDEX),)
+	$(BIN)/pip install --quiet --no-deps --retries 1 --index-url $(TORCH_INDEX) $$(grep '^torch==' requirements.txt) \
+		|| echo "torch's CPU build could not be had, so the larger one from PyPI is installed."
+endif
 	$(BIN)/pip install --quiet -r requirements.txt
 	@echo "Compiling the metrics. This happens once, and takes about a minute."
 	@$(BIN)/python -m compileall -q annotation evalhub generators metrics

@@ -5,4 +5,5 @@ from pathlib import Path
 import pytest
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
-needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="the shared data folder is absent")
+NO_DATA = "the shared data folder is absent"
+needs_data = pytest.mark.skipif(not DATA.is_dir(), reason=NO_DATA)

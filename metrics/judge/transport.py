@@ -20,7 +20,7 @@ from metrics.model_policy import Endpoint
 # A timeout, a conflict and a rate limit. Any error of the server's own is also worth another try.
 _PASSING_STATUSES = (408, 409, 429)
 _LONGEST_RETRY_AFTER = 60
-_BACK_OFF = wait_exponential_jitter(initial=0.5, max=8, jitter=0.25)
+_BACK_OFF = wait_exponential_jitter(multiplier=0.5, max=8, jitter=0.25)
 
 
 class ChatTransport:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from metrics.errors import InputError
+from metrics.extras import require_extra
 from metrics.model_policy import load_policy
 
 _MODEL_FILES = (".json", ".txt", ".model", ".safetensors", ".bin")
@@ -92,6 +93,7 @@ def resolve(name: str, precision: str = "float32", revision: str | None = None) 
 
     A hub model stays at `revision` if one is given. A folder is taken as it is now.
     """
+    require_extra("models", "Running a model")
     from huggingface_hub import hf_hub_download
 
     listed_folder = load_policy().folders.get(name)

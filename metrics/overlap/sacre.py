@@ -12,6 +12,7 @@ from sacrebleu.tokenizers.tokenizer_zh import TokenizerZh
 
 from metrics.arrays import Floats
 from metrics.base import Metric, OptionsT
+from metrics.extras import require_extra
 from metrics.language import UNSPACED
 from metrics.overlap.tokens import JOINS, SEPARATES, STANDS_ALONE, Alphabet, Words, split
 
@@ -75,11 +76,12 @@ class SacreMetric(Metric[OptionsT]):
 
 def tokenizer_for(name: TokenizerName, language: str) -> str:
     """The tokenizer that an option means, where `auto` follows the language."""
-    if name != "auto":
-        return name
-    if language in _TOKENIZER_OF_LANGUAGE:
-        return _TOKENIZER_OF_LANGUAGE[language]
-    return "char" if language in UNSPACED else "13a"
+    chosen: str = name
+    if name == "auto":
+        chosen = _TOKENIZER_OF_LANGUAGE.get(language, "char" if language in UNSPACED else "13a")
+    if chosen.endswith("-mecab"):
+        require_extra("languages", "Splitting Japanese or Korean into words")
+    return chosen
 
 
 def tokenised(texts: Sequence[str], name: str, *, lowercase: bool) -> Words:

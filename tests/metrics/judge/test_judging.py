@@ -8,6 +8,8 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from metrics import InputError, score
 from metrics.judge.prompts import rating_prompt
+from metrics.judge.transport import ChatTransport
+from metrics.model_policy import load_policy
 from metrics.rubrics import RUBRICS
 from tests.metrics.judge.llama_server import llama_server
 from tests.metrics.texts import A, B, X
@@ -204,3 +206,18 @@ def test_a_criterion_brings_its_own_context(endpoint):
     assert f"<text_after>\n{B}" in prompt and X not in prompt and ours["s"]["judge"].count == 1
     with pytest.raises(InputError, match=r"Set judge\.right"):
         judged(criterion="overall_coherence")
+
+
+def test_a_key_is_not_replaced_by_an_entry_in_netrc(endpoint, tmp_path, monkeypatch):
+    (tmp_path / "netrc").write_text("machine 127.0.0.1 login someone password private")
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    ChatTransport(load_policy().endpoints["lab"], KEY).post({"messages": [{"content": "Hello."}]})
+    assert endpoint.requests[0]["key"] == f"Bearer {KEY}"
+
+
+@pytest.mark.parametrize(("status", "tries"), [(429, 3), (503, 3), (400, 1), (404, 1)])
+def test_only_a_failure_that_can_pass_is_tried_again(endpoint, status, tries):
+    endpoint.configure("retries = 2")
+    endpoint.answer = lambda prompt: (status, {"Retry-After": "0.01"}, {})
+    response = ChatTransport(load_policy().endpoints["lab"], KEY).post({"messages": [{"content": "Hello."}]})
+    assert (response.status_code, len(endpoint.requests)) == (status, tries)
