@@ -16,8 +16,8 @@ from metrics.neural.checkpoints import Checkpoint
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from generators.decoding.runtime.drafts import Draft
-    from generators.decoding.runtime.writer import Writer
+    from generators.runtime.drafts import Draft
+    from generators.runtime.writer import Writer
 
 EXAMPLE = Problem("It rains.", "It is grey.", "It is wet.", ("rain",))
 # A worker's piece should be many times what a generator writes at once.

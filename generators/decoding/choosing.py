@@ -15,7 +15,7 @@ from generators.tasks import Problem
 from metrics.errors import InputError
 
 if TYPE_CHECKING:
-    from generators.decoding.runtime.context import Context
+    from generators.runtime.context import Context
 
 _DRAWN_AT_ONCE = 32
 
@@ -39,8 +39,8 @@ OptionsT = TypeVar("OptionsT", bound=ChoosingOptions)
 
 class Choosing(LocalGenerator[OptionsT]):
     def drawn(self, context: "Context", seed: int, trace: Trace) -> list[str]:
-        from generators.decoding.runtime.context import Walk, sampler
-        from generators.decoding.runtime.drafts import Noise
+        from generators.runtime.context import Walk, sampler
+        from generators.runtime.drafts import Noise
 
         options, texts = self.options, list[str]()
         choose = sampler(Noise(seed), **options.sampling)

@@ -14,8 +14,8 @@ from metrics.neural.checkpoints import Checkpoint
 from metrics.neural.trained import config_of, kind_of, training_of
 
 if TYPE_CHECKING:
-    from generators.decoding.runtime.context import Context
-    from generators.decoding.runtime.writer import Writer
+    from generators.runtime.context import Context
+    from generators.runtime.writer import Writer
 
 _WRITERS = ("model", "paraphrase_model", "reverse_model", "partner_model")
 _REWRITERS = ("paraphraser", "inverse-paraphraser")
@@ -38,7 +38,7 @@ LocalOptionsT = TypeVar("LocalOptionsT", bound=LocalOptions)
 
 
 def writer_of(checkpoint: Checkpoint, chat: bool = False) -> "Writer":
-    from generators.decoding.runtime.writer import Writer
+    from generators.runtime.writer import Writer
     from metrics.neural.runtime.loading import warm
 
     return warm(Writer, checkpoint, chat and not kind_of(checkpoint))
@@ -97,7 +97,7 @@ class LocalGenerator(Generator[LocalOptionsT]):
     def prompt(self, problem: Problem) -> list[int]:
         parts = problem.parts
         if paraphraser := self.checkpoints.get("paraphrase_model"):
-            from generators.decoding.runtime.context import Context, Walk, likeliest
+            from generators.runtime.context import Context, Walk, likeliest
 
             writer, longest = self.writers["paraphrase_model"], self.options.max_tokens
             context = Context(writer, writer.filled(training_of(paraphraser)["prompt"], **parts), longest)
@@ -106,7 +106,7 @@ class LocalGenerator(Generator[LocalOptionsT]):
         return self.writer.filled(training_of(self.checkpoint).get("prompt", self.options.prompt), **parts)
 
     def context(self, problem: Problem, room: int = 0) -> "Context":
-        from generators.decoding.runtime.context import Context
+        from generators.runtime.context import Context
 
         return Context(self.writer, self.prompt(problem), max(room, self.options.max_tokens) + 1)
 

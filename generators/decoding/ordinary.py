@@ -12,7 +12,7 @@ from generators.tasks import Problem
 from metrics.errors import InputError
 
 if TYPE_CHECKING:
-    from generators.decoding.runtime.batches import Batch
+    from generators.runtime.batches import Batch
 
 # The tokens of a batch bound its memory.
 _MOST_ROWS, _MOST_TOKENS = 32, 4096
@@ -53,7 +53,7 @@ class Ordinary(LocalGenerator[OptionsT], BatchGenerator[OptionsT]):
 
     def rows_for(self, prompt: int) -> int:
         """How many prompts of up to so many tokens are written together."""
-        from generators.decoding.runtime.batches import takes_batches
+        from generators.runtime.batches import takes_batches
 
         length = prompt + self.options.max_tokens
         if length > self.writer.steady_length or not takes_batches(self.writer):
@@ -61,14 +61,14 @@ class Ordinary(LocalGenerator[OptionsT], BatchGenerator[OptionsT]):
         return max(min(_MOST_TOKENS // length, _MOST_ROWS), 1)
 
     def write(self, batch: "Batch", seeds: Sequence[int]) -> list[list[int]]:
-        from generators.decoding.runtime.picking import Sampling
+        from generators.runtime.picking import Sampling
 
         return batch.draw(None if (sampling := self.sampling()) is None else Sampling(**sampling), seeds)
 
     def decode_all(
         self, problems: Sequence[Problem], seeds: Sequence[int], on_step: Callable[[], None]
     ) -> Iterator[tuple[int, str, float]]:
-        from generators.decoding.runtime.batches import Batch
+        from generators.runtime.batches import Batch
 
         options, prompts, seconds = self.options, list[list[int]](), list[float]()
         for at, problem in enumerate(problems):

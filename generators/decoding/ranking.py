@@ -11,7 +11,7 @@ from generators.texts import is_degenerate, repeats
 from metrics.arrays import Floats
 
 if TYPE_CHECKING:
-    from generators.decoding.runtime.context import Context
+    from generators.runtime.context import Context
 
 # In nats per token. A model finds a word much likelier the second time.
 _REPEAT_COST = 0.5

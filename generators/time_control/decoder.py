@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from generators.decoding.runtime.drafts import ids_tensor, padded
+from generators.runtime.drafts import ids_tensor, padded
 from generators.time_control.attention import refuse_other_attention, widest_window
 from generators.time_control.collection import Collection
 from generators.time_control.lines import Line, Lines, Projection, stretches

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 import torch
 from torch import Tensor, nn
 
-from generators.decoding.runtime.writer import Spelling
+from generators.runtime.writer import Spelling
 from metrics.errors import InputError
 
 # Without its line break.

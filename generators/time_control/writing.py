@@ -12,9 +12,9 @@ from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn import functional
 
-from generators.decoding.runtime.context import LAST
-from generators.decoding.runtime.drafts import ids_tensor
-from generators.decoding.runtime.writer import Writer
+from generators.runtime.context import LAST
+from generators.runtime.drafts import ids_tensor
+from generators.runtime.writer import Writer
 from generators.time_control.attention import ATTENTION, Cache, extending, refuse_other_attention, widest_window
 from generators.time_control.lines import PROJECTION_FILE, Line, Lines, Projection, stretches
 from metrics.arrays import Floats

@@ -10,8 +10,8 @@ from tokenizers import Tokenizer
 from tokenizers.processors import TemplateProcessing
 from transformers import AutoConfig, AutoModelForSequenceClassification, PreTrainedTokenizerFast
 
-from generators.decoding.runtime.guides import transplanted
-from generators.decoding.runtime.writer import Spelling, surroundings
+from generators.runtime.guides import transplanted
+from generators.runtime.writer import Spelling, surroundings
 from generators.training.fitting import Fitting, Progress, Quality, mixed_precision, silent
 from generators.training.folders import claim, save
 from generators.training.options import ClassifierOptions

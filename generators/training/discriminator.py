@@ -10,9 +10,9 @@ from safetensors.torch import save_file
 from torch import Tensor
 from torch.nn import functional
 
-from generators.decoding.runtime.discriminator import WEIGHTS, Discriminator
-from generators.decoding.runtime.drafts import ids_tensor, padded
-from generators.decoding.runtime.writer import Writer
+from generators.runtime.discriminator import WEIGHTS, Discriminator
+from generators.runtime.drafts import ids_tensor, padded
+from generators.runtime.writer import Writer
 from generators.training.classifier import classes_of, label_quality
 from generators.training.fitting import Fitting, Progress, Quality, silent
 from generators.training.folders import claim, described, writing

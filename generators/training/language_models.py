@@ -9,8 +9,8 @@ from torch import Tensor
 from torch.nn import functional
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM
 
-from generators.decoding.runtime.drafts import padded
-from generators.decoding.runtime.writer import Spelling
+from generators.runtime.drafts import padded
+from generators.runtime.writer import Spelling
 from generators.training.fitting import Fitting, Progress, Quality, mixed_precision, silent
 from generators.training.folders import claim, save
 from generators.training.options import ReverseOptions, TrainingOptions

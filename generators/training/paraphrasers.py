@@ -7,9 +7,9 @@ from typing import Any
 
 import torch
 
-from generators.decoding.runtime.drafts import padded
-from generators.decoding.runtime.writer import Writer
 from generators.helpers import require_helper, train_command
+from generators.runtime.drafts import padded
+from generators.runtime.writer import Writer
 from generators.texts import word_runs
 from generators.training.fitting import Progress, silent
 from generators.training.folders import claim, save

@@ -9,8 +9,8 @@ from transformers import TemperatureLogitsWarper, TopKLogitsWarper, TopPLogitsWa
 
 from generators import generate
 from generators.decoding import ordinary
-from generators.decoding.runtime import picking
-from generators.decoding.runtime.picking import Sampling, pick
+from generators.runtime import picking
+from generators.runtime.picking import Sampling, pick
 from metrics import InputError
 from tests.tiny_models import TEXTS, tiny_language_model, tiny_translator
 

@@ -9,11 +9,11 @@ import torch
 from transformers import GenerationConfig
 
 from generators import Item, generate
-from generators.decoding.runtime.context import Walk
-from generators.decoding.runtime.drafts import Support
-from generators.decoding.runtime.rereader import Rereader
 from generators.recipe import Recipe, seed_for
 from generators.registry import _known, generator_class, generator_names
+from generators.runtime.context import Walk
+from generators.runtime.drafts import Support
+from generators.runtime.prefix_cache import PrefixCache
 from generators.tasks import TASKS, Problem, task_for
 from generators.texts import is_degenerate, trimmed
 from generators.time_control.options import KINDS
@@ -154,7 +154,7 @@ def test_rereading_changed_sequences_equals_reading_them_afresh():
     generator = ready("cold", causal(model=tiny_language_model("llama"))).generator
     context, rng = generator.context(Problem("we met")), torch.Generator().manual_seed(0)
     support = Support(len(context.first), torch.arange(20, 23))
-    read, tokens = Rereader(context, support), torch.full((4, 6), 20)
+    read, tokens = PrefixCache(context, support), torch.full((4, 6), 20)
     for _ in range(15):
         tokens = tokens.where(torch.rand(4, 6, generator=rng) > 0.15, torch.randint(20, 23, (4, 6), generator=rng))
         torch.testing.assert_close(read(tokens), context.predictions(tokens)[:, :-1, 20:23], atol=1e-4, rtol=0)
@@ -182,7 +182,7 @@ def test_cold_brings_in_keywords_that_its_start_lacks():
 
 
 def test_fudge_equals_rereading_each_prefix_and_steers_to_its_label():
-    from generators.decoding.runtime.discriminator import load_discriminator
+    from generators.runtime.discriminator import load_discriminator
 
     settings = causal(
         task="formality", discriminator_model=tiny_helper("discriminator"), strength=8, candidates=30, stop="end"

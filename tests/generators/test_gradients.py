@@ -3,8 +3,8 @@
 import pytest
 import torch
 
-from generators.decoding.loops.relaxed import partner_cost, relax
-from generators.decoding.runtime.drafts import Draft, Noise, Support, one_hot
+from generators.decoding.relaxed.algorithm import partner_cost, relax
+from generators.runtime.drafts import Draft, Noise, Support, one_hot
 from generators.tasks import Problem
 from tests.generators.plain.product import ready
 from tests.tiny_models import tiny_classifier, tiny_helper, tiny_language_model, tiny_model, tiny_translator

@@ -2,7 +2,7 @@ import pytest
 
 from generators import generate
 from generators.decoding.local import writer_of
-from generators.decoding.runtime.context import Context
+from generators.runtime.context import Context
 from generators.training.options import ParaphraserOptions
 from generators.training.paraphrasers import differ_enough
 from metrics import score

@@ -9,12 +9,14 @@ import torch
 from scipy.stats import chisquare
 
 from generators.base import Constraint, ConstraintOptions, Trace
-from generators.decoding.loops import mix_and_match, mucoco, relaxed
-from generators.decoding.mix_and_match import MixAndMatchOptions
-from generators.decoding.mucoco import MucocoOptions
-from generators.decoding.relaxed import RelaxedOptions
-from generators.decoding.runtime.drafts import Draft, Noise, Support, one_hot
-from generators.decoding.runtime.masked import MaskedModel
+from generators.decoding.mix_and_match import algorithm as mix_and_match
+from generators.decoding.mix_and_match.options import MixAndMatchOptions
+from generators.decoding.mucoco import algorithm as mucoco
+from generators.decoding.mucoco.options import MucocoOptions
+from generators.decoding.relaxed import algorithm as relaxed
+from generators.decoding.relaxed.options import RelaxedOptions
+from generators.runtime.drafts import Draft, Noise, Support, one_hot
+from generators.runtime.masked import MaskedModel
 from metrics.neural.checkpoints import resolve
 from tests.generators.plain.common import load
 from tests.tiny_models import tiny_model

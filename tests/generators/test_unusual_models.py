@@ -11,10 +11,10 @@ from transformers import AutoModelForSequenceClassification
 
 from evalhub.training.files import train
 from generators import generate
-from generators.decoding.runtime.context import Context
-from generators.decoding.runtime.drafts import Draft, Noise, Support
-from generators.decoding.runtime.rereader import Rereader
-from generators.decoding.runtime.writer import Writer
+from generators.runtime.context import Context
+from generators.runtime.drafts import Draft, Noise, Support
+from generators.runtime.prefix_cache import PrefixCache
+from generators.runtime.writer import Writer
 from generators.tasks import Problem
 from generators.time_control.attention import ATTENTION, Cache, extending
 from generators.time_control.decoder import DocumentLearner
@@ -53,7 +53,7 @@ def test_going_on_from_a_prompt_equals_reading_the_whole_text(name):
     context = Context(Writer(resolve(folder), False), IDS[0, :8].tolist(), 13)
     expected = plain_logits(folder, IDS)[7:]
     torch.testing.assert_close(context.predictions(IDS[:, 8:])[0], expected, atol=1e-4, rtol=0)
-    reread = Rereader(context, Support(len(context.first)))(IDS[:, 8:])
+    reread = PrefixCache(context, Support(len(context.first)))(IDS[:, 8:])
     torch.testing.assert_close(reread[0], expected[:-1], atol=1e-4, rtol=0)
 
 

@@ -13,7 +13,7 @@ from metrics.neural.trained import config_of, kind_of
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from generators.decoding.runtime.writer import Writer
+    from generators.runtime.writer import Writer
 
 
 class ClassifierOptions(ConstraintOptions):
@@ -73,7 +73,7 @@ class Classifier(Constraint[ClassifierOptions]):
         return -self._logits(texts)[:, self._label].numpy() if self.options.raw_logit else self.losses(problem, texts)
 
     def soft(self, problem: Problem, writer: "Writer") -> SoftLoss:
-        from generators.decoding.runtime.guides import guide_for
+        from generators.runtime.guides import guide_for
 
         guide = guide_for(writer, self.checkpoints["model"], classifies=True)
         return lambda draft: self._label_losses(guide.read(draft.sequences(guide.table))[0].logits.float())

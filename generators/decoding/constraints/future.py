@@ -17,9 +17,9 @@ from metrics.neural.trained import config_of
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from generators.decoding.runtime.context import Context
-    from generators.decoding.runtime.drafts import Draft
-    from generators.decoding.runtime.writer import Writer
+    from generators.runtime.context import Context
+    from generators.runtime.drafts import Draft
+    from generators.runtime.writer import Writer
 
 _ROOM = 64
 
@@ -54,7 +54,7 @@ class Future(Constraint[FutureOptions]):
         self._setting = lru_cache(1)(self._read)
 
     def _read(self, problem: Problem) -> tuple["Context", list[int], float]:
-        from generators.decoding.runtime.context import Context
+        from generators.runtime.context import Context
 
         writer = self._writer()
         left, right = [writer.start, *writer.ids(problem.left)], writer.ids(f" {problem.right}")

@@ -15,8 +15,8 @@ from metrics.neural.similarity import sentence_similarity
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from generators.decoding.runtime.drafts import Draft
-    from generators.decoding.runtime.writer import Writer
+    from generators.runtime.drafts import Draft
+    from generators.runtime.writer import Writer
 
 
 class UsimOptions(ConstraintOptions):
@@ -47,7 +47,7 @@ class Usim(Constraint[UsimOptions]):
     def soft(self, problem: Problem, writer: "Writer") -> SoftLoss:
         from torch import cat, cosine_similarity, stack
 
-        from generators.decoding.runtime.guides import guide_for
+        from generators.runtime.guides import guide_for
         from metrics.neural.runtime.loading import warm
         from metrics.neural.runtime.sentences import SentenceEncoder
 
@@ -79,7 +79,7 @@ class Wmd(Usim):
         from ot import emd
         from torch.nn.functional import normalize
 
-        from generators.decoding.runtime.guides import guide_for
+        from generators.runtime.guides import guide_for
 
         table = guide_for(writer, self.checkpoints["model"], classifies=False).table
         source = normalize(table.rows[self.tokens(problem, writer)].float())

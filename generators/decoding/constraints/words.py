@@ -16,8 +16,8 @@ from metrics.arrays import Floats
 from metrics.errors import InputError
 
 if TYPE_CHECKING:
-    from generators.decoding.runtime.matching import Phrase
-    from generators.decoding.runtime.writer import Writer
+    from generators.runtime.matching import Phrase
+    from generators.runtime.writer import Writer
 
 
 class KeywordsOptions(ConstraintOptions):
@@ -64,7 +64,7 @@ class WordConstraint(Constraint[ConstraintOptionsT]):
         return [token for phrase in self.phrases(problem, writer) for slot in phrase for token in slot]
 
     def soft(self, problem: Problem, writer: "Writer") -> SoftLoss:
-        from generators.decoding.runtime.matching import soft_match
+        from generators.runtime.matching import soft_match
 
         phrases = self.phrases(problem, writer)
         return lambda draft: soft_match(draft, phrases)
@@ -131,7 +131,7 @@ class Overlap(Constraint[OverlapOptions]):
         return [token for word in words for token in writer.word(word)]
 
     def soft(self, problem: Problem, writer: "Writer") -> SoftLoss:
-        from generators.decoding.runtime.matching import aligned_match, soft_match
+        from generators.runtime.matching import aligned_match, soft_match
 
         ids = writer.continuation(problem.source)
         if self.options.aligned:

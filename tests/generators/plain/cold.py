@@ -4,7 +4,7 @@ import re
 
 import torch
 
-from generators.decoding.runtime.drafts import Noise
+from generators.runtime.drafts import Noise
 from tests.generators.plain.common import ids, load, rows_of
 
 

@@ -2,7 +2,7 @@
 
 import torch
 
-from generators.decoding.runtime.drafts import Noise
+from generators.runtime.drafts import Noise
 from tests.generators.plain.common import ids, load
 
 

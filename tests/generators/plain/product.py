@@ -1,10 +1,10 @@
 """The product's own parts, run just as far as the transcriptions go."""
 
 from generators.base import Trace
-from generators.decoding.loops import cold as cold_loop
-from generators.decoding.loops import mucoco as mucoco_loop
-from generators.decoding.runtime.drafts import Noise
+from generators.decoding.cold import algorithm as cold_loop
+from generators.decoding.mucoco import algorithm as mucoco_loop
 from generators.recipe import Recipe
+from generators.runtime.drafts import Noise
 
 
 def ready(generator, settings):

@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from generators.base import Trace
-from generators.decoding.mix_and_match import MixAndMatch, MixAndMatchOptions
-from generators.decoding.runtime.drafts import Noise
-from generators.decoding.runtime.masked import MaskedModel
+from generators.base import Generator, Trace
+from generators.decoding.mix_and_match.options import MixAndMatchOptions
+from generators.runtime.drafts import Noise
+from generators.runtime.masked import MaskedModel
 from generators.tasks import Problem
 from metrics.arrays import Floats, Ints
 from metrics.errors import InputError
@@ -115,7 +115,7 @@ def sample(
     return [chains[row] for row in np.argsort(fluency(chains) + other(chains), kind="stable")]
 
 
-def decode(method: MixAndMatch, problem: Problem, seed: int, trace: Trace) -> str:
+def decode(method: Generator[MixAndMatchOptions], problem: Problem, seed: int, trace: Trace) -> str:
     options, model = method.options, warm(MaskedModel, method.checkpoints["model"])
     space = " " if problem.left else ""
     source = tuple(model.ids(space + problem.source)) if problem.source else ()

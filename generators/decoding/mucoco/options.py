@@ -1,10 +1,10 @@
+"""MuCoCO's options."""
+
 from typing import Literal
 
 from pydantic import Field
 
-from generators.base import Trace
-from generators.decoding.local import LocalGenerator, LocalOptions
-from generators.tasks import Problem
+from generators.decoding.local import LocalOptions
 
 
 class MucocoOptions(LocalOptions):
@@ -41,36 +41,3 @@ class MucocoOptions(LocalOptions):
     """A candidate's negative log-likelihood per token may pass that of the starts by this much. Unset: by any."""
     fallback: Literal["nearest", "greedy"] = "nearest"
     """What is returned if no candidate is feasible."""
-
-
-_PAPER = {
-    "steps": 100,
-    "learning_rate": 50,
-    "clip": 0.05,
-    "multiplier_rate": 2.5,
-    "warm_up": 40,
-    "start": "uniform",
-    "length_spread": 0,
-    "vocabulary": 0,
-    "slack": None,
-    "fallback": "greedy",
-    "max_tokens": 50,
-    "classifier.loose": 10,
-    "usim.loose": 1,
-    "usim.threshold": 0.25,
-    "wmd.loose": 1,
-}
-
-
-class Mucoco(LocalGenerator[MucocoOptions]):
-    """Minimises the negative log-likelihood under constraints, by damped Lagrange multipliers (Kumar et al. 2021)."""
-
-    title = "MuCoCO"
-    options_type = MucocoOptions
-    differentiates = True
-    presets = {"fast": {}, "paper": {"": _PAPER}}
-
-    def decode(self, problem: Problem, seed: int, trace: Trace) -> str:
-        from generators.decoding.loops.mucoco import decode
-
-        return decode(self, problem, seed, trace)

@@ -1,31 +1,12 @@
-from typing import Any, Literal
+"""Mix and Match as a generator: its presets, and the checks that need no torch."""
 
-from pydantic import Field
+from typing import Any
 
 from generators import helpers
-from generators.base import Generator, PartOptions, Trace
+from generators.base import Generator, Trace
+from generators.decoding.mix_and_match.options import MixAndMatchOptions
 from generators.tasks import Problem
 from metrics.errors import InputError
-from metrics.neural.base import ModelName
-
-
-class MixAndMatchOptions(PartOptions):
-    model: ModelName = "distilbert/distilroberta-base"
-    """A masked language model. An uncased one writes in lower case."""
-    precision: Literal["float32", "bfloat16", "float16"] = "float32"
-    """Lower precision is faster on hardware made for it, and changes outputs."""
-    length: int = Field(12, ge=1, le=256)
-    """In tokens, where there is no source to start from. The length never changes."""
-    chains: int = Field(2, ge=1, le=256)
-    sweeps: int = Field(2, ge=1, le=1000)
-    """How often every position gets a proposal."""
-    fluency: float = Field(1, ge=0)
-    """The weight of the sum of the model's raw logits."""
-    hamming: float = Field(10, ge=0)
-    """The cost of each token that differs from the source."""
-    delayed: bool = True
-    """Test a proposal on the other terms before the costly fluency. The distribution sampled stays the same."""
-
 
 _OWN: dict[str, Any] = {"model": MixAndMatchOptions.model_fields["model"].default}
 _WEIGHTS = {"classifier": 30, "usim": 100, "wmd": 50, "keywords": 100, "topic": 60, "overlap": 50, "future": 30}
@@ -66,12 +47,12 @@ class MixAndMatch(Generator[MixAndMatchOptions]):
         super().check()
 
     def load(self, generator: Generator[Any]) -> None:
-        from generators.decoding.runtime.masked import MaskedModel
+        from generators.runtime.masked import MaskedModel
         from metrics.neural.runtime.loading import warm
 
         warm(MaskedModel, self.checkpoints["model"])
 
     def decode(self, problem: Problem, seed: int, trace: Trace) -> str:
-        from generators.decoding.loops.mix_and_match import decode
+        from generators.decoding.mix_and_match.algorithm import decode
 
         return decode(self, problem, seed, trace)

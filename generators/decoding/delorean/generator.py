@@ -1,26 +1,11 @@
-from pydantic import Field
+"""DeLorean as a generator: its presets, and the checks that need no torch."""
 
 from generators.base import Trace
-from generators.decoding.local import LocalGenerator, LocalOptions
+from generators.decoding.delorean.options import DeloreanOptions
+from generators.decoding.local import LocalGenerator
 from generators.tasks import Problem
 from metrics.errors import InputError
-from metrics.neural.base import ModelName
 from metrics.neural.trained import config_of
-
-
-class DeloreanOptions(LocalOptions):
-    length: int = Field(12, ge=1, le=256)
-    """How many positions are optimised. A rewrite takes its source's length."""
-    passes: int = Field(3, ge=1, le=1000)
-    backward_steps: str = Field("2", pattern=r"^\d{1,3}( \d{1,3}){0,9}$")
-    """In each pass. With several numbers, the candidates of a run for each are pooled."""
-    step_size: float = Field(0.003, gt=0)
-    """As a share of the norm of all the logits."""
-    mixing: float = Field(0.88, ge=0, le=1)
-    """The model's share of the logits in a forward pass."""
-    ranking_model: ModelName = "google-bert/bert-base-cased"
-    """A BERT, whose next-sentence head chooses among the passes. Empty: rank as best-of-n does."""
-
 
 _ABDUCTIVE = {"prompt": "{right}{end}{left}", "constraints": "future", "future.whole_context": False}
 _COUNTERFACTUAL = {"overlap.aligned": True, "mixing": 0.92}
@@ -50,6 +35,6 @@ class Delorean(LocalGenerator[DeloreanOptions]):
             raise InputError(f"The ranking model {ranker.name!r} is no BERT, and so has no next-sentence head.")
 
     def decode(self, problem: Problem, seed: int, trace: Trace) -> str:
-        from generators.decoding.loops.delorean import decode
+        from generators.decoding.delorean.algorithm import decode
 
         return decode(self, problem, seed, trace)

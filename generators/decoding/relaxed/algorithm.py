@@ -8,10 +8,11 @@ import torch
 from torch import Tensor
 
 from generators.base import SoftLoss, Trace
-from generators.decoding.relaxed import Relaxation, Relaxed, RelaxedOptions
-from generators.decoding.runtime.context import Context, Walk, likeliest
-from generators.decoding.runtime.drafts import Draft, Noise, Support, framed, ids_tensor, one_hot
-from generators.decoding.runtime.writer import reading
+from generators.decoding.local import LocalGenerator
+from generators.decoding.relaxed.options import Relaxation, RelaxedOptions
+from generators.runtime.context import Context, Walk, likeliest
+from generators.runtime.drafts import Draft, Noise, Support, framed, ids_tensor, one_hot
+from generators.runtime.writer import reading
 from generators.tasks import Problem
 from metrics.neural.trained import training_of
 
@@ -43,7 +44,7 @@ def optimise(
     return [*rounded, tuple(logs[0].argmax(-1).tolist())]
 
 
-def partner_cost(relaxed: Relaxed, problem: Problem, room: int) -> SoftLoss:
+def partner_cost(relaxed: LocalGenerator[RelaxedOptions], problem: Problem, room: int) -> SoftLoss:
     options, checkpoint = relaxed.options, relaxed.checkpoints["partner_model"]
     partner, template = relaxed.writers["partner_model"], training_of(checkpoint).get("prompt", options.prompt)
     if options.partner_reads == "forward":
@@ -76,7 +77,7 @@ def partner_cost(relaxed: Relaxed, problem: Problem, room: int) -> SoftLoss:
     return channel
 
 
-def decode(relaxed: Relaxed, problem: Problem, seed: int, trace: Trace) -> str:
+def decode(relaxed: LocalGenerator[RelaxedOptions], problem: Problem, seed: int, trace: Trace) -> str:
     options, writer, context, noise = relaxed.options, relaxed.writer, relaxed.context(problem), Noise(seed)
     greedy = Walk(context, 1).finish(likeliest, options.max_tokens, options.stop)[0]
     if not greedy:

@@ -7,17 +7,18 @@ from torch import Tensor
 from torch.nn import functional
 
 from generators.base import Trace
-from generators.decoding.fudge import Fudge
-from generators.decoding.runtime.context import Walk, sampler
-from generators.decoding.runtime.discriminator import load_discriminator
-from generators.decoding.runtime.drafts import Noise, ids_tensor
+from generators.decoding.fudge.options import FudgeOptions
+from generators.decoding.local import LocalGenerator
 from generators.helpers import label_index
+from generators.runtime.context import Walk, sampler
+from generators.runtime.discriminator import load_discriminator
+from generators.runtime.drafts import Noise, ids_tensor
 from generators.tasks import Problem
 from metrics.neural.runtime.loading import warm
 
 
 @torch.no_grad()
-def decode(fudge: Fudge, problem: Problem, seed: int, trace: Trace) -> str:
+def decode(fudge: LocalGenerator[FudgeOptions], problem: Problem, seed: int, trace: Trace) -> str:
     options, writer, checkpoint = fudge.options, fudge.writer, fudge.checkpoints["discriminator_model"]
     discriminator, draw = warm(load_discriminator, checkpoint), sampler(Noise(seed), top_k=options.top_k)
     label = label_index(checkpoint, options.label, "label") if options.label else None
@@ -45,7 +46,7 @@ def decode(fudge: Fudge, problem: Problem, seed: int, trace: Trace) -> str:
     return fudge.finished(Walk(fudge.context(problem), 1).finish(choose, options.max_tokens, options.stop)[0])
 
 
-def label_loss(fudge: Fudge, problem: Problem, text: str) -> float:
+def label_loss(fudge: LocalGenerator[FudgeOptions], problem: Problem, text: str) -> float:
     """-ln p(label) for the finished text."""
     writer, checkpoint = fudge.writer, fudge.checkpoints["discriminator_model"]
     tokens = [*writer.ids(f"{problem.left} {text}".strip()), writer.end]

@@ -5,14 +5,14 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from generators.decoding.runtime.context import Context, spread
-from generators.decoding.runtime.drafts import Support, ids_tensor
+from generators.runtime.context import Context, spread
+from generators.runtime.drafts import Support, ids_tensor
 from metrics.neural.runtime.architectures import shares_prefixes
 
 Prefix = tuple[int, ...]
 
 
-class Rereader:
+class PrefixCache:
     """Computes each distinct prefix once, and keeps it for as long as some sequence starts with it.
 
     The prefixes' last tokens run as one row, in which each sees only the prompt and its own past.

@@ -8,10 +8,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from generators.decoding.runtime.context import LAST
-from generators.decoding.runtime.drafts import ids_tensor, padded
-from generators.decoding.runtime.picking import Sampling, pick
-from generators.decoding.runtime.writer import Writer
+from generators.runtime.context import LAST
+from generators.runtime.drafts import ids_tensor, padded
+from generators.runtime.picking import Sampling, pick
+from generators.runtime.writer import Writer
 from generators.texts import Stop, end_of
 from metrics.errors import InputError
 

@@ -8,10 +8,11 @@ import torch
 from torch import Tensor
 
 from generators.base import Constraint, SoftLoss, Trace
-from generators.decoding.mucoco import Mucoco, MucocoOptions
+from generators.decoding.local import LocalGenerator
+from generators.decoding.mucoco.options import MucocoOptions
 from generators.decoding.ranking import losses_of, sound, violations
-from generators.decoding.runtime.context import Context, Walk, sampler
-from generators.decoding.runtime.drafts import Draft, Noise, Support, ids_tensor, one_hot, padded
+from generators.runtime.context import Context, Walk, sampler
+from generators.runtime.drafts import Draft, Noise, Support, ids_tensor, one_hot, padded
 from generators.tasks import Problem
 from generators.texts import is_degenerate
 from metrics.arrays import Floats
@@ -113,7 +114,7 @@ def ranked(visited: dict[Any, Floats], constraints: Sequence[Constraint[Any]], o
 
 @torch.no_grad()
 def begin(
-    mucoco: Mucoco, problem: Problem, context: Context, starts: list[list[int]]
+    mucoco: LocalGenerator[MucocoOptions], problem: Problem, context: Context, starts: list[list[int]]
 ) -> tuple[Tensor, list[int], Support]:
     """The first log-probabilities, each chain's length, and the tokens to search."""
     options, writer, tokens = mucoco.options, context.writer, padded(starts)
@@ -132,7 +133,12 @@ def begin(
 
 
 def search(
-    mucoco: Mucoco, problem: Problem, context: Context, starts: list[list[int]], noise: Noise, trace: Trace
+    mucoco: LocalGenerator[MucocoOptions],
+    problem: Problem,
+    context: Context,
+    starts: list[list[int]],
+    noise: Noise,
+    trace: Trace,
 ) -> Visited:
     def objective(draft: Draft) -> Tensor:
         ends = mucoco.ends_by_itself
@@ -144,7 +150,7 @@ def search(
     return terms.visited
 
 
-def decode(mucoco: Mucoco, problem: Problem, seed: int, trace: Trace) -> str:
+def decode(mucoco: LocalGenerator[MucocoOptions], problem: Problem, seed: int, trace: Trace) -> str:
     options, writer, constraints, noise = mucoco.options, mucoco.writer, mucoco.constraints, Noise(seed)
     context = mucoco.context(problem, options.max_tokens + options.length_spread)
     draw, samples = sampler(noise, options.temperature, _START_TOP_K), options.samples * (options.start == "decodes")

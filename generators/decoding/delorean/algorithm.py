@@ -7,10 +7,11 @@ from torch import Tensor
 from transformers import AutoModelForNextSentencePrediction
 
 from generators.base import Trace
-from generators.decoding.delorean import Delorean
+from generators.decoding.delorean.options import DeloreanOptions
+from generators.decoding.local import LocalGenerator
 from generators.decoding.ranking import best, sound
-from generators.decoding.runtime.context import Context, Walk, likeliest
-from generators.decoding.runtime.drafts import Draft, Noise, Support, ids_tensor
+from generators.runtime.context import Context, Walk, likeliest
+from generators.runtime.drafts import Draft, Noise, Support, ids_tensor
 from generators.tasks import Problem
 from generators.texts import end_of
 from metrics.neural.checkpoints import Checkpoint
@@ -30,7 +31,7 @@ def forward_pass(context: Context, logits: Tensor, mixing: float, temperature: f
     return torch.stack(rows), walk
 
 
-def decode(delorean: Delorean, problem: Problem, seed: int, trace: Trace) -> str:
+def decode(delorean: LocalGenerator[DeloreanOptions], problem: Problem, seed: int, trace: Trace) -> str:
     options, writer, noise, texts = delorean.options, delorean.writer, Noise(seed), []
     original = writer.continuation(problem.source) if any(c.needs == "source" for c in delorean.constraints) else []
     length = len(original) or options.length
@@ -59,7 +60,7 @@ def decode(delorean: Delorean, problem: Problem, seed: int, trace: Trace) -> str
     return _most_coherent(sound(texts, problem), problem, delorean.checkpoints["ranking_model"])
 
 
-def _completed(delorean: Delorean, walk: Walk, tokens: list[int]) -> str:
+def _completed(delorean: LocalGenerator[DeloreanOptions], walk: Walk, tokens: list[int]) -> str:
     options, writer = delorean.options, delorean.writer
     if len(writer.until_end(tokens)) == len(tokens) and end_of(writer.text(tokens), options.stop) is None:
         (tokens,) = walk.finish(likeliest, options.max_tokens, options.stop, [tokens])

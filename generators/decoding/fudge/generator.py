@@ -1,29 +1,15 @@
+"""FUDGE as a generator: its presets, and the checks that need no torch."""
+
 import math
 from typing import Any
 
-from pydantic import Field
-
 from generators import helpers
 from generators.base import Trace
-from generators.decoding.local import LocalGenerator, LocalOptions
+from generators.decoding.fudge.options import FudgeOptions
+from generators.decoding.local import LocalGenerator
 from generators.tasks import Problem
 from metrics.errors import InputError
-from metrics.neural.base import ModelName
 from metrics.neural.trained import config_of
-
-
-class FudgeOptions(LocalOptions):
-    discriminator_model: ModelName = ""
-    """From `evalhub train discriminator`."""
-    label: str = ""
-    """The class to steer to. A discriminator of words has none, and steers to the topic's words or the keywords."""
-    strength: float = Field(1, ge=0)
-    """The weight of the discriminator's log-probability."""
-    candidates: int = Field(200, ge=1, le=5000)
-    """How many of the model's likeliest tokens it weighs."""
-    top_k: int = Field(1, ge=1)
-    """Sample among so many of the best. 1 is greedy."""
-
 
 _BY_TASK: dict[str, dict[str, Any]] = {
     "formality": {"label": "formal"},
@@ -54,12 +40,12 @@ class Fudge(LocalGenerator[FudgeOptions]):
             raise InputError(f"{found.name!r} predicts words. It takes no label, and the constraint topic or keywords.")
 
     def losses(self, problem: Problem, text: str) -> dict[str, tuple[float, float | None]]:
-        from generators.decoding.loops.fudge import label_loss
+        from generators.decoding.fudge.algorithm import label_loss
 
         own = {"discriminator": (label_loss(self, problem, text), math.log(2))} if self.options.label else {}
         return super().losses(problem, text) | own
 
     def decode(self, problem: Problem, seed: int, trace: Trace) -> str:
-        from generators.decoding.loops.fudge import decode
+        from generators.decoding.fudge.algorithm import decode
 
         return decode(self, problem, seed, trace)

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, GenerationConfig
 
-from generators.decoding.runtime.drafts import Table, ids_tensor
+from generators.runtime.drafts import Table, ids_tensor
 from generators.texts import fill
 from metrics.errors import InputError
 from metrics.neural.checkpoints import Checkpoint

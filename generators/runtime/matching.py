@@ -6,7 +6,7 @@ from itertools import groupby
 import torch
 from torch import Tensor
 
-from generators.decoding.runtime.drafts import Draft, padded
+from generators.runtime.drafts import Draft, padded
 
 # For each position of a phrase, the tokens that will do.
 Phrase = tuple[tuple[int, ...], ...]

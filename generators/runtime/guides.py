@@ -8,8 +8,8 @@ from torch import Tensor
 from torch.nn import functional
 from transformers import AutoConfig, AutoModel, AutoModelForSequenceClassification
 
-from generators.decoding.runtime.drafts import Table, framed
-from generators.decoding.runtime.writer import Spelling, Writer, surroundings
+from generators.runtime.drafts import Table, framed
+from generators.runtime.writer import Spelling, Writer, surroundings
 from metrics.neural.checkpoints import Checkpoint
 from metrics.neural.runtime.linear import speed_up
 from metrics.neural.runtime.loading import load_model, longest_input, pretrained, size_of, warm

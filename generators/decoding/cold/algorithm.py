@@ -7,11 +7,12 @@ import torch
 from torch import Tensor
 
 from generators.base import SoftLoss, Trace
-from generators.decoding.cold import Cold, ColdOptions
+from generators.decoding.cold.options import ColdOptions
+from generators.decoding.local import LocalGenerator
 from generators.decoding.ranking import best
-from generators.decoding.runtime.context import Context, Walk, likeliest, sampler
-from generators.decoding.runtime.drafts import Draft, Noise, Support, ids_tensor
-from generators.decoding.runtime.rereader import Rereader
+from generators.runtime.context import Context, Walk, likeliest, sampler
+from generators.runtime.drafts import Draft, Noise, Support, ids_tensor
+from generators.runtime.prefix_cache import PrefixCache
 from generators.tasks import Problem
 from generators.texts import trimmed
 
@@ -123,9 +124,11 @@ def discretise(logits: Tensor, support: Support, forward: Callable[[Tensor], Ten
     return tokens
 
 
-def reverse_reader(cold: Cold, problem: Problem, support: Support, length: int) -> Callable[[Tensor], Tensor]:
+def reverse_reader(
+    cold: LocalGenerator[ColdOptions], problem: Problem, support: Support, length: int
+) -> Callable[[Tensor], Tensor]:
     writer = cold.writers["reverse_model"]
-    read = Rereader(Context(writer, [writer.start, *writer.continuation(problem.right)[::-1]], length), support)
+    read = PrefixCache(Context(writer, [writer.start, *writer.continuation(problem.right)[::-1]], length), support)
 
     def backward(tokens: Tensor) -> Tensor:
         logits = read(tokens.flip(1))
@@ -135,7 +138,7 @@ def reverse_reader(cold: Cold, problem: Problem, support: Support, length: int) 
     return backward
 
 
-def complete(cold: Cold, context: Context, tokens: Tensor) -> list[str]:
+def complete(cold: LocalGenerator[ColdOptions], context: Context, tokens: Tensor) -> list[str]:
     options, writer, tokens = cold.options, context.writer, tokens.unique(dim=0)
     walk = Walk(context if options.complete_in_context else Context(writer, [writer.start], 0), len(tokens))
     walk.feed(tokens)
@@ -146,7 +149,9 @@ def complete(cold: Cold, context: Context, tokens: Tensor) -> list[str]:
     return texts
 
 
-def search(cold: Cold, problem: Problem, context: Context, noise: Noise, trace: Trace) -> tuple[Tensor, Tensor]:
+def search(
+    cold: LocalGenerator[ColdOptions], problem: Problem, context: Context, noise: Noise, trace: Trace
+) -> tuple[Tensor, Tensor]:
     """One round's optimised logits, and their tokens."""
     options, writer, length = cold.options, cold.writer, cold.options.length
     source = writer.continuation(problem.source) if any(each.needs == "source" for each in cold.constraints) else []
@@ -161,13 +166,13 @@ def search(cold: Cold, problem: Problem, context: Context, noise: Noise, trace: 
     }
     logits = start(context, length, options, noise)
     support = Support.likeliest(logits, options.vocabulary, required + source[:length], writer.matching(_SENTENCE_ENDS))
-    forward, top_k = Rereader(context, support), Filter(options.top_k, support.columns[ids_tensor(required)])
+    forward, top_k = PrefixCache(context, support), Filter(options.top_k, support.columns[ids_tensor(required)])
     backward = reverse_reader(cold, problem, support, length) if options.right_to_left else None
     logits = optimise(support.taken(logits), support, forward, backward, top_k, terms, options, noise, trace)
     return logits, discretise(logits, support, forward, top_k)
 
 
-def decode(cold: Cold, problem: Problem, seed: int, trace: Trace) -> str:
+def decode(cold: LocalGenerator[ColdOptions], problem: Problem, seed: int, trace: Trace) -> str:
     context, noise, texts = cold.context(problem, cold.options.length), Noise(seed), []
     for _ in range(cold.options.rounds):
         texts += complete(cold, context, search(cold, problem, context, noise, trace)[1])

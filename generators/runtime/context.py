@@ -10,8 +10,8 @@ from transformers import EncoderDecoderCache, LogitsProcessorList, TopPLogitsWar
 from transformers.cache_utils import DynamicLayer, DynamicSlidingWindowLayer
 from transformers.modeling_outputs import BaseModelOutput
 
-from generators.decoding.runtime.drafts import Draft, Noise, Table, framed, ids_tensor, padded
-from generators.decoding.runtime.writer import Writer
+from generators.runtime.drafts import Draft, Noise, Table, framed, ids_tensor, padded
+from generators.runtime.writer import Writer
 from generators.texts import Stop, end_of
 from metrics.errors import InputError
 

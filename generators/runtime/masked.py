@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 from transformers import AutoModelForMaskedLM
 
-from generators.decoding.runtime.drafts import Table, ids_tensor
-from generators.decoding.runtime.writer import replace_head, surroundings
+from generators.runtime.drafts import Table, ids_tensor
+from generators.runtime.writer import replace_head, surroundings
 from metrics.neural.checkpoints import Checkpoint
 from metrics.neural.runtime.linear import speed_up
 from metrics.neural.runtime.loading import load_model, longest_input, size_of

@@ -1,0 +1,1 @@
+"""COLD: energy-based constrained decoding with Langevin dynamics (Qin, Welleck, Khashabi and Choi 2022)."""

@@ -1,0 +1,1 @@
+"""DeLorean: decoding that alternates backward and forward passes over a soft text (Qin et al. 2020)."""

@@ -1,0 +1,1 @@
+"""FUDGE: controlled generation with future discriminators (Yang and Klein 2021)."""

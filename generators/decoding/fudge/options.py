@@ -1,0 +1,19 @@
+"""FUDGE's options."""
+
+from pydantic import Field
+
+from generators.decoding.local import LocalOptions
+from metrics.neural.base import ModelName
+
+
+class FudgeOptions(LocalOptions):
+    discriminator_model: ModelName = ""
+    """From `evalhub train discriminator`."""
+    label: str = ""
+    """The class to steer to. A discriminator of words has none, and steers to the topic's words or the keywords."""
+    strength: float = Field(1, ge=0)
+    """The weight of the discriminator's log-probability."""
+    candidates: int = Field(200, ge=1, le=5000)
+    """How many of the model's likeliest tokens it weighs."""
+    top_k: int = Field(1, ge=1)
+    """Sample among so many of the best. 1 is greedy."""

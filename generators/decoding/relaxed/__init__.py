@@ -1,0 +1,1 @@
+"""Relaxed decoding: decoding as continuous optimisation (Hoang, Haffari and Cohn 2017)."""
