@@ -19,6 +19,8 @@ class NoOutput(InputError):
 
 
 class Failure(NamedTuple):
+    """Why one item has no output."""
+
     # The item's id.
     key: str
     cause: str
@@ -27,29 +29,36 @@ class Failure(NamedTuple):
 
 
 class FailedItems(InputError):
+    """Raised once all items have been tried, if some got no output. `failures` says which, and why."""
+
     def __init__(self, failures: Sequence[Failure]) -> None:
         super().__init__(describe_failures(failures))
         self.failures = failures
 
 
 def describe_failures(failures: Sequence[Failure]) -> str:
-    """The items by cause, with each remedy once."""
-    groups: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    """A message that names the items by cause, and gives each remedy once."""
+    keys_by_remedy: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for failure in failures:
-        groups[failure.remedy][failure.cause].append(failure.key)
+        keys_by_remedy[failure.remedy][failure.cause].append(failure.key)
+
     sentences = []
-    for remedy, by_cause in groups.items():
+    for remedy, keys_by_cause in keys_by_remedy.items():
         # A cause may quote the server, and so differ for each item.
-        causes = list(by_cause)
-        sentences += [f"{_named(by_cause[cause])}: {cause}" for cause in causes[:_MOST_CAUSES]]
-        if others := [key for cause in causes[_MOST_CAUSES:] for key in by_cause[cause]]:
-            sentences.append(f"{_named(others)} failed likewise.")
+        causes = list(keys_by_cause)
+        for cause in causes[:_MOST_CAUSES]:
+            sentences.append(f"{_name_items(keys_by_cause[cause])}: {cause}")
+        other_keys = [key for cause in causes[_MOST_CAUSES:] for key in keys_by_cause[cause]]
+        if other_keys:
+            sentences.append(f"{_name_items(other_keys)} failed likewise.")
         sentences.append(remedy)
     return " ".join(sentences)
 
 
-def _named(keys: Sequence[str]) -> str:
+def _name_items(keys: Sequence[str]) -> str:
     if len(keys) == 1:
         return f"Item {keys[0]}"
-    more = f" and {len(keys) - _MOST_NAMED:,} more" if len(keys) > _MOST_NAMED else ""
-    return f"Items {', '.join(keys[:_MOST_NAMED])}{more}"
+    named = ", ".join(keys[:_MOST_NAMED])
+    if len(keys) <= _MOST_NAMED:
+        return f"Items {named}"
+    return f"Items {named} and {len(keys) - _MOST_NAMED:,} more"

@@ -1,15 +1,15 @@
 """Generators and constraints by name. A module is imported only when it is asked for."""
 
 import re
-from functools import cache
-from pkgutil import resolve_name
 from typing import Any
 
 from generators.base import Constraint, Generator
+from generators.plugins import Registry
 from metrics.errors import InputError
 
-_BUILT_IN = {
-    "generators": {
+GENERATORS: Registry[type[Generator[Any]]] = Registry(
+    "evalhub.generators",
+    {
         "greedy": "decoding.ordinary:Greedy",
         "beam": "decoding.ordinary:Beam",
         "temperature": "decoding.ordinary:Temperature",
@@ -31,7 +31,10 @@ _BUILT_IN = {
         "document-lm": "time_control.generators:DocumentLm",
         "ilm": "time_control.generators:Ilm",
     },
-    "constraints": {
+)
+CONSTRAINTS: Registry[type[Constraint[Any]]] = Registry(
+    "evalhub.constraints",
+    {
         "classifier": "decoding.constraints.classifier:Classifier",
         "usim": "decoding.constraints.similarity:Usim",
         "wmd": "decoding.constraints.similarity:Wmd",
@@ -40,41 +43,35 @@ _BUILT_IN = {
         "topic": "decoding.constraints.words:Topic",
         "overlap": "decoding.constraints.words:Overlap",
     },
-}
-
-
-@cache
-def _known(group: str) -> dict[str, str]:
-    from importlib.metadata import entry_points
-
-    plug_ins = {point.name: point.value for point in entry_points(group=f"evalhub.{group}")}
-    return {name: f"generators.{target}" for name, target in _BUILT_IN[group].items()} | plug_ins
+)
 
 
 def generator_names() -> list[str]:
-    return list(_known("generators"))
+    """The built-in text generators, and then those of plug-ins."""
+    return list(GENERATORS)
 
 
 def constraint_names() -> list[str]:
-    return list(_known("constraints"))
+    """The built-in constraints, and then those of plug-ins. The metrics are not listed."""
+    return list(CONSTRAINTS)
 
 
 def generator_class(name: str) -> type[Generator[Any]]:
-    if name not in _known("generators"):
-        raise InputError(f"There is no generator {name!r}. The generators are {', '.join(generator_names())}.")
-    found: type[Generator[Any]] = resolve_name(_known("generators")[name])
-    return found
+    """Import the generator of this name, or raise an `InputError` that lists the names."""
+    if name not in GENERATORS:
+        raise InputError(f"There is no generator {name!r}. The generators are {', '.join(GENERATORS)}.")
+    return GENERATORS[name]
 
 
 def constraint_class(name: str) -> type[Constraint[Any]]:
     """Any metric is a constraint too. A number after the name, as in classifier_2, allows a second of a kind."""
+    # These bring in the scoring engine, which a generator without constraints can do without.
     from generators.decoding.constraints.metric import constraint_of_metric
     from metrics.registry import metric_names
 
     kind = re.sub(r"_\d+$", "", name)
-    if kind in _known("constraints"):
-        found: type[Constraint[Any]] = resolve_name(_known("constraints")[kind])
-        return found
+    if kind in CONSTRAINTS:
+        return CONSTRAINTS[kind]
     if kind in metric_names():
         return constraint_of_metric(kind)
-    raise InputError(f"There is no constraint {name!r}. They are {', '.join(constraint_names())}, and any metric.")
+    raise InputError(f"There is no constraint {name!r}. They are {', '.join(CONSTRAINTS)}, and any metric.")

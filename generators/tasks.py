@@ -9,7 +9,8 @@ from metrics.errors import InputError
 from metrics.neural.spacing import normal_spacing
 from metrics.rubrics import context_text
 
-GPT2, CHAT_MODEL = "openai-community/gpt2", "HuggingFaceTB/SmolLM2-360M-Instruct"
+GPT2 = "openai-community/gpt2"
+CHAT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 _FORMALITY_PROMPT = (
     "Rewrite this sentence in a formal, academic register. Keep its key words. Reply with one sentence.\n\n{source}"
 )
@@ -33,7 +34,19 @@ Sentence:"""
 
 @dataclass(frozen=True)
 class Item:
-    """An item without its references."""
+    """An item of a benchmark, without its references.
+
+    Args:
+        source: The text to answer, continue or rewrite.
+        keywords: The words that the output should use.
+        fields: Further texts that a task reads, such as `obs1` and `obs2`, or `left` and `right`.
+
+    Example:
+        >>> task_for(Item(keywords=["dog", "park"]))
+        'keywords'
+        >>> task_for(Item(fields={"obs1": "Ann drove off.", "obs2": "She walked home."}))
+        'abductive'
+    """
 
     source: str = ""
     keywords: Sequence[str] = ()
@@ -42,61 +55,82 @@ class Item:
 
 @dataclass(frozen=True)
 class Problem:
-    """All that a generator and its constraints see of an item."""
+    """All that a generator and its constraints see of an item. What the task does not give is empty.
 
-    # The text to answer or rewrite.
+    Attributes:
+        source: The text to answer or rewrite.
+        left: The text before the output.
+        right: The text after the output.
+        keywords: The words that the output should use.
+
+    Example:
+        >>> TASKS["abductive"].pose(Item(fields={"obs1": "Ann drove off.", "obs2": "Ann walked home."}))
+        Problem(source='', left='Ann drove off.', right='Ann walked home.', keywords=('walked', 'home'))
+    """
+
     source: str = ""
-    # The texts before and after the output.
     left: str = ""
     right: str = ""
     keywords: tuple[str, ...] = ()
 
     @property
     def parts(self) -> dict[str, str]:
-        """As a prompt shows them."""
+        """Its fields as a prompt shows them."""
         return {"source": self.source, "left": self.left, "right": self.right, "keywords": ", ".join(self.keywords)}
 
 
 @dataclass(frozen=True)
 class Task:
+    """What is to be written: which of an item's fields a generator reads, and the settings that suit that."""
+
     description: str
-    # For each part of a problem, the fields that may hold it, in order.
+    # For each field of a problem, the item's fields that may hold it, in order. "a+b" joins two of them.
     inputs: dict[str, tuple[str, ...]]
     # Each generator takes those that it has an option for.
     settings: dict[str, Any] = field(default_factory=dict)
+    # The last step in making a problem.
     complete: Callable[[Problem], Problem] = lambda problem: problem
-    # The part that `complete` adds.
+    # The field of the problem that `complete` adds.
     derives: str = ""
-    # The source is rewritten a sentence at a time, and each result joins the left context.
+    # Whether the source is rewritten a sentence at a time, with each result joining the left context.
     by_sentence: bool = False
 
     def pose(self, item: Item) -> Problem:
-        parts: dict[str, Any] = {}
+        """Make the item's problem, or raise an `InputError` that names what the item lacks."""
+        values: dict[str, Any] = {}
         for part, names in self.inputs.items():
-            found = (_keywords(item) if part == "keywords" else _joined(item, name) for name in names)
-            if not (value := next(filter(None, found), None)):
+            value = _keywords(item) if part == "keywords" else _first_text(item, names)
+            if not value:
                 wanted = " or ".join(name.replace("+", " and ") for name in names)
                 raise InputError(f"The task needs a text in {wanted}.")
-            parts[part] = value
-        return self.complete(Problem(**parts))
+            values[part] = value
+        return self.complete(Problem(**values))
 
 
 def _keywords(item: Item) -> tuple[str, ...]:
     return tuple(word.strip() for word in item.keywords if word.strip())
 
 
-def _joined(item: Item, names: str) -> str:
-    texts = [context_text(name, item.source, item.fields) for name in names.split("+")]
-    return " ".join(texts) if all(texts) else ""
+def _first_text(item: Item, alternatives: Sequence[str]) -> str:
+    for alternative in alternatives:
+        texts = [context_text(name, item.source, item.fields) for name in alternative.split("+")]
+        if all(texts):
+            return " ".join(texts)
+    return ""
 
 
-def _untokenised(problem: Problem) -> Problem:
+def _detokenise_source(problem: Problem) -> Problem:
     return replace(problem, source=normal_spacing(problem.source))
 
 
-def _with_new_words(problem: Problem) -> Problem:
-    old = {word.lower() for word in content_words(problem.left)}
-    return replace(problem, keywords=tuple(word for word in content_words(problem.right) if word.lower() not in old))
+def _new_words_as_keywords(problem: Problem) -> Problem:
+    known = {word.lower() for word in content_words(problem.left)}
+    new = tuple(word for word in content_words(problem.right) if word.lower() not in known)
+    return replace(problem, keywords=new)
+
+
+def _keywords_as_right_context(problem: Problem) -> Problem:
+    return replace(problem, right=" ".join(problem.keywords))
 
 
 _REWRITING = {"model": CHAT_MODEL, "stop": "line", "max_tokens": 50, "constraints": "classifier,usim"}
@@ -104,66 +138,70 @@ _STORY = {"model": GPT2, "prompt": "{left}", "stop": "sentence", "max_tokens": 3
 _CONTINUING = {"model": GPT2, "prompt": "{left}", "stop": "line", "max_tokens": 40}
 _PREFIX: dict[str, tuple[str, ...]] = {"left": ("prefix", "left", "source")}
 TASKS = {
-    "plain": Task("The source is the prompt.", {"source": ("source",)}),
+    "plain": Task("The source is the prompt.", inputs={"source": ("source",)}),
     "formality": Task(
         "Rewrite the source formally, keeping its meaning.",
-        {"source": ("source",)},
-        _REWRITING | {"prompt": _FORMALITY_PROMPT, "classifier.label": "formal", "usim.threshold": 0.17},
-        _untokenised,
+        inputs={"source": ("source",)},
+        settings=_REWRITING | {"prompt": _FORMALITY_PROMPT, "classifier.label": "formal", "usim.threshold": 0.17},
+        complete=_detokenise_source,
     ),
     "style": Task(
         "Rewrite the source in the style of a classifier's label, keeping its meaning.",
-        {"source": ("source",)},
-        _REWRITING | {"prompt": "Say this in other words, and reply with those alone.\n\n{source}"},
-        _untokenised,
+        inputs={"source": ("source",)},
+        settings=_REWRITING | {"prompt": "Say this in other words, and reply with those alone.\n\n{source}"},
+        complete=_detokenise_source,
     ),
     "abductive": Task(
         "Write the sentence between two observations.",
-        {"left": ("obs1", "left", "source"), "right": ("obs2", "right")},
-        _STORY | {"constraints": "future,keywords", "keywords.threshold": None, "keywords.rank": 0.5},
-        _with_new_words,
+        inputs={"left": ("obs1", "left", "source"), "right": ("obs2", "right")},
+        settings=_STORY | {"constraints": "future,keywords", "keywords.threshold": None, "keywords.rank": 0.5},
+        complete=_new_words_as_keywords,
         derives="keywords",
     ),
     "counterfactual": Task(
         "Change a story's ending as little as a new beginning requires.",
-        {"left": ("premise+counterfactual", "left"), "source": ("original_ending", "source")},
-        _STORY | {"constraints": "overlap"},
+        inputs={"left": ("premise+counterfactual", "left"), "source": ("original_ending", "source")},
+        settings=_STORY | {"constraints": "overlap"},
         by_sentence=True,
     ),
     "keywords": Task(
         "Write a sentence that uses the keywords.",
-        {"keywords": ("keywords",)},
-        _STORY | {"prompt": _KEYWORD_PROMPT, "constraints": "keywords"},
-        lambda problem: replace(problem, right=" ".join(problem.keywords)),
+        inputs={"keywords": ("keywords",)},
+        settings=_STORY | {"prompt": _KEYWORD_PROMPT, "constraints": "keywords"},
+        complete=_keywords_as_right_context,
         derives="right",
     ),
-    "topic": Task("Continue a prefix on a topic.", _PREFIX, _CONTINUING | {"constraints": "topic"}),
+    "topic": Task("Continue a prefix on a topic.", inputs=_PREFIX, settings=_CONTINUING | {"constraints": "topic"}),
     "sentiment": Task(
         "Continue a prefix with a sentiment.",
-        _PREFIX,
-        _CONTINUING | {"constraints": "classifier", "classifier.label": "positive"},
+        inputs=_PREFIX,
+        settings=_CONTINUING | {"constraints": "classifier", "classifier.label": "positive"},
     ),
-    "document": Task("Write a whole document, from nothing.", {}, {"prompt": ""}),
-    "continuation": Task("Write the rest of a document.", _PREFIX, {"prompt": "{left}"}),
+    "document": Task("Write a whole document, from nothing.", inputs={}, settings={"prompt": ""}),
+    "continuation": Task("Write the rest of a document.", inputs=_PREFIX, settings={"prompt": "{left}"}),
     "infilling": Task(
         "Write what is missing between two parts of a document.",
-        {"left": ("left", "source"), "right": ("right",)},
-        {"prompt": "{left}", "stop": "sentence"},
+        inputs={"left": ("left", "source"), "right": ("right",)},
+        settings={"prompt": "{left}", "stop": "sentence"},
     ),
 }
+_TASK_BY_FIELD = {"obs2": "abductive", "counterfactual": "counterfactual", "right": "infilling"}
 
 
 def find_task(name: str) -> Task:
+    """The task of this name, or an `InputError` that lists the names."""
     if name not in TASKS:
         raise InputError(f"There is no generation task {name!r}. The tasks are {', '.join(TASKS)}.")
     return TASKS[name]
 
 
 def task_for(item: Item) -> str:
-    """The task whose own fields the item has."""
-    for name, marker in (("abductive", "obs2"), ("counterfactual", "counterfactual"), ("infilling", "right")):
-        if marker in item.fields:
-            return name
-    if not (item.source.strip() or item.keywords or item.fields):
-        return "document"
-    return "keywords" if item.keywords and not item.source.strip() else "plain"
+    """The name of the task whose own fields the item has."""
+    for field_name, task in _TASK_BY_FIELD.items():
+        if field_name in item.fields:
+            return task
+    if item.source.strip():
+        return "plain"
+    if item.keywords:
+        return "keywords"
+    return "plain" if item.fields else "document"

@@ -8,7 +8,13 @@ from metrics.documents import SENTENCE_END
 Stop = Literal["end", "line", "sentence"]
 _LINE_END = re.compile(r"(?<=\S)[^\S\n]*\n")
 _WORD = re.compile(r"\w+(?:['’]\w+)*")
-_RUN = 4
+# A text that repeats an n-gram of this many words is degenerate.
+_REPEATED_NGRAM = 4
+# Words that begin with the same so many letters count as forms of one word.
+_STEM_LETTERS = 4
+_SHORTEST_CONTENT_WORD = 3
+# What a tokenizer decodes a part of a character as.
+_REPLACEMENT_CHARACTER = "\ufffd"
 _FUNCTION_WORDS = """a about after again all also am an and any are as at be because been before being both but by can
 could did do does down each even ever every few for from had has have he her here hers herself him himself his how i
 if in into is it its itself just me more most much my myself never no nor not now of off on once only or other our out
@@ -18,41 +24,56 @@ _NOT_CONTENT = frozenset(_FUNCTION_WORDS.split())
 
 
 def fill(template: str, **parts: str) -> str:
-    """In one pass, so that braces in a user's text stay as they are."""
+    """Put each part in place of its {name}. This takes one pass, so that braces in a user's text stay as they are."""
     return re.sub(r"\{(\w+)\}", lambda match: parts.get(match[1], match[0]), template)
 
 
 def end_of(text: str, stop: Stop, earliest: int = 0) -> int | None:
-    """Where a growing text is complete. No sentence ends before the character `earliest`."""
-    line = _LINE_END.search(text) if stop != "end" else None
-    sentence = SENTENCE_END.search(text, earliest) if stop == "sentence" else None
-    return min((match.end() for match in (line, sentence) if match), default=None)
+    """Where a growing text is complete, or None if it is not yet. No sentence ends before the character `earliest`."""
+    if stop == "end":
+        return None
+    matches = [_LINE_END.search(text)]
+    if stop == "sentence":
+        matches.append(SENTENCE_END.search(text, earliest))
+    return min((match.end() for match in matches if match), default=None)
 
 
 def trimmed(text: str, stop: Stop, earliest: int = 0) -> str:
+    """The text as far as `end_of`, without the space around it."""
     return text[: end_of(text, stop, earliest)].strip()
 
 
 def content_words(text: str) -> list[str]:
-    """Without English function words and adverbs. Names keep their capital."""
-    words = [re.split("['’]", word)[0] for word in _WORD.findall(text) if not word.endswith(("n't", "n’t"))]
-    return list(dict.fromkeys(w for w in words if w.lower() not in _NOT_CONTENT and not w.endswith("ly")))
+    """The distinct words, without English function words and adverbs. Names keep their capital."""
+    words = []
+    for token in _WORD.findall(text):
+        is_negated_auxiliary = token.endswith(("n't", "n’t"))
+        word = re.split("['’]", token)[0]
+        if not (is_negated_auxiliary or word.lower() in _NOT_CONTENT or word.endswith("ly")):
+            words.append(word)
+    return list(dict.fromkeys(words))
 
 
-def repeats(text: str) -> int:
+def count_repeated_words(text: str) -> int:
     """How many content words come again, going by their first letters."""
-    starts = [word[:4] for (word,) in word_runs(text, 1) if word not in _NOT_CONTENT and len(word) > 2]
-    return len(starts) - len(set(starts))
-
-
-def word_runs(text: str, length: int) -> list[tuple[str, ...]]:
     words = _WORD.findall(text.lower())
-    return list(zip(*(words[start:] for start in range(length)), strict=False))
+    stems = [word[:_STEM_LETTERS] for word in words if word not in _NOT_CONTENT and len(word) >= _SHORTEST_CONTENT_WORD]
+    return len(stems) - len(set(stems))
+
+
+def word_ngrams(text: str, n: int) -> list[tuple[str, ...]]:
+    """Every n words in a row, in lower case."""
+    words = _WORD.findall(text.lower())
+    return [tuple(words[start : start + n]) for start in range(len(words) - n + 1)]
 
 
 def is_degenerate(text: str, *contexts: str) -> bool:
     """Empty, unfinished in mid-character, or repeating itself or its context. Likelihood favours all of these."""
-    own, pairs = word_runs(text, _RUN), word_runs(text, 2)
-    seen = {run for context in contexts for run in word_runs(context, _RUN)}
-    stutters = any(first == second for first, second in pairs)
-    return not _WORD.search(text) or "\ufffd" in text or stutters or len(set(own) - seen) < len(own)
+    if not _WORD.search(text) or _REPLACEMENT_CHARACTER in text:
+        return True
+    if any(first == second for first, second in word_ngrams(text, 2)):
+        return True
+    ngrams = word_ngrams(text, _REPEATED_NGRAM)
+    in_context = {ngram for context in contexts for ngram in word_ngrams(context, _REPEATED_NGRAM)}
+    new_ngrams = set(ngrams) - in_context
+    return len(new_ngrams) < len(ngrams)

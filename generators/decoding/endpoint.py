@@ -1,3 +1,5 @@
+"""A chat model behind an OpenAI-compatible endpoint, and what counts as its output."""
+
 import threading
 from collections.abc import Mapping
 from functools import cached_property
@@ -18,7 +20,9 @@ if TYPE_CHECKING:
     from metrics.judge.endpoint import EndpointClient
 
 _STORY = "Reply with one sentence and nothing else."
-_PROBE, _PROBE_TOKENS = "Reply with the word OK.", 1500
+# The reply to this shows whether the model's chat template opens its reasoning.
+_PROBE = "Reply with the word OK."
+_PROBE_TOKENS = 1500
 _PROBING = threading.Lock()
 _LEAVE_OUT = "set partial to true to leave such items out."
 _REMEDIES = {
@@ -29,14 +33,18 @@ _REMEDIES = {
 
 
 class EndpointOptions(GeneratorOptions):
+    """The options of the generator `endpoint`."""
+
     max_tokens: int = Field(128, ge=1, le=32_768)
-    """The longest reply, with the model's reasoning."""
+    """The most tokens that a reply may have, including the model's reasoning."""
     endpoint: str = ""
-    """One that the operator has named in models.toml."""
+    """The endpoint to ask. It must be one that the operator has named in models.toml."""
     model: str = ""
-    """One of that endpoint's. Empty: its first."""
+    """Which of that endpoint's models to ask. If this is empty, it is the first."""
     temperature: float = Field(0, ge=0, le=2)
+    """The temperature at which the server samples. With 0, it takes the likeliest tokens."""
     top_p: float = Field(1, gt=0, le=1)
+    """Sample among the likeliest tokens that have this much probability."""
     stop: Stop = "end"
     """Keep the whole reply, or only its first line or sentence."""
     keep_cut_off: bool = False
@@ -75,7 +83,8 @@ class Endpoint(Generator[EndpointOptions]):
             raise InputError("Set endpoint to one that the operator has named in models.toml.")
         endpoint, model = find_endpoint(self.options.endpoint, self.options.model)
         # Stored with the run, so that it says which model wrote it.
-        self.options, self.concurrency = self.options.model_copy(update={"model": model}), endpoint.concurrency
+        self.options = self.options.model_copy(update={"model": model})
+        self.concurrency = endpoint.concurrency
         super().check()
 
     @property
@@ -94,8 +103,9 @@ class Endpoint(Generator[EndpointOptions]):
 
     def decode(self, problem: Problem, seed: int, trace: Trace) -> str:
         prompt = fill(self.options.prompt, **problem.parts)
-        sampling = self.options.model_dump(include={"temperature", "top_p"})
-        (completion,) = self._client.complete([prompt], self._is_output, seed=seed, **sampling)
+        (completion,) = self._client.complete(
+            [prompt], self._is_output, seed=seed, temperature=self.options.temperature, top_p=self.options.top_p
+        )
         if not self._is_output(completion):
             raise NoOutput(completion.detail, self._remedy(completion))
         return trimmed(completion.answer, self.options.stop)
@@ -109,23 +119,24 @@ class Endpoint(Generator[EndpointOptions]):
     def _remedy(self, completion: Completion) -> str:
         if completion.fault and completion.fault in _REMEDIES:
             return _REMEDIES[completion.fault]
-        more = f"Raise max_tokens from {self.options.max_tokens:,}"
+        raise_limit = f"Raise max_tokens from {self.options.max_tokens:,}"
         if self.options.keep_cut_off or not completion.answer.strip():
-            return f"{more}, since the model's reasoning counts towards it."
-        return f"{more}, or set keep_cut_off to true to take an answer as far as it got."
+            return f"{raise_limit}, since the model's reasoning counts towards it."
+        return f"{raise_limit}, or set keep_cut_off to true to take an answer as far as it got."
 
     def _reached_answer(self, completion: Completion) -> bool:
         """Where the chat template opens the reasoning, a reply that is cut off inside it looks like an answer."""
         if not completion.answer.strip():
             return False
-        if completion.answer != completion.content:
+        reasoning_was_closed = completion.answer != completion.content
+        if reasoning_was_closed:
             return True
         with _PROBING:
             return not self._starts_in_reasoning
 
     @cached_property
     def _starts_in_reasoning(self) -> bool:
-        """Going by one whole reply, which the cache keeps."""
+        """Whether replies begin inside the model's reasoning, going by one whole reply, which the cache keeps."""
         client = self._connect(_PROBE_TOKENS)
         (completion,) = client.complete([_PROBE], lambda reply: not reply.fault, temperature=0)
         if completion.fault == Fault.ERROR:
@@ -136,8 +147,8 @@ class Endpoint(Generator[EndpointOptions]):
     def _client(self) -> "EndpointClient":
         return self._connect(self.options.max_tokens)
 
-    def _connect(self, most_tokens: int) -> "EndpointClient":
+    def _connect(self, max_tokens: int) -> "EndpointClient":
         from metrics.judge.endpoint import EndpointClient
 
-        name = self.options.endpoint
-        return EndpointClient(name, *find_endpoint(name, self.options.model), most_tokens)
+        endpoint, model = find_endpoint(self.options.endpoint, self.options.model)
+        return EndpointClient(self.options.endpoint, endpoint, model, max_tokens)

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from generators import helpers
-from generators.base import EXAMPLE, Generator, GeneratorOptions
+from generators.base import WARM_UP_PROBLEM, Generator, GeneratorOptions, SoftLoss
 from generators.tasks import GPT2, Problem
 from generators.texts import Stop, trimmed
 from metrics.errors import InputError
@@ -17,13 +17,17 @@ if TYPE_CHECKING:
     from generators.runtime.context import Context
     from generators.runtime.writer import Writer
 
-_WRITERS = ("model", "paraphrase_model", "reverse_model", "partner_model")
-_REWRITERS = ("paraphraser", "inverse-paraphraser")
+# The options that can name a language model.
+_WRITER_OPTIONS = ("model", "paraphrase_model", "reverse_model", "partner_model")
+# The kinds of trained model that write from left to right. A model that is not ours has the kind "".
+_WRITING_KINDS = ("", "paraphraser", "inverse-paraphraser")
 
 
 class LocalOptions(GeneratorOptions):
+    """The options of every generator with a local language model."""
+
     model: ModelName = GPT2
-    """A causal, chat or encoder-decoder model: a name on huggingface.co, or a folder."""
+    """The causal, chat or encoder-decoder model that writes. Give a name on huggingface.co, or a folder."""
     precision: Literal["float32", "bfloat16", "float16"] = "float32"
     """Lower precision is faster on hardware made for it, and changes outputs."""
     chat: bool = True
@@ -37,7 +41,8 @@ class LocalOptions(GeneratorOptions):
 LocalOptionsT = TypeVar("LocalOptionsT", bound=LocalOptions)
 
 
-def writer_of(checkpoint: Checkpoint, chat: bool = False) -> "Writer":
+def writer_of(checkpoint: Checkpoint, *, chat: bool = False) -> "Writer":
+    """The loaded model. One from `evalhub train` learned without a chat template, and so never gets one."""
     from generators.runtime.writer import Writer
     from metrics.neural.runtime.loading import warm
 
@@ -45,81 +50,108 @@ def writer_of(checkpoint: Checkpoint, chat: bool = False) -> "Writer":
 
 
 class LocalGenerator(Generator[LocalOptionsT]):
-    # It continues text, which an encoder-decoder cannot.
+    """A generator with a language model on this machine. It gives a method its prompt, models and constraints."""
+
+    # Whether it continues text, which an encoder-decoder cannot.
     needs_causal = False
 
     @property
     def checkpoint(self) -> Checkpoint:
+        """The checkpoint of the model that writes."""
         return self.checkpoints["model"]
 
     @cached_property
     def writers(self) -> dict[str, "Writer"]:
         """By option. They are held, or models that together pass the memory budget would load again for each item."""
-        found = {option: self.checkpoints[option] for option in _WRITERS if option in self.checkpoints}
-        return {option: writer_of(checkpoint, self.options.chat) for option, checkpoint in found.items()}
+        given = [option for option in _WRITER_OPTIONS if option in self.checkpoints]
+        return {option: writer_of(self.checkpoints[option], chat=self.options.chat) for option in given}
 
     @property
     def writer(self) -> "Writer":
+        """The model that writes."""
         return self.writers["model"]
 
     @property
     def ends_by_itself(self) -> bool:
         """Whether the end token should follow an output. After a sentence, a plain language model goes on."""
-        writer = self.writer
-        return self.options.stop == "end" or writer.encodes or writer.chats or bool(kind_of(self.checkpoint))
+        is_our_own = bool(kind_of(self.checkpoint))
+        return self.options.stop == "end" or self.writer.is_encoder_decoder or self.writer.chats or is_our_own
+
+    @property
+    def rewrites_source(self) -> bool:
+        """Whether a constraint holds the output close to the source."""
+        return any(constraint.needs == "source" for constraint in self.constraints)
 
     def check(self) -> None:
         if "model" not in self.checkpoints:
             raise InputError(f"{self.name}.model must be set.")
-        name, kind = self.checkpoint.name, kind_of(self.checkpoint)
-        if helpers.is_masked(self.checkpoint) or kind not in ("", *_REWRITERS):
+        name = self.checkpoint.name
+        if kind_of(self.checkpoint) not in _WRITING_KINDS or helpers.is_masked(self.checkpoint):
             raise InputError(f"The model {name!r} does not write text from left to right.")
         if self.needs_causal and config_of(self.checkpoint).get("is_encoder_decoder"):
             raise InputError(f"{self.name} takes a causal model, and {name!r} is an encoder-decoder.")
         if self.options.paraphrase_model:
-            self.check_paraphraser()
+            self._check_paraphraser()
         super().check()
 
-    def check_paraphraser(self) -> None:
+    def require_paraphraser(self) -> Checkpoint:
+        """The checkpoint of `paraphrase_model`, which must be a paraphraser."""
+        option = "paraphrase_model"
         command = helpers.train_command("paraphraser")
-        found = helpers.require_helper(
-            self.checkpoints.get("paraphrase_model"), "paraphraser", "paraphrase_model", command
-        )
-        if training_of(self.checkpoint).get("paraphraser", found.revision) != found.revision:
-            problem = f"The model {self.checkpoint.name!r} learned to undo another paraphraser than {found.name!r}."
+        return helpers.require_helper(self.checkpoints.get(option), "paraphraser", option, command)
+
+    def _check_paraphraser(self) -> None:
+        paraphraser = self.require_paraphraser()
+        trained_with = training_of(self.checkpoint).get("paraphraser")
+        if trained_with not in (None, paraphraser.revision):
+            reason = (
+                f"The model {self.checkpoint.name!r} learned to undo another paraphraser than {paraphraser.name!r}."
+            )
             command = helpers.train_command("inverse-paraphraser", paraphraser=self.options.paraphrase_model)
-            raise helpers.refusal(problem, "model", command)
+            raise helpers.refusal(reason, "model", command)
+
+    def check_reverse(self, option: str) -> None:
+        """Refuse anything under this option but a right-to-left model with the writer's tokens."""
+        command = helpers.train_command("reverse-lm", model=self.options.model)
+        reverse = helpers.require_helper(self.checkpoints.get(option), "reverse-lm", option, command)
+        helpers.require_tokens(reverse, self.checkpoint, option, command)
 
     def load(self, generator: Generator[Any]) -> None:
-        self.required_tokens(EXAMPLE)
+        # These load the models, and fill the tables of tokens that are made on first use.
+        self.required_tokens(WARM_UP_PROBLEM)
         self.writer.blank.any()
 
     def prompt(self, problem: Problem) -> list[int]:
+        """The tokens that the model reads before it writes."""
         parts = problem.parts
-        if paraphraser := self.checkpoints.get("paraphrase_model"):
-            from generators.runtime.context import Context, Walk, likeliest
-
-            writer, longest = self.writers["paraphrase_model"], self.options.max_tokens
-            context = Context(writer, writer.filled(training_of(paraphraser)["prompt"], **parts), longest)
-            parts["source"] = writer.text(Walk(context, 1).finish(likeliest, longest, "end")[0]).strip()
+        if "paraphrase_model" in self.checkpoints:
+            parts["source"] = self._paraphrase(problem)
         # One of our own models knows only the prompt that it was trained with.
-        return self.writer.filled(training_of(self.checkpoint).get("prompt", self.options.prompt), **parts)
+        template = training_of(self.checkpoint).get("prompt", self.options.prompt)
+        return self.writer.prompt_ids(template, **parts)
+
+    def _paraphrase(self, problem: Problem) -> str:
+        from generators.runtime.context import Context, greedy_tokens
+
+        paraphraser = self.writers["paraphrase_model"]
+        template = training_of(self.checkpoints["paraphrase_model"])["prompt"]
+        context = Context(paraphraser, paraphraser.prompt_ids(template, **problem.parts), self.options.max_tokens)
+        return paraphraser.text(greedy_tokens(context, self.options.max_tokens, stop="end")).strip()
 
     def context(self, problem: Problem, room: int = 0) -> "Context":
+        """The model after reading the prompt, with room for the end token after `max_tokens`, or after `room`."""
         from generators.runtime.context import Context
 
         return Context(self.writer, self.prompt(problem), max(room, self.options.max_tokens) + 1)
 
-    def finished(self, ids: Sequence[int]) -> str:
+    def output_text(self, ids: Sequence[int]) -> str:
+        """The text of some tokens, as far as the option `stop` lets it go."""
         return trimmed(self.writer.text(ids), self.options.stop)
 
     def required_tokens(self, problem: Problem) -> list[int]:
-        return sorted({token for each in self.constraints for token in each.tokens(problem, self.writer)})
+        """The tokens that any constraint asks for."""
+        return sorted({token for constraint in self.constraints for token in constraint.tokens(problem, self.writer)})
 
-    def soft_losses(self, problem: Problem) -> dict[str, Any]:
+    def soft_losses(self, problem: Problem) -> dict[str, SoftLoss]:
+        """Each constraint's differentiable loss, by its name."""
         return {constraint.name: constraint.soft(problem, self.writer) for constraint in self.constraints}
-
-    def check_reverse(self, option: str) -> None:
-        command = helpers.train_command("reverse-lm", model=self.options.model)
-        found = helpers.require_helper(self.checkpoints.get(option), "reverse-lm", option, command)
-        helpers.require_tokens(found, self.checkpoint, option, command)

@@ -2,92 +2,111 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from pydantic import Field
 
-from generators.base import PIECE_BATCHES, BatchGenerator, ProblemError
+from generators.base import PIECE_BATCHES, BatchGenerator, BatchOutput, ProblemError
 from generators.decoding.local import LocalGenerator, LocalOptions
 from generators.tasks import Problem
 from metrics.errors import InputError
 
 if TYPE_CHECKING:
     from generators.runtime.batches import Batch
+    from generators.runtime.picking import Sampling
 
+_MOST_ROWS = 32
 # The tokens of a batch bound its memory.
-_MOST_ROWS, _MOST_TOKENS = 32, 4096
+_MOST_TOKENS = 4096
 
 
 class BeamOptions(LocalOptions):
+    """The options of beam search."""
+
     beams: int = Field(4, ge=2, le=256)
+    """How many hypotheses the search keeps at each step."""
     length_penalty: float = 1
     """A text's log-probability is divided by its length to this power."""
 
 
 class SamplingOptions(LocalOptions):
+    """The options of sampling. The filters apply in this order."""
+
     temperature: float = Field(1, gt=0, le=100)
+    """The logits are divided by this, so a value below 1 favours the likely tokens."""
     top_k: int = Field(0, ge=0)
-    """Sample among the k likeliest tokens. 0: among all."""
+    """Sample among the k likeliest tokens. With 0, sample among all."""
     top_p: float = Field(1, gt=0, le=1)
     """Sample among the likeliest tokens that have this much probability."""
     typical_p: float = Field(1, gt=0, le=1)
     """Sample among the most typical tokens that have this much probability."""
-
-    @property
-    def sampling(self) -> dict[str, Any]:
-        return self.model_dump(include={"temperature", "top_k", "top_p", "typical_p"})
 
 
 OptionsT = TypeVar("OptionsT", bound=LocalOptions)
 
 
 class Ordinary(LocalGenerator[OptionsT], BatchGenerator[OptionsT]):
+    """Decodes prompts of similar length together, a token at a time."""
+
     guided = False
 
     @property
     def piece_size(self) -> int:
         return _MOST_ROWS
 
-    def sampling(self) -> dict[str, Any] | None:
+    def sampling(self) -> "Sampling | None":
+        """How tokens are drawn. None takes the likeliest."""
         return None
 
-    def rows_for(self, prompt: int) -> int:
+    def rows_for(self, prompt_length: int) -> int:
         """How many prompts of up to so many tokens are written together."""
         from generators.runtime.batches import takes_batches
 
-        length = prompt + self.options.max_tokens
+        length = prompt_length + self.options.max_tokens
         if length > self.writer.steady_length or not takes_batches(self.writer):
             return 1
         return max(min(_MOST_TOKENS // length, _MOST_ROWS), 1)
 
     def write(self, batch: "Batch", seeds: Sequence[int]) -> list[list[int]]:
-        from generators.runtime.picking import Sampling
-
-        return batch.draw(None if (sampling := self.sampling()) is None else Sampling(**sampling), seeds)
+        """The new tokens for each of the batch's prompts."""
+        return batch.draw(self.sampling(), seeds)
 
     def decode_all(
         self, problems: Sequence[Problem], seeds: Sequence[int], on_step: Callable[[], None]
-    ) -> Iterator[tuple[int, str, float]]:
+    ) -> Iterator[BatchOutput]:
         from generators.runtime.batches import Batch
 
-        options, prompts, seconds = self.options, list[list[int]](), list[float]()
-        for at, problem in enumerate(problems):
+        prompts, prompt_seconds = self._timed_prompts(problems, on_step)
+        # Longest first, so that a batch has little padding, and its first prompt decides its size.
+        waiting = sorted(range(len(prompts)), key=lambda index: -len(prompts[index]))
+        while waiting:
+            size = self.rows_for(len(prompts[waiting[0]]))
+            indices, waiting = waiting[:size], waiting[size:]
+            started = time.perf_counter()
+            batch_prompts = [prompts[index] for index in indices]
+            batch = Batch(self.writer, batch_prompts, self.options.max_tokens, self.options.stop, on_step)
+            outputs = self.write(batch, [seeds[index] for index in indices])
+            seconds_each = (time.perf_counter() - started) / len(indices)
+            for index, tokens in zip(indices, outputs, strict=True):
+                yield BatchOutput(index, self.output_text(tokens), prompt_seconds[index] + seconds_each)
+
+    def _timed_prompts(
+        self, problems: Sequence[Problem], on_step: Callable[[], None]
+    ) -> tuple[list[list[int]], list[float]]:
+        """Each problem's prompt, and the seconds that it took, which are many where the source is paraphrased."""
+        prompts = []
+        seconds = []
+        for index, problem in enumerate(problems):
             on_step()
             started = time.perf_counter()
             try:
-                prompts.append(self.prompt(problem))
-                self.writer.check_room(len(prompts[at]), options.max_tokens)
+                prompt = self.prompt(problem)
+                self.writer.check_room(len(prompt), self.options.max_tokens)
             except InputError as error:
-                raise ProblemError(at, error) from None
+                raise ProblemError(index, error) from None
+            prompts.append(prompt)
             seconds.append(time.perf_counter() - started)
-        waiting = sorted(range(len(prompts)), key=lambda at: -len(prompts[at]))
-        while waiting:
-            count, started = self.rows_for(len(prompts[waiting[0]])), time.perf_counter()
-            rows, waiting = waiting[:count], waiting[count:]
-            batch = Batch(self.writer, [prompts[at] for at in rows], options.max_tokens, options.stop, on_step)
-            written = self.write(batch, [seeds[at] for at in rows])
-            share = (time.perf_counter() - started) / len(rows)
-            yield from ((at, self.finished(ids), seconds[at] + share) for at, ids in zip(rows, written, strict=True))
+        return prompts, seconds
 
 
 class Greedy(Ordinary[LocalOptions]):
@@ -119,7 +138,7 @@ class Beam(Ordinary[BeamOptions]):
     def piece_size(self) -> int:
         return PIECE_BATCHES
 
-    def rows_for(self, prompt: int) -> int:
+    def rows_for(self, prompt_length: int) -> int:
         """In a batch, rounding could reorder two beams unseen."""
         return 1
 
@@ -134,8 +153,11 @@ class Temperature(Ordinary[SamplingOptions]):
     options_type = SamplingOptions
     presets = {"fast": {"": {"temperature": 0.7}}}
 
-    def sampling(self) -> dict[str, Any]:
-        return self.options.sampling
+    def sampling(self) -> "Sampling":
+        from generators.runtime.picking import Sampling
+
+        options = self.options
+        return Sampling(options.temperature, options.top_k, options.top_p, options.typical_p)
 
 
 class TopK(Temperature):

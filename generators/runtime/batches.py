@@ -9,21 +9,24 @@ import torch
 from torch import Tensor
 
 from generators.runtime.context import LAST
-from generators.runtime.drafts import ids_tensor, padded
+from generators.runtime.drafts import attention_mask, ids_tensor, padded
 from generators.runtime.picking import Sampling, pick
 from generators.runtime.writer import Writer
 from generators.texts import Stop, end_of
+from metrics.arrays import Floats
 from metrics.errors import InputError
 
 
 def takes_batches(writer: Writer) -> bool:
     """Lower precisions round too coarsely, and a model that takes no positions would count the padding."""
-    placed = writer.encodes or "position_ids" in inspect.signature(writer.model.forward).parameters
-    return placed and writer.model.dtype == torch.float32
+    takes_positions = "position_ids" in inspect.signature(writer.model.forward).parameters
+    return (writer.is_encoder_decoder or takes_positions) and writer.model.dtype == torch.float32
 
 
 @dataclass
 class Batch:
+    """Prompts that are decoded together."""
+
     writer: Writer
     prompts: Sequence[Sequence[int]]
     max_tokens: int
@@ -31,51 +34,69 @@ class Batch:
     on_step: Callable[[], None]
 
     def __post_init__(self) -> None:
-        self._start = 0 if self.writer.encodes else max(map(len, self.prompts))
+        # A causal model's rows begin with the padded prompts.
+        self._output_start = 0 if self.writer.is_encoder_decoder else max(len(prompt) for prompt in self.prompts)
         self._ended = [False] * len(self.prompts)
 
     def generate(self, **strategy: Any) -> list[list[int]]:
-        writer, side = self.writer, "right" if self.writer.encodes else "left"
-        written = writer.model.generate(
+        """Each prompt's new tokens. `strategy` goes to transformers' `generate`."""
+        writer = self.writer
+        side = writer.padding_side
+        barred_at_start = None if self.stop == "end" else writer.blank.nonzero()[:, 0].tolist()
+        sequences = writer.model.generate(
             padded(self.prompts, writer.end, side),
-            attention_mask=padded([[1] * len(prompt) for prompt in self.prompts], 0, side),
+            attention_mask=attention_mask(self.prompts, side),
             max_new_tokens=self.max_tokens,
-            stopping_criteria=[self._complete],
-            begin_suppress_tokens=None if self.stop == "end" else writer.blank.nonzero()[:, 0].tolist(),
+            stopping_criteria=[self._reached_stop],
+            begin_suppress_tokens=barred_at_start,
             **strategy,
         )
-        return list(written[:, self._start :].tolist())
+        return list(sequences[:, self._output_start :].tolist())
 
-    def _complete(self, rows: Tensor, scores: Any, **others: Any) -> Tensor:
+    def _reached_stop(self, sequences: Tensor, scores: Tensor, **others: object) -> Tensor:
+        """For each row, whether its line or sentence is complete. transformers itself stops at the end token."""
         self.on_step()
-        writer, written = self.writer, rows[:, self._start :].tolist()
-        stopped = [self.stop != "end" and end_of(writer.text(row), self.stop) is not None for row in written]
-        self._ended = [stops or row[-1] in writer.ends for stops, row in zip(stopped, written, strict=True)]
+        writer = self.writer
+        outputs = sequences[:, self._output_start :].tolist()
+        stopped = [self.stop != "end" and end_of(writer.text(output), self.stop) is not None for output in outputs]
+        self._ended = [stops or output[-1] in writer.ends for stops, output in zip(stopped, outputs, strict=True)]
         return ids_tensor(stopped).bool()
 
     def draw(self, sampling: Sampling | None, seeds: Sequence[int]) -> list[list[int]]:
-        """Greedily if there is no `sampling`."""
-        streams, exact = [torch.Generator().manual_seed(seed) for seed in seeds], not takes_batches(self.writer)
+        """Sample each prompt's tokens from its own seed, or take the likeliest if there is no `sampling`."""
+        streams = [torch.Generator().manual_seed(seed) for seed in seeds]
+        # A model that takes no batches gets one prompt at a time, so its logits are already those of that text alone.
+        exact = not takes_batches(self.writer)
 
-        def choose(rows: Tensor, scores: Tensor) -> Tensor:
+        def force_our_picks(sequences: Tensor, scores: Tensor) -> Tensor:
+            """transformers takes each row's highest score, so all but the token that we pick are ruled out."""
             if scores.isnan().any():
                 raise InputError(f"The model {self.writer.checkpoint.name!r} overflows. Use a higher precision.")
-            chosen = torch.full_like(scores, -torch.inf)
-            for at, logits in enumerate(scores.cpu().numpy()):
-                if not self._ended[at]:
-                    # The random numbers of torch.multinomial.
-                    noise = torch.empty(len(logits)).exponential_(generator=streams[at]) if sampling else None
-                    gumbel = 0 if noise is None else -noise.log().numpy()
-                    if (token := pick(logits, sampling, gumbel, exact=exact)) is None:
-                        alone = self._alone(at, rows[at, self._start :]).masked_fill(scores[at].isneginf(), -torch.inf)
-                        token = pick(alone.cpu().numpy(), sampling, gumbel, exact=True)
-                    chosen[at, token] = 0
-            return chosen
+            forced = torch.full_like(scores, -torch.inf)
+            for row, logits in enumerate(scores.cpu().numpy()):
+                if self._ended[row]:
+                    continue
+                gumbel = _gumbel_noise(len(logits), streams[row]) if sampling else 0
+                token = pick(logits, sampling, gumbel, exact=exact)
+                if token is None:
+                    alone = self._logits_alone(row, sequences[row, self._output_start :])
+                    alone = alone.masked_fill(scores[row].isneginf(), -torch.inf)
+                    token = pick(alone.cpu().numpy(), sampling, gumbel, exact=True)
+                forced[row, token] = 0
+            return forced
 
-        return self.generate(logits_processor=[choose])
+        return self.generate(logits_processor=[force_our_picks])
 
-    def _alone(self, at: int, written: Tensor) -> Tensor:
-        writer, prompt = self.writer, ids_tensor(self.prompts[at])
-        if writer.encodes:
-            return writer.run(written[None], LAST, input_ids=prompt[None]).logits[0, 0]  # type: ignore[no-any-return]
-        return writer.run(torch.cat([prompt, written])[None], LAST).logits[0, 0]  # type: ignore[no-any-return]
+    def _logits_alone(self, row: int, output: Tensor) -> Tensor:
+        """The logits of a row's next token, computed without the other rows."""
+        prompt = ids_tensor(self.prompts[row])
+        if self.writer.is_encoder_decoder:
+            logits: Tensor = self.writer.run(output[None], LAST, input_ids=prompt[None]).logits
+        else:
+            logits = self.writer.run(torch.cat([prompt, output])[None], LAST).logits
+        return logits[0, 0]
+
+
+def _gumbel_noise(size: int, stream: torch.Generator) -> Floats:
+    """From the random numbers that torch.multinomial would draw, so that a sample equals that of transformers."""
+    return -torch.empty(size).exponential_(generator=stream).log().numpy()

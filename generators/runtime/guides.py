@@ -9,38 +9,54 @@ from torch.nn import functional
 from transformers import AutoConfig, AutoModel, AutoModelForSequenceClassification
 
 from generators.runtime.drafts import Table, framed
-from generators.runtime.writer import Spelling, Writer, surroundings
+from generators.runtime.writer import Tokenization, Writer, special_tokens_around
 from metrics.neural.checkpoints import Checkpoint
 from metrics.neural.runtime.linear import speed_up
 from metrics.neural.runtime.loading import load_model, longest_input, pretrained, size_of, warm
 from metrics.neural.runtime.tokenizing import load_tokenizer
 
 
-def transplanted(rows: Tensor, tokenizer: Any, spelling: Spelling) -> Tensor:
+def transfer_embeddings(rows: Tensor, tokenizer: Any, tokenization: Tokenization) -> Tensor:
     """An embedding table for another vocabulary: each token gets its own row, or else the mean of its pieces' rows."""
-    known, tokens = tokenizer.get_vocab(), spelling.tokenizer.convert_ids_to_tokens(list(range(len(spelling.pieces))))
-    if all(token in known for token in tokens):
-        return rows[[known[token] for token in tokens]]
-    split = tokenizer(spelling.pieces, add_special_tokens=False, split_special_tokens=True)["input_ids"]
-    # WordPiece has rows of its own for the later parts of a word.
-    bags = [
-        [known[f"##{piece}"]] if piece.islower() and f"##{piece}" in known else ids
-        for piece, ids in zip(spelling.pieces, split, strict=True)
-    ]
-    starts = torch.tensor([0, *map(len, bags[:-1])]).cumsum(0).to(rows.device)
-    return functional.embedding_bag(torch.tensor([i for bag in bags for i in bag], device=rows.device), rows, starts)
+    own_ids = tokenizer.get_vocab()
+    texts = tokenization.token_texts
+    tokens = tokenization.tokenizer.convert_ids_to_tokens(list(range(len(texts))))
+    if all(token in own_ids for token in tokens):
+        return rows[[own_ids[token] for token in tokens]]
+
+    pieces_by_token = tokenizer(texts, add_special_tokens=False, split_special_tokens=True)["input_ids"]
+    piece_ids: list[int] = []
+    offsets = []
+    for text, pieces in zip(texts, pieces_by_token, strict=True):
+        offsets.append(len(piece_ids))
+        # WordPiece has rows of its own for the later parts of a word.
+        if text.islower() and f"##{text}" in own_ids:
+            piece_ids.append(own_ids[f"##{text}"])
+        else:
+            piece_ids += pieces
+    return functional.embedding_bag(
+        torch.tensor(piece_ids, device=rows.device), rows, torch.tensor(offsets, device=rows.device), mode="mean"
+    )
 
 
 class Guide:
-    def __init__(self, checkpoint: Checkpoint, classifies: bool, generator: Checkpoint, size: int) -> None:
-        spelling = Spelling(load_tokenizer(generator), pretrained(AutoConfig, generator), chats=False)
-        kind = AutoModelForSequenceClassification if classifies else AutoModel
-        self.model = load_model(kind, checkpoint, unused=() if classifies else ("pooler",))
-        tokenizer, own = load_tokenizer(checkpoint), self.model.get_input_embeddings().weight.data
-        rows = transplanted(own, tokenizer, spelling)
-        self.table = Table(functional.pad(rows, (0, 0, 0, size - len(rows))))
-        self._frame = [own[ids] for ids in surroundings(tokenizer)]
+    """An encoder or a classifier, whose `table` has an embedding for each token of a generator."""
+
+    def __init__(self, checkpoint: Checkpoint, classifies: bool, generator: Checkpoint, vocabulary_size: int) -> None:
+        tokenization = Tokenization(load_tokenizer(generator), pretrained(AutoConfig, generator), chats=False)
+        if classifies:
+            self.model = load_model(AutoModelForSequenceClassification, checkpoint)
+        else:
+            self.model = load_model(AutoModel, checkpoint, unused=("pooler",))
+        tokenizer = load_tokenizer(checkpoint)
+        own_embeddings = self.model.get_input_embeddings().weight.data
+        rows = transfer_embeddings(own_embeddings, tokenizer, tokenization)
+        # A generator's output layer may have more rows than its tokenizer has tokens.
+        spare_rows = vocabulary_size - len(rows)
+        self.table = Table(functional.pad(rows, (0, 0, 0, spare_rows)))
+        self._frame = [own_embeddings[ids] for ids in special_tokens_around(tokenizer)]
         self._longest = longest_input(tokenizer, self.model)
+        # Gradients need a transposed copy of the weights.
         self.size = 2 * size_of(self.model) + 2 * rows.nbytes
         speed_up(self.model)
 
@@ -53,4 +69,5 @@ class Guide:
 
 
 def guide_for(writer: Writer, checkpoint: Checkpoint, *, classifies: bool) -> Guide:
+    """The checkpoint as a guide of this writer. It is loaded once, and kept while there is memory for it."""
     return warm(Guide, checkpoint, classifies, writer.checkpoint, len(writer.outputs.rows))

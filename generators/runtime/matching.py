@@ -8,38 +8,54 @@ from torch import Tensor
 
 from generators.runtime.drafts import Draft, padded
 
-# For each position of a phrase, the tokens that will do.
-Phrase = tuple[tuple[int, ...], ...]
+# The tokens that will do at one position of a phrase.
+Slot = tuple[int, ...]
+Phrase = tuple[Slot, ...]
+# No slot's log-probability counts as lower than this.
 _FLOOR = -20
+# A finite stand-in for log 0, since gradients through a sum of no probability are undefined.
+_LOG_ZERO = -1000
+# The score of a start from which the phrase would run into the padding.
+_NO_START = -1e4
 
 
-def _slot_scores(draft: Draft, slots: Sequence[tuple[int, ...]], filtered: bool) -> Tensor:
+def exact_phrase(tokens: Sequence[int]) -> Phrase:
+    """The phrase that only these tokens match."""
+    return tuple((token,) for token in tokens)
+
+
+def _slot_scores(draft: Draft, slots: Sequence[Slot], *, filtered: bool) -> Tensor:
     """[sequence, position, slot]: the log-probability of any of a slot's tokens."""
-    tokens = padded(slots, -1)
+    tokens = padded(slots, filler=-1)
     columns = draft.support.columns[tokens].masked_fill(tokens < 0, -1)
-    logs = draft.filtered_log_probabilities if filtered else draft.log_probabilities
-    # A finite stand-in for nothing, since gradients through a sum of no probability are undefined.
-    return (
-        logs[..., columns].masked_fill(columns < 0, 50 * _FLOOR).clamp(min=50 * _FLOOR).logsumexp(-1).clamp(min=_FLOOR)
-    )
+    log_probs = draft.filtered_log_probabilities if filtered else draft.log_probabilities
+    by_token = log_probs[..., columns].masked_fill(columns < 0, _LOG_ZERO).clamp(min=_LOG_ZERO)
+    return by_token.logsumexp(-1).clamp(min=_FLOOR)
 
 
 def soft_match(draft: Draft, phrases: Sequence[Phrase], *, filtered: bool = False) -> Tensor:
-    """The mean over phrases of their negative log-probability per token, at a place drawn by Gumbel-softmax."""
+    """The mean over phrases of their negative log-probability per token, at a start drawn by Gumbel-softmax."""
     losses = []
-    for size, group in groupby(sorted(phrases, key=len), len):
-        if (places := draft.weights.shape[1] - size + 1) < 1:
+    for n, ngrams in groupby(sorted(phrases, key=len), key=len):
+        starts = draft.weights.shape[1] - n + 1
+        if starts < 1:
             continue
-        slots = [slot for phrase in group for slot in phrase]
-        scores = _slot_scores(draft, slots, filtered).unflatten(-1, (-1, size))
-        # [sequence, place, phrase]
-        matches = torch.stack([scores[:, at : at + places, :, at] for at in range(size)]).mean(0)
-        noisy = (matches + draft.noise.gumbel(*matches.shape)).masked_fill(~draft.present[:, size - 1 :, None], -1e4)
-        losses.append(-(noisy.softmax(1) * matches).sum(1))
-    return torch.cat(losses, 1).mean(1) if losses else 0 * draft.weights[:, 0, 0]
+        slots = [slot for phrase in ngrams for slot in phrase]
+        # [sequence, position, phrase, slot]
+        scores = _slot_scores(draft, slots, filtered=filtered).unflatten(-1, (-1, n))
+        # [sequence, start, phrase]
+        matches = torch.stack([scores[:, slot : slot + starts, :, slot] for slot in range(n)]).mean(0)
+        fits = draft.present[:, n - 1 :, None]
+        perturbed = (matches + draft.noise.gumbel(*matches.shape)).masked_fill(~fits, _NO_START)
+        losses.append(-(perturbed.softmax(1) * matches).sum(1))
+    if not losses:
+        # Zeros that depend on the weights, so that a gradient can still be taken.
+        return 0 * draft.weights[:, 0, 0]
+    return torch.cat(losses, dim=1).mean(1)
 
 
 def aligned_match(draft: Draft, ids: Sequence[int]) -> Tensor:
-    """The mean negative log-probability of each token in its own place."""
-    scores = _slot_scores(draft, [(token,) for token in ids[: draft.weights.shape[1]]], False)
+    """The mean negative log-probability of each token at its own position."""
+    length = draft.weights.shape[1]
+    scores = _slot_scores(draft, exact_phrase(ids[:length]), filtered=False)
     return -scores.diagonal(dim1=1, dim2=2).mean(1)

@@ -22,58 +22,85 @@ from metrics.neural.runtime.linear import speed_up
 from metrics.neural.runtime.loading import device, load_model, pretrained, size_of
 from metrics.neural.runtime.tokenizing import chat_prompt, load_tokenizer
 
-_PLACE = "\x00text\x00"
+# It stands for the prompt in a chat template, and occurs in no template's own text.
+_PLACEHOLDER = "\x00text\x00"
 _LONGEST_IF_UNSTATED = 4096
-_SPECIAL_TOKENS = ("bos_token_id", "eos_token_id", "decoder_start_token_id", "forced_bos_token_id")
+_DECODER_START_TOKENS = ("decoder_start_token_id", "forced_bos_token_id")
+_SPECIAL_TOKENS = ("bos_token_id", "eos_token_id", *_DECODER_START_TOKENS)
 
 
-class Spelling:
+class Tokenization:
     """How a model's prompts and outputs become tokens."""
 
     def __init__(self, tokenizer: Any, config: Any, *, chats: bool) -> None:
-        self.tokenizer, self.encodes = tokenizer, bool(config.is_encoder_decoder)
-        self.chats = chats and not self.encodes and bool(tokenizer.chat_template)
+        self.tokenizer = tokenizer
+        self.is_encoder_decoder = bool(config.is_encoder_decoder)
+        # Whether prompts are put in the chat template.
+        self.chats = chats and not self.is_encoder_decoder and bool(tokenizer.chat_template)
         self.end: int = tokenizer.eos_token_id
         self.start: int = self.end if tokenizer.bos_token_id is None else tokenizer.bos_token_id
 
+    @property
+    def padding_side(self) -> str:
+        """A causal model goes on from the last position, so its padding stands before the prompt."""
+        return "right" if self.is_encoder_decoder else "left"
+
     def ids(self, text: str) -> list[int]:
-        """A user's text, in which the names of special tokens are only text."""
+        """The tokens of a user's text, in which the names of special tokens are only text."""
         return list(self.tokenizer(text, add_special_tokens=False, split_special_tokens=True)["input_ids"])
 
     def continuation(self, text: str) -> list[int]:
-        """A text as it stands after other text."""
-        return self.ids(text if self.encodes or self.chats else f" {text}") if text else []
+        """The tokens of a text as it stands after the prompt. A plain causal model puts a space between the two."""
+        if not text:
+            return []
+        if self.is_encoder_decoder or self.chats:
+            return self.ids(text)
+        return self.ids(f" {text}")
 
     def word(self, word: str) -> list[int]:
-        """As it stands within a sentence."""
+        """The tokens of a word as it stands within a sentence."""
         return self.ids(f"a {word}")[len(self.ids("a")) :]
 
     def text(self, ids: Sequence[int]) -> str:
+        """The text of some tokens, without the special ones."""
         return str(self.tokenizer.decode(ids, skip_special_tokens=True, clean_up_tokenization_spaces=False))
 
-    def filled(self, template: str, **parts: str) -> list[int]:
-        """A whole prompt's tokens."""
-        before, after = self.frame
-        return before + self.spelled(template, **parts) + after
+    def last_character(self, ids: Sequence[int]) -> int:
+        """The index of the last character of the tokens' text, or 0 if there is none."""
+        return max(len(self.text(ids)) - 1, 0)
 
-    def spelled(self, template: str, **parts: str) -> list[int]:
-        pieces = [fill(piece, **parts) for piece in template.split("{end}")]
-        return [token for piece in pieces for token in (self.end, *self.ids(piece))][1:]
+    def prompt_ids(self, template: str, **parts: str) -> list[int]:
+        """A whole prompt's tokens: the filled template within the frame."""
+        before, after = self.frame
+        return before + self.template_ids(template, **parts) + after
+
+    def template_ids(self, template: str, **parts: str) -> list[int]:
+        """The tokens of a filled template. Its {end} is the end token, but an {end} within a part is only text."""
+        first, *others = template.split("{end}")
+        tokens = self.ids(fill(first, **parts))
+        for segment in others:
+            tokens += [self.end, *self.ids(fill(segment, **parts))]
+        return tokens
+
+    def reversed_prompt(self, right_context: str) -> list[int]:
+        """What a right-to-left model has read when it comes to the end of the output."""
+        return [self.start, *reversed(self.continuation(right_context))]
 
     @cached_property
     def frame(self) -> tuple[list[int], list[int]]:
-        """The tokens that go around a prompt."""
-        if self.encodes:
-            return surroundings(self.tokenizer)
+        """The tokens that go before and after a prompt."""
+        if self.is_encoder_decoder:
+            return special_tokens_around(self.tokenizer)
         if not self.chats:
             return [self.start], []
-        chat = chat_prompt(self.tokenizer, _PLACE)
-        before, after = self.tokenizer(chat.split(_PLACE), add_special_tokens=False)["input_ids"]
+        chat = chat_prompt(self.tokenizer, _PLACEHOLDER)
+        before, after = self.tokenizer(chat.split(_PLACEHOLDER), add_special_tokens=False)["input_ids"]
         return before, after
 
     @cached_property
-    def pieces(self) -> list[str]:
+    def token_texts(self) -> list[str]:
         """Each token's text, with any space that it puts before itself."""
+        # Some tokenizers drop the space at the start of a text, so each token is decoded after a word.
         anchor = self.ids("a")
         decoded = self.tokenizer.batch_decode(
             [[*anchor, token] for token in range(len(self.tokenizer))],
@@ -86,17 +113,19 @@ class Spelling:
     def inflections(self) -> dict[str, list[int]]:
         """For each English lemma, the tokens that are forms of it."""
         forms = defaultdict(list)
-        for token, piece in enumerate(self.pieces):
-            if piece[:1] == " " and piece[1:].isalpha() and piece.islower():
-                forms[simplemma.lemmatize(piece[1:], "en")].append(token)
+        for token, text in enumerate(self.token_texts):
+            word = text[1:]
+            if text.startswith(" ") and word.isalpha() and word.islower():
+                forms[simplemma.lemmatize(word, "en")].append(token)
         return dict(forms)
 
 
-def surroundings(tokenizer: Any) -> tuple[list[int], list[int]]:
+def special_tokens_around(tokenizer: Any) -> tuple[list[int], list[int]]:
     """The special tokens that a tokenizer puts before and after a text."""
     encoded = tokenizer("a", return_special_tokens_mask=True)
-    ids, special = encoded["input_ids"], encoded["special_tokens_mask"]
-    return ids[: special.index(0)], ids[len(ids) - special[::-1].index(0) :]
+    ids = encoded["input_ids"]
+    in_text = [position for position, special in enumerate(encoded["special_tokens_mask"]) if not special]
+    return ids[: in_text[0]], ids[in_text[-1] + 1 :]
 
 
 class _Head(nn.Module):
@@ -112,18 +141,32 @@ class _Head(nn.Module):
         """Some models ask their output layer for its precision."""
         return self.table.rows
 
-    def forward(self, states: Tensor) -> Any:
-        return self.table.scores(states[self.wanted].contiguous())
+    @contextmanager
+    def limited_to(self, wanted: Any, table: Table) -> Iterator[None]:
+        whole_table = self.table
+        self.wanted = wanted
+        self.table = table
+        try:
+            yield
+        finally:
+            self.wanted = slice(None)
+            self.table = whole_table
+
+    def forward(self, states: Tensor) -> Tensor:
+        logits: Tensor = self.table.scores(states[self.wanted].contiguous())
+        return logits
 
 
 def replace_head(model: Any, head: nn.Module) -> None:
-    old = model.get_output_embeddings()
-    model.set_submodule(next(name for name, module in model.named_modules() if module is old), head)
+    """Put a module in place of the model's output layer, whatever that layer is called."""
+    old_head = model.get_output_embeddings()
+    name = next(name for name, module in model.named_modules() if module is old_head)
+    model.set_submodule(name, head)
 
 
 @contextmanager
-def reading(model: Any, embeddings: Tensor) -> Iterator[Tensor]:
-    """Stand-in tokens, for which the model looks up these embeddings.
+def stand_in_tokens(model: Any, embeddings: Tensor) -> Iterator[Tensor]:
+    """Tokens for which the model, within this block, looks up the given embeddings.
 
     Unlike `inputs_embeds`, this keeps whatever a model does to its embeddings after looking them up.
     """
@@ -131,53 +174,83 @@ def reading(model: Any, embeddings: Tensor) -> Iterator[Tensor]:
         yield torch.zeros(embeddings.shape[:2], dtype=torch.long, device=device())
 
 
-class Writer(Spelling):
+class Writer(Tokenization):
+    """The language model that a generator writes with, and its tokenizer.
+
+    A constraint's `soft` gets it, to learn which tokens to ask for: see `word`, `continuation` and `matching`.
+
+    Args:
+        checkpoint: A causal or encoder-decoder model.
+        chats: Whether to put prompts in the model's chat template, if it has one.
+
+    Attributes:
+        inputs: The embedding of each token.
+        outputs: The output layer, with a row for each token.
+        ends: Every token that ends a text.
+        decoder_start: The tokens with which an encoder-decoder's output begins.
+    """
+
     def __init__(self, checkpoint: Checkpoint, chats: bool) -> None:
         config = pretrained(AutoConfig, checkpoint)
         refuse_masked(checkpoint, config)
         super().__init__(load_tokenizer(checkpoint), config, chats=chats)
-        model = load_model(AutoModelForSeq2SeqLM if self.encodes else AutoModelForCausalLM, checkpoint)
-        self.model, self.checkpoint = model, checkpoint
+        self.checkpoint = checkpoint
+        self.model = load_model(AutoModelForSeq2SeqLM if self.is_encoder_decoder else AutoModelForCausalLM, checkpoint)
         # Gradients need a transposed copy of the weights.
-        self.size = 2 * size_of(model)
+        self.size = 2 * size_of(self.model)
         self.longest = stated_length(config) if stated_length(config) < UNLIMITED else _LONGEST_IF_UNSTATED
         self.steady_length = steady_length(config)
-        # A checkpoint's own sampling settings and penalties would apply unseen.
-        special = {name: getattr(model.generation_config, name, None) for name in _SPECIAL_TOKENS}
-        self.ends = {self.end, *ids_tensor(special["eos_token_id"] or []).flatten().tolist()}
-        special |= {"eos_token_id": sorted(self.ends), "pad_token_id": self.end}
-        model.generation_config = GenerationConfig(**special)
-        self.opening = [token for name in _SPECIAL_TOKENS[2:] if (token := special[name]) is not None]
 
-        layer = model.get_output_embeddings()
-        self.outputs = Table(layer.weight.data, layer.bias)
+        # Only the special tokens are kept: a checkpoint's own sampling settings and penalties would apply unseen.
+        special = {name: getattr(self.model.generation_config, name, None) for name in _SPECIAL_TOKENS}
+        stated_ends = ids_tensor(special["eos_token_id"] or []).flatten().tolist()
+        self.ends = {self.end, *stated_ends}
+        special |= {"eos_token_id": sorted(self.ends), "pad_token_id": self.end}
+        self.model.generation_config = GenerationConfig(**special)
+        self.decoder_start = [token for name in _DECODER_START_TOKENS if (token := special[name]) is not None]
+
+        output_layer = self.model.get_output_embeddings()
+        self.outputs = Table(output_layer.weight.data, output_layer.bias)
+        self.inputs = self._input_table()
         self._head = _Head(self.outputs)
-        embedding = (model.get_decoder() if self.encodes else model).get_input_embeddings()
-        # Some embedding layers scale their rows.
-        rows = embedding.weight.data
-        rows = rows if type(embedding) is nn.Embedding else embedding(torch.arange(len(rows), device=device()))
-        self.inputs = self.outputs if rows.is_set_to(self.outputs.rows) and layer.bias is None else Table(rows)
         self._matches: dict[str, Tensor] = {}
-        replace_head(model, self._head)
-        speed_up(model, few_rows=True)
+        replace_head(self.model, self._head)
+        speed_up(self.model, few_rows=True)
+
+    @property
+    def _decoder(self) -> Any:
+        return self.model.get_decoder() if self.is_encoder_decoder else self.model
+
+    def _input_table(self) -> Table:
+        layer = self._decoder.get_input_embeddings()
+        rows = layer.weight.data
+        # Some embedding layers scale their rows.
+        if type(layer) is not nn.Embedding:
+            rows = layer(torch.arange(len(rows), device=device()))
+        is_tied = rows.is_set_to(self.outputs.rows) and self.outputs.bias is None
+        return self.outputs if is_tied else Table(rows)
 
     def matching(self, pattern: str) -> Tensor:
-        """Flags the tokens whose text has the pattern, and those with no text."""
+        """A flag for each token: whether its text has a match of this regular expression, or it has no text."""
         if pattern not in self._matches:
-            flags = [not piece or bool(re.search(pattern, piece)) for piece in self.pieces]
-            self._matches[pattern] = ids_tensor(flags + [True] * (len(self.outputs.rows) - len(flags))).bool()
+            flags = [not text or bool(re.search(pattern, text)) for text in self.token_texts]
+            rows_without_token = len(self.outputs.rows) - len(flags)
+            self._matches[pattern] = ids_tensor(flags + [True] * rows_without_token).bool()
         return self._matches[pattern]
 
     @property
     def blank(self) -> Tensor:
-        """The tokens that cannot begin a line or a sentence."""
+        """Flags the tokens that cannot begin a line or a sentence."""
         return self.matching(r"\n")
 
     def until_end(self, ids: Sequence[int]) -> tuple[int, ...]:
+        """The tokens before the first end token."""
         return tuple(takewhile(lambda token: token not in self.ends, ids))
 
     def check_room(self, prompt: int, output: int) -> None:
-        if (max(prompt, output) if self.encodes else prompt + output) > self.longest:
+        """Refuse a prompt and an output of these lengths if the model cannot take them."""
+        needed = max(prompt, output) if self.is_encoder_decoder else prompt + output
+        if needed > self.longest:
             raise InputError(
                 f"The model {self.checkpoint.name!r} takes {self.longest:,} tokens. The prompt has {prompt:,}, "
                 f"and the output may have {output:,}. Shorten the text, or lower max_tokens."
@@ -186,13 +259,11 @@ class Writer(Spelling):
     def run(self, inputs: Tensor, wanted: Any = slice(None), table: Table | None = None, **others: Any) -> Any:
         """The model's output for [sequence, position] tokens, or for their embeddings.
 
-        Only the `wanted` index of the states gets logits, for the tokens in `table`.
+        Only the `wanted` index of the states gets logits, for the tokens in `table`. The `others` go to the model.
         """
-        with ExitStack() as undo:
+        argument = "decoder_input_ids" if self.is_encoder_decoder else "input_ids"
+        with ExitStack() as stack:
             if inputs.is_floating_point():
-                inputs = undo.enter_context(reading(self.model.get_decoder() if self.encodes else self.model, inputs))
-            undo.callback(vars(self._head).update, wanted=slice(None), table=self.outputs)
-            self._head.wanted, self._head.table = wanted, table or self.outputs
-            return self.model(
-                **{"decoder_input_ids" if self.encodes else "input_ids": inputs}, use_cache=True, **others
-            )
+                inputs = stack.enter_context(stand_in_tokens(self._decoder, inputs))
+            stack.enter_context(self._head.limited_to(wanted, table or self.outputs))
+            return self.model(**{argument: inputs}, use_cache=True, **others)

@@ -21,7 +21,7 @@ from metrics.neural.trained import features_model, training_of
 
 if TYPE_CHECKING:
     from generators.time_control.planner import Planner
-    from generators.time_control.writing import DocumentWriter, Manuscript
+    from generators.time_control.writing import DocumentState, DocumentWriter
 
 _WAYPOINT = re.compile(r"\s*(0(?:\.\d+)?|1(?:\.0+)?)\s*:\s*(\S.*)")
 
@@ -103,7 +103,7 @@ class LongGenerator(BatchGenerator[OptionsT]):
         return [self.writer.lines.of(line) for line in document.lines()]
 
     @abstractmethod
-    def prepare(self, manuscript: "Manuscript", before: Document, after: Document) -> "Manuscript":
+    def prepare(self, document: "DocumentState", before: Document, after: Document) -> "DocumentState":
         """From one that only continues the text before."""
 
     @property
@@ -113,17 +113,17 @@ class LongGenerator(BatchGenerator[OptionsT]):
     def decode_all(
         self, problems: Sequence[Problem], seeds: Sequence[int], on_step: Callable[[], None]
     ) -> Iterator[tuple[int, str, float]]:
-        from generators.time_control.writing import Manuscript
+        from generators.time_control.writing import DocumentState
 
-        def manuscript(index: int, problem: Problem, seed: int) -> Manuscript:
+        def document(index: int, problem: Problem, seed: int) -> DocumentState:
             texts = problem.left or problem.source, problem.right
             before, after = (Document.of(text, self.facts["speakers"]) for text in texts)
             count = self.options.sentences or min(len(after), 1)
-            plain = Manuscript(index, np.random.default_rng(seed), self.tokens(before), count=count)
+            plain = DocumentState(index, np.random.default_rng(seed), self.tokens(before), count=count)
             return self.prepare(plain, before, after)
 
         sampling = self.options.model_dump(include={"batch_size", "temperature", "top_p", "min_tokens", "max_tokens"})
-        return self.writer.write(map(manuscript, range(len(problems)), problems, seeds), on_step, **sampling)
+        return self.writer.write(map(document, range(len(problems)), problems, seeds), on_step, **sampling)
 
 
 class DocumentLm(LongGenerator[DocumentOptions]):
@@ -131,8 +131,8 @@ class DocumentLm(LongGenerator[DocumentOptions]):
 
     title, kind = "Document LM", "document-lm"
 
-    def prepare(self, manuscript: "Manuscript", before: Document, after: Document) -> "Manuscript":
-        return manuscript
+    def prepare(self, document: "DocumentState", before: Document, after: Document) -> "DocumentState":
+        return document
 
 
 class Ilm(LongGenerator[DocumentOptions]):
@@ -141,18 +141,18 @@ class Ilm(LongGenerator[DocumentOptions]):
     title, kind = "ILM", "ilm"
     tasks = ("infilling", "abductive")
 
-    def prepare(self, manuscript: "Manuscript", before: Document, after: Document) -> "Manuscript":
+    def prepare(self, document: "DocumentState", before: Document, after: Document) -> "DocumentState":
         from generators.time_control.lines import stretches
-        from generators.time_control.writing import Manuscript
+        from generators.time_control.writing import DocumentState
 
         # The sentences nearest the gap, so that the answers fit in the window too.
         left, right = (
             lines[: len(next(stretches(lines, self.writer.window // 4)))]
             for lines in (self.tokens(before)[::-1], self.tokens(after))
         )
-        gap = range(len(left), len(left) + (count := manuscript.count or 1))
+        gap = range(len(left), len(left) + (count := document.count or 1))
         lines = self.writer.lines.blanked([*left[::-1], *([] for _ in gap), *right], gap)
-        return Manuscript(manuscript.index, manuscript.rng, lines, count=count)
+        return DocumentState(document.index, document.rng, lines, count=count)
 
 
 class TimeControl(LongGenerator[PlanOptions]):
@@ -173,7 +173,7 @@ class TimeControl(LongGenerator[PlanOptions]):
 
         return Planner(load_file(str(self.checkpoints["model"].file(PLANS_FILE))), self.facts["scale"])
 
-    def prepare(self, manuscript: "Manuscript", before: Document, after: Document) -> "Manuscript":
+    def prepare(self, document: "DocumentState", before: Document, after: Document) -> "DocumentState":
         from generators.time_control.planner import heading_marks
         from metrics.neural.runtime.latents import LatentEncoder
         from metrics.neural.runtime.loading import warm
@@ -184,19 +184,19 @@ class TimeControl(LongGenerator[PlanOptions]):
         left, right, own = (encoder.latents(each, cached=False) for each in texts)
         marks = heading_marks([before], self.facts["headings"])
         new = self.planner.plan(
-            manuscript.rng,
+            document.rng,
             left,
             right,
             dict(zip(pinned, own, strict=True)),
-            count=manuscript.count,
+            count=document.count,
             fewest=max(math.ceil(options.min_tokens / self.facts["decoder"]["sentence_tokens"]), len(pinned), 1),
             outline=options.outline,
             opened=np.flatnonzero(marks.any(0)).tolist(),
         )
-        new = manuscript.rng.permutation(new) if options.shuffle_plan else new
-        manuscript.plan = np.concatenate([np.hstack([left, marks]), new])
-        manuscript.count = len(new)
+        new = document.rng.permutation(new) if options.shuffle_plan else new
+        document.plan = np.concatenate([np.hstack([left, marks]), new])
+        document.count = len(new)
         if options.write_headings and (names := self.facts["headings"]):
             places = np.argwhere(new[:, -len(names) :]).tolist()
-            manuscript.headings = {len(left) + line: self.writer.lines.of(f"[{names[at]}]") for line, at in places}
-        return manuscript
+            document.headings = {len(left) + line: self.writer.lines.of(f"[{names[at]}]") for line, at in places}
+        return document

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 import torch
 from torch import Tensor, nn
 
-from generators.runtime.writer import Spelling
+from generators.runtime.writer import Tokenization
 from metrics.errors import InputError
 
 # Without its line break.
@@ -21,10 +21,10 @@ _MARK_SIZE = 0.1
 
 
 class Lines:
-    def __init__(self, spelling: Spelling) -> None:
-        self.of, self.start, self.end = spelling.ids, spelling.start, spelling.end
+    def __init__(self, tokenization: Tokenization) -> None:
+        self.of, self.start, self.end = tokenization.ids, tokenization.start, tokenization.end
         self.newline = self.of("a\n")[-1]
-        if spelling.encodes or "\n" not in spelling.text([*self.of("a"), self.newline]):
+        if tokenization.is_encoder_decoder or "\n" not in tokenization.text([*self.of("a"), self.newline]):
             raise InputError("A decoder must be a causal model whose tokenizer keeps line breaks.")
 
     def inputs(self, lines: Sequence[Line], opening: bool) -> tuple[list[int], list[int]]:

@@ -27,7 +27,7 @@ _LONGEST_LINE = 200
 
 
 @dataclass
-class Manuscript:
+class DocumentState:
     index: int
     rng: np.random.Generator
     # The prompt's, and then the new ones.
@@ -81,7 +81,7 @@ class DocumentWriter(Writer):
         self._barred = self.blank.clone()
         self._barred[[self.lines.newline, self.end]] = False
 
-    def _embedded(self, row: Manuscript, tokens: Sequence[int], lines: Sequence[int]) -> Tensor:
+    def _embedded(self, row: DocumentState, tokens: Sequence[int], lines: Sequence[int]) -> Tensor:
         """Each token's embedding, and beside it what is added to its last state."""
         embedded = functional.pad(self.inputs.rows[ids_tensor(tokens)], (0, self.inputs.rows.shape[1]))
         if row.plan is None:
@@ -90,7 +90,7 @@ class DocumentWriter(Writer):
             row.additions = self._projection(torch.tensor(row.plan, device=device()).float()).to(embedded.dtype)
         return embedded + row.additions[ids_tensor(lines).clamp(max=len(row.plan) - 1)]
 
-    def _feed(self, rows: Sequence[Manuscript], inputs: Tensor) -> Tensor:
+    def _feed(self, rows: Sequence[DocumentState], inputs: Tensor) -> Tensor:
         starts = ids_tensor([row.cache.length for row in rows] + [0] * (len(inputs) - len(rows)))
         positions = starts[:, None] + ids_tensor(range(inputs.shape[1]))
         embedded, late = inputs.chunk(2, -1)
@@ -101,7 +101,7 @@ class DocumentWriter(Writer):
             logits = self.run(embedded, LAST, position_ids=positions).logits
         return logits[: len(rows), 0].float()  # type: ignore[no-any-return]
 
-    def _next_input(self, row: Manuscript) -> Tensor:
+    def _next_input(self, row: DocumentState) -> Tensor:
         """A new row first reads its prompt, and one whose window is full reads its later half again."""
         last = len(row.lines) - 1
         if 0 < row.cache.length < self.window:
@@ -114,7 +114,7 @@ class DocumentWriter(Writer):
             self._feed([row], embedded[None, :-1])
         return embedded[-1:]
 
-    def _advance(self, row: Manuscript, logits: Tensor, top_p: float, min_tokens: int) -> bool:
+    def _advance(self, row: DocumentState, logits: Tensor, top_p: float, min_tokens: int) -> bool:
         """Add a token, and say whether the document goes on."""
         line, newline, finished = row.lines[-1], self.lines.newline, len(row.lines) - 1 - row.given
         if line or row.count or not finished or row.written < min_tokens:
@@ -142,7 +142,7 @@ class DocumentWriter(Writer):
 
     def write(
         self,
-        manuscripts: Iterable[Manuscript],
+        documents: Iterable[DocumentState],
         on_step: Callable[[], None],
         *,
         batch_size: int,
@@ -152,7 +152,7 @@ class DocumentWriter(Writer):
         max_tokens: int,
     ) -> Iterator[tuple[int, str, float]]:
         """A finished document's row goes to the next one."""
-        waiting, rows = iter(manuscripts), list[Manuscript]()
+        waiting, rows = iter(documents), list[DocumentState]()
         while True:
             started = time.perf_counter()
             if not (rows := [*rows, *islice(waiting, batch_size - len(rows))]):

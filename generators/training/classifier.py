@@ -10,8 +10,8 @@ from tokenizers import Tokenizer
 from tokenizers.processors import TemplateProcessing
 from transformers import AutoConfig, AutoModelForSequenceClassification, PreTrainedTokenizerFast
 
-from generators.runtime.guides import transplanted
-from generators.runtime.writer import Spelling, surroundings
+from generators.runtime.guides import transfer_embeddings
+from generators.runtime.writer import Tokenization, special_tokens_around
 from generators.training.fitting import Fitting, Progress, Quality, mixed_precision, silent
 from generators.training.folders import claim, save
 from generators.training.options import ClassifierOptions
@@ -94,15 +94,15 @@ def train(
 def _change_vocabulary(model: Any, tokenizer: Any, generator: str) -> Any:
     """Give the model a row for each of the generator's tokens, and return the tokenizer that goes with them."""
     checkpoint = resolve(generator)
-    spelling = Spelling(load_tokenizer(checkpoint), pretrained(AutoConfig, checkpoint), chats=False)
+    tokenization = Tokenization(load_tokenizer(checkpoint), pretrained(AutoConfig, checkpoint), chats=False)
     own = model.get_input_embeddings().weight
-    rows = transplanted(own, tokenizer, spelling)
+    rows = transfer_embeddings(own, tokenizer, tokenization)
     # An uncased encoder would not see capitals, which say much about style.
-    capitals = torch.tensor([[piece != piece.lower(), piece.isupper()] for piece in spelling.pieces])
+    capitals = torch.tensor([[piece != piece.lower(), piece.isupper()] for piece in tokenization.token_texts])
     rows = rows + capitals.float() @ (0.5 * own.std() * torch.randn(2, own.shape[1]))
-    if not spelling.tokenizer.is_fast or not all(frame := surroundings(tokenizer)):
+    if not tokenization.tokenizer.is_fast or not all(frame := special_tokens_around(tokenizer)):
         raise InputError("This takes an encoder such as BERT, and a generator with a tokenizer.json.")
-    backend = Tokenizer.from_str(spelling.tokenizer.backend_tokenizer.to_str())
+    backend = Tokenizer.from_str(tokenization.tokenizer.backend_tokenizer.to_str())
     backend.add_special_tokens(list(_OWN_TOKENS.values()))
     first, last, _ = specials = [(token, backend.token_to_id(token)) for token in _OWN_TOKENS.values()]
     backend.post_processor = TemplateProcessing(single=f"{first[0]} $A {last[0]}", special_tokens=specials)

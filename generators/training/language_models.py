@@ -10,7 +10,7 @@ from torch.nn import functional
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM
 
 from generators.runtime.drafts import padded
-from generators.runtime.writer import Spelling
+from generators.runtime.writer import Tokenization
 from generators.training.fitting import Fitting, Progress, Quality, mixed_precision, silent
 from generators.training.folders import claim, save
 from generators.training.options import ReverseOptions, TrainingOptions
@@ -23,13 +23,15 @@ from metrics.neural.runtime.tokenizing import load_tokenizer
 UNSCORED = -100
 
 
-class Learner(Spelling):
+class Learner(Tokenization):
     def __init__(self, name: str) -> None:
         self.checkpoint = resolve(name)
         config = pretrained(AutoConfig, self.checkpoint)
         refuse_masked(self.checkpoint, config)
         super().__init__(load_tokenizer(self.checkpoint), config, chats=False)
-        self.model = load_model(AutoModelForSeq2SeqLM if self.encodes else AutoModelForCausalLM, self.checkpoint)
+        self.model = load_model(
+            AutoModelForSeq2SeqLM if self.is_encoder_decoder else AutoModelForCausalLM, self.checkpoint
+        )
 
     def unfreeze(self) -> None:
         """All but the tables of tokens."""
@@ -39,7 +41,7 @@ class Learner(Spelling):
 
     def _surprisals(self, pairs: Sequence[tuple[list[int], list[int]]]) -> Tensor:
         """Of each token of the targets, given their prompts."""
-        if self.encodes:
+        if self.is_encoder_decoder:
             prompts, labels = [prompt for prompt, _ in pairs], padded([target for _, target in pairs], UNSCORED)
             inputs = {
                 "input_ids": padded(prompts),
@@ -84,7 +86,7 @@ def train_reverse(
 ) -> dict[str, Any]:
     claim(out)
     learner = Learner(options.model)
-    if learner.encodes:
+    if learner.is_encoder_decoder:
         raise InputError(f"The model {learner.checkpoint.name!r} is an encoder-decoder. This takes a causal one.")
     longest = min(options.longest, stated_length(learner.model.config))
     pairs = [([learner.start], [*learner.continuation(text.strip())[::-1], learner.end][:longest]) for text in texts]

@@ -10,7 +10,7 @@ import torch
 from generators.helpers import require_helper, train_command
 from generators.runtime.drafts import padded
 from generators.runtime.writer import Writer
-from generators.texts import word_runs
+from generators.texts import word_ngrams
 from generators.training.fitting import Progress, silent
 from generators.training.folders import claim, save
 from generators.training.language_models import Learner
@@ -26,7 +26,7 @@ _SHARE_FOR_PARAPHRASING = 0.3
 
 def differ_enough(source: str, paraphrase: str, options: ParaphraserOptions) -> bool:
     """A model that learns from near copies learns to copy."""
-    before, after = word_runs(source, 1), word_runs(paraphrase, 1)
+    before, after = word_ngrams(source, 1), word_ngrams(paraphrase, 1)
     places = [before.index(word) for word in after if word in before]
     orders = [(a < b) - (a > b) for a, b in combinations(places, 2)]
     return (
@@ -41,9 +41,9 @@ def _train(
     kind: str, pairs: Sequence[Pair], out: Path, options: RewriterOptions, progress: Progress, **facts: Any
 ) -> dict[str, Any]:
     learner = Learner(options.model)
-    prompt = "Paraphrase: {source}" if learner.encodes else "{source}{end}"
+    prompt = "Paraphrase: {source}" if learner.is_encoder_decoder else "{source}{end}"
     spelled = {
-        pair: (learner.filled(prompt, source=pair[0]), [*learner.continuation(pair[1]), learner.end])
+        pair: (learner.prompt_ids(prompt, source=pair[0]), [*learner.continuation(pair[1]), learner.end])
         for pair in pairs
         if max(len(learner.ids(text)) for text in pair) <= options.longest
     }
@@ -85,11 +85,11 @@ def _paraphrased(checkpoint: Checkpoint, texts: list[str], options: InverseOptio
     for start in range(0, len(texts), _PARAPHRASED_AT_ONCE):
         progress(_SHARE_FOR_PARAPHRASING * start / len(texts), "Paraphrasing")
         originals = texts[start : start + _PARAPHRASED_AT_ONCE]
-        prompts = [writer.filled(template, source=text) for text in originals]
+        prompts = [writer.prompt_ids(template, source=text) for text in originals]
         # A causal model goes on from the last position, so its padding stands before the prompt.
-        side = "right" if writer.encodes else "left"
+        side = "right" if writer.is_encoder_decoder else "left"
         tokens, mask = padded(prompts, side=side), padded([[1] * len(prompt) for prompt in prompts], side=side)
         rows = writer.model.generate(tokens, attention_mask=mask, max_new_tokens=tokens.shape[1] + 5, **sampling)
-        written = rows if writer.encodes else rows[:, tokens.shape[1] :]
+        written = rows if writer.is_encoder_decoder else rows[:, tokens.shape[1] :]
         pairs += zip((writer.text(row).strip() for row in written.tolist()), originals, strict=True)
     return pairs

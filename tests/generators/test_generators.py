@@ -10,8 +10,8 @@ from transformers import GenerationConfig
 
 from generators import Item, generate
 from generators.recipe import Recipe, seed_for
-from generators.registry import _known, generator_class, generator_names
-from generators.runtime.context import Walk
+from generators.registry import CONSTRAINTS, generator_class, generator_names
+from generators.runtime.context import Continuations
 from generators.runtime.drafts import Support
 from generators.runtime.prefix_cache import PrefixCache
 from generators.tasks import TASKS, Problem, task_for
@@ -153,7 +153,7 @@ def test_a_users_text_stays_text_in_a_prompt():
 def test_rereading_changed_sequences_equals_reading_them_afresh():
     generator = ready("cold", causal(model=tiny_language_model("llama"))).generator
     context, rng = generator.context(Problem("we met")), torch.Generator().manual_seed(0)
-    support = Support(len(context.first), torch.arange(20, 23))
+    support = Support(len(context.first_logits), torch.arange(20, 23))
     read, tokens = PrefixCache(context, support), torch.full((4, 6), 20)
     for _ in range(15):
         tokens = tokens.where(torch.rand(4, 6, generator=rng) > 0.15, torch.randint(20, 23, (4, 6), generator=rng))
@@ -162,7 +162,7 @@ def test_rereading_changed_sequences_equals_reading_them_afresh():
 
 def test_mbr_picks_the_sample_closest_to_the_others(monkeypatch):
     drawn = ["a cat sat", "a dog ran off", "a dog ran", "the dog ran away", "a cat sat", "dog ran"]
-    monkeypatch.setattr("generators.decoding.choosing.Choosing.drawn", lambda *_: drawn)
+    monkeypatch.setattr("generators.decoding.choosing.Choosing.draw_samples", lambda *_: drawn)
 
     def utility(at):
         others = drawn[:at] + drawn[at + 1 :]
@@ -192,7 +192,7 @@ def test_fudge_equals_rereading_each_prefix_and_steers_to_its_label():
         load_discriminator(generator.checkpoints["discriminator_model"]),
         generator.context(Problem(SOURCES[0])),
     )
-    walk, tokens = Walk(context, 1), []
+    walk, tokens = Continuations(context, 1), []
     for _ in range(8):
         logs, candidates = walk.logits[0].log_softmax(-1).topk(30)
         futures = discriminator(torch.tensor([[*tokens, token] for token in candidates]))[0][:, -1].log_softmax(-1)
@@ -201,7 +201,7 @@ def test_fudge_equals_rereading_each_prefix_and_steers_to_its_label():
     formal, informal = (
         generate(SOURCES[:1], "fudge", settings | {"label": label})[0].text for label in ("formal", "informal")
     )
-    assert formal == generator.finished(generator.writer.until_end(tokens)) != informal
+    assert formal == generator.output_text(generator.writer.until_end(tokens)) != informal
 
 
 def test_fudge_steers_to_a_topics_words():
@@ -291,7 +291,7 @@ def test_the_docs_own_constraint_guides_a_gradient_method(monkeypatch):
     page, module = (Path(__file__).parents[2] / "docs/generators.md").read_text(), ModuleType("mine")
     exec(page.rpartition("```python\n")[2].partition("```")[0].replace('","', '"th"'), vars(module))
     monkeypatch.setitem(sys.modules, "mine", module)
-    monkeypatch.setitem(_known("constraints"), "mine", "mine:NoCommas")
+    monkeypatch.setitem(CONSTRAINTS.targets, "mine", "mine:NoCommas")
     settings = causal(constraints="mine", samples=0, steps=30, slack="", multiplier_rate=5, **{"mine.threshold": 0})
     (result,) = generate(SOURCES[:1], "mucoco", settings)
     assert result.curves["loss:mine"][0] > 0 == result.curves["loss:mine"][-1]

@@ -23,7 +23,7 @@ def test_a_reverse_model_predicts_what_comes_before(write, tmp_path):
     train("reverse-lm", write("texts.txt", texts), tmp_path / "model", model=tiny_language_model("gpt2"))
     writer = writer_of(resolve(str(tmp_path / "model")))
     context = Context(writer, [writer.start, *writer.continuation("meeting you will")[::-1]], 1)
-    assert writer.text([context.first.argmax()]) == " the"
+    assert writer.text([context.first_logits.argmax()]) == " the"
 
 
 @pytest.mark.parametrize("base", [lambda: tiny_language_model("llama"), lambda: tiny_translator("marian")])

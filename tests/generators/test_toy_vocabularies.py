@@ -49,7 +49,7 @@ def test_mix_and_match_reaches_the_exact_distribution(delayed):
         [0.5 * sum(logit(tokens, at) for at in range(3)) for tokens in sequences] - np.array(others(sequences))
     )
     options = MixAndMatchOptions(chains=250, sweeps=30, fluency=0.5, delayed=delayed)
-    blanks, counts = mix_and_match.Blanks(model, *model.frame), Counter()
+    blanks, counts = mix_and_match.MaskedPredictions(model, *model.frame), Counter()
     for seed in range(24):
         counts.update(mix_and_match.sample((40, 40, 50), blanks, others, options, Noise(seed), Trace()))
     seen = np.array([counts[tokens] for tokens in sequences])

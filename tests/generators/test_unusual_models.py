@@ -53,7 +53,7 @@ def test_going_on_from_a_prompt_equals_reading_the_whole_text(name):
     context = Context(Writer(resolve(folder), False), IDS[0, :8].tolist(), 13)
     expected = plain_logits(folder, IDS)[7:]
     torch.testing.assert_close(context.predictions(IDS[:, 8:])[0], expected, atol=1e-4, rtol=0)
-    reread = PrefixCache(context, Support(len(context.first)))(IDS[:, 8:])
+    reread = PrefixCache(context, Support(len(context.first_logits)))(IDS[:, 8:])
     torch.testing.assert_close(reread[0], expected[:-1], atol=1e-4, rtol=0)
 
 

@@ -32,7 +32,8 @@ class Cold(LocalGenerator[ColdOptions]):
 
     title = "COLD"
     options_type = ColdOptions
-    differentiates = needs_causal = True
+    differentiates = True
+    needs_causal = True
     presets = {
         "fast": {
             "": {"future.weight": 0.5, "keywords.weight": 0.1},

@@ -1,6 +1,8 @@
+"""COLD's future-token prediction: the output should lead on to the text after it (Qin et al. 2022)."""
+
 from collections.abc import Sequence
-from functools import cache, lru_cache, partial
-from typing import TYPE_CHECKING, Any
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -21,18 +23,30 @@ if TYPE_CHECKING:
     from generators.runtime.drafts import Draft
     from generators.runtime.writer import Writer
 
-_ROOM = 64
+# The model must have room for an output of this many tokens between the two contexts.
+_OUTPUT_ROOM = 64
 
 
 class FutureOptions(ConstraintOptions):
+    """The options of the constraint `future`."""
+
     model: ModelName = ""
-    """A causal model. Empty: the generator's."""
+    """The causal model that predicts the right context. If this is empty, it is the generator's."""
     whole_context: bool = True
-    """Whether it reads all the left context, or only its last token."""
+    """Let the model read all the left context, and not only its last token."""
     threshold: float | None = 0
-    """0 asks that the output make the right context no less likely than it is without."""
+    """The constraint is met at or below this loss. 0 asks that the output make the right context no less likely."""
     rank: float = Field(1, ge=0)
-    """Its weight beside the negative log-likelihood per token, when finished texts are ranked."""
+    """The weight of its loss beside the negative log-likelihood per token, when finished texts are ranked."""
+
+
+class _Gap(NamedTuple):
+    """The texts on either side of an output."""
+
+    left: "Context"
+    right: list[int]
+    # The right context's surprisal per token when the gap is empty.
+    baseline: float
 
 
 class Future(Constraint[FutureOptions]):
@@ -43,33 +57,48 @@ class Future(Constraint[FutureOptions]):
     costly = True
 
     def check(self, generator: Generator[Any]) -> None:
-        own = generator.checkpoints.get("model")
-        found = self.checkpoints.get("model", own)
-        if not found or helpers.is_masked(found) or config_of(found).get("is_encoder_decoder"):
+        generator_model = generator.checkpoints.get("model")
+        model = self.checkpoints.get("model", generator_model)
+        if not model or helpers.is_masked(model) or config_of(model).get("is_encoder_decoder"):
             raise InputError(f"Set {self.name}.model to a causal language model.")
-        if generator.differentiates and own and helpers.vocabulary_of(found) != helpers.vocabulary_of(own):
-            raise InputError(f"The model {found.name!r} does not read the tokens of {own.name!r}.")
+        if (
+            generator.differentiates
+            and generator_model
+            and helpers.vocabulary_of(model) != helpers.vocabulary_of(generator_model)
+        ):
+            raise InputError(f"The model {model.name!r} does not read the tokens of {generator_model.name!r}.")
+        self._checkpoint = model
         # With the generator's own setting for chat, the two share one loaded model.
-        self._writer = cache(partial(writer_of, found, getattr(generator.options, "chat", False)))
-        self._setting = lru_cache(1)(self._read)
+        self._chat = getattr(generator.options, "chat", False)
+        # A decoder asks about one problem many times in a row.
+        self._gap = lru_cache(maxsize=1)(self._read_gap)
 
-    def _read(self, problem: Problem) -> tuple["Context", list[int], float]:
+    @cached_property
+    def _writer(self) -> "Writer":
+        return writer_of(self._checkpoint, chat=self._chat)
+
+    def _read_gap(self, problem: Problem) -> _Gap:
         from generators.runtime.context import Context
 
-        writer = self._writer()
-        left, right = [writer.start, *writer.ids(problem.left)], writer.ids(f" {problem.right}")
-        context = Context(writer, left if self.options.whole_context else left[-1:], len(right) + _ROOM)
-        return context, right, float(context.surprisals([right])[0].mean())
+        left = [self._writer.start, *self._writer.ids(problem.left)]
+        if not self.options.whole_context:
+            left = left[-1:]
+        right = self._writer.ids(f" {problem.right}")
+        context = Context(self._writer, left, room=len(right) + _OUTPUT_ROOM)
+        (surprisals,) = context.surprisals([right])
+        return _Gap(context, right, baseline=float(surprisals.mean()))
 
     def losses(self, problem: Problem, texts: Sequence[str]) -> Floats:
-        context, right, without = self._setting(problem)
-        rows = [context.writer.ids(f" {text}".rstrip()) + right for text in texts]
-        return np.array([float(row.mean()) - without for row in context.surprisals(rows, len(right))])
+        gap = self._gap(problem)
+        sequences = [self._writer.ids(f" {text}".rstrip()) + gap.right for text in texts]
+        surprisals = gap.left.surprisals(sequences, last=len(gap.right))
+        return np.array([float(row.mean()) - gap.baseline for row in surprisals])
 
     def soft(self, problem: Problem, writer: "Writer") -> SoftLoss:
-        context, right, without = self._setting(problem)
+        gap = self._gap(problem)
 
         def loss(draft: "Draft") -> "Tensor":
-            return context.surprisal_after(draft.sequences(context.writer.inputs), right) / len(right) - without
+            surprisals = gap.left.surprisal_after(draft.sequences(self._writer.inputs), gap.right)
+            return surprisals / len(gap.right) - gap.baseline
 
         return loss

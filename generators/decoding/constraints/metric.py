@@ -19,12 +19,19 @@ from metrics.registry import create_metric, metric_class
 
 # The loss of a text that the metric cannot score.
 _WORST = 1e6
-_ANY_CORPUS = CorpusFacts("en", 1, "", True, True)
+# A stand-in, under which any metric can be created before there are texts.
+_ANY_CORPUS = CorpusFacts("en", reference_count=1, reference_digest="", has_keywords=True, has_sources=True)
+# The field of a problem that stands for what a metric needs.
+_PROBLEM_FIELDS = {"references": "source", "keywords": "keywords"}
 
 
 class MetricScorer:
+    """Scores single texts under a metric, as losses: the sign is turned where higher is better."""
+
     def __init__(self, name: str, options: Mapping[str, Any]) -> None:
-        self._name, self._options, self._metric = name, options, create_metric(name, options, _ANY_CORPUS)
+        self._name = name
+        self._options = options
+        self._metric = create_metric(name, options, _ANY_CORPUS)
         self.needs = self._metric.needs
         if self._metric.whole_corpus or self._metric.name == "judge_pairwise":
             raise InputError(f"{name} has no score for one text on its own, so it cannot guide a generator.")
@@ -39,36 +46,45 @@ class MetricScorer:
         return {key: getattr(metric.options, key) or metric.default_model(key, "en") for key in metric.default_models}
 
     def named_models(self) -> list[str]:
+        """The models that the metric's options ask for by name."""
         return self._metric.named_models()
+
+    def text_losses(self, problem: Problem, texts: Sequence[str], checkpoints: Mapping[str, Checkpoint]) -> Floats:
+        """The loss of each of several texts for one problem."""
+        return self.losses([[text] for text in texts], [problem], checkpoints)[:, 0]
 
     def losses(
         self, runs: Sequence[Sequence[str]], problems: Sequence[Problem], checkpoints: Mapping[str, Checkpoint]
     ) -> Floats:
-        """[run, problem], for a text of each run for each problem."""
-        sources = [problem.source for problem in problems]
+        """[run, problem] losses, where each run has a text for each problem."""
+        references = [problem.source for problem in problems]
         corpus = Corpus(
-            sources,
+            references,
             sources=[problem.source or problem.left for problem in problems],
             keywords=[problem.keywords for problem in problems],
             fields=[{"left": problem.left, "right": problem.right} for problem in problems],
             language="en" if self._metric.uses_models else None,
         )
-        pins = self._metric.pins | {
-            option: f"{name}@{checkpoints[option].revision}" for option, name in self.models().items()
-        }
+        pins = dict(self._metric.pins)
+        for option, name in self.models().items():
+            pins[option] = f"{name}@{checkpoints[option].revision}"
         self._metric = create_metric(self._name, self._options, corpus.facts, pins)
-        scores = score_systems([self._metric], corpus, {str(at): [run] for at, run in enumerate(runs)})
-        values = np.array([each[self._metric.name].per_item for each in scores.values()])
+        systems = {str(number): [run] for number, run in enumerate(runs)}
+        scores = score_systems([self._metric], corpus, systems)
+        values = np.array([by_metric[self._metric.name].per_item for by_metric in scores.values()])
         return np.asarray(np.nan_to_num(self.sign * values, nan=_WORST))
 
 
 class MetricConstraint(Constraint[Any]):
+    """The base of the classes that `constraint_of_metric` makes. Its threshold is in the metric's own units."""
+
     metric: ClassVar[str]
 
     def __init__(self, name: str, options: Any) -> None:
         super().__init__(name, options)
-        self._scorer = MetricScorer(self.metric, options.model_dump(exclude=set(ConstraintOptions.model_fields)))
-        self.needs = {"references": "source", "keywords": "keywords"}.get(self._scorer.needs or "", "")
+        metric_options = options.model_dump(exclude=set(ConstraintOptions.model_fields))
+        self._scorer = MetricScorer(self.metric, metric_options)
+        self.needs = _PROBLEM_FIELDS.get(self._scorer.needs or "", "")
 
     def models(self) -> dict[str, str]:
         return self._scorer.models()
@@ -86,14 +102,17 @@ class MetricConstraint(Constraint[Any]):
         return None if self.options.threshold is None else self._scorer.sign * float(self.options.threshold)
 
     def losses(self, problem: Problem, texts: Sequence[str]) -> Floats:
-        return self._scorer.losses([[text] for text in texts], [problem], self.checkpoints)[:, 0]
+        return self._scorer.text_losses(problem, texts, self.checkpoints)
 
 
 @cache
 def constraint_of_metric(name: str) -> type[MetricConstraint]:
-    kind = metric_class(name)
-    own: dict[str, Any] = {key: (field.annotation, field) for key, field in kind.options_type.model_fields.items()}
-    own["threshold"] = float | None, Field(None, description="The worst value of the metric that is acceptable.")
-    own["weight"] = own["rank"] = float, Field(1, ge=0, description="The weight of the metric's value.")
-    options = create_model(f"{kind.__name__}Options", __base__=ConstraintOptions, **own)
-    return type(kind.__name__, (MetricConstraint,), {"metric": name, "options_type": options, "__doc__": kind.__doc__})
+    """A constraint class for the metric, whose options are the metric's together with those of any constraint."""
+    metric = metric_class(name)
+    fields: dict[str, Any] = {key: (field.annotation, field) for key, field in metric.options_type.model_fields.items()}
+    fields["threshold"] = (float | None, Field(None, description="The worst value of the metric that is acceptable."))
+    fields["weight"] = (float, Field(1, ge=0, description="The weight of the metric's value in the energy."))
+    fields["rank"] = (float, Field(1, ge=0, description="The weight of the metric's value when texts are ranked."))
+    options_type = create_model(f"{metric.__name__}Options", __base__=ConstraintOptions, **fields)
+    attributes = {"metric": name, "options_type": options_type, "__doc__": metric.__doc__}
+    return type(metric.__name__, (MetricConstraint,), attributes)

@@ -20,13 +20,17 @@ if TYPE_CHECKING:
 
 
 class UsimOptions(ConstraintOptions):
+    """The options of the constraint `usim`."""
+
     model: ModelName = Field("sentence-transformers/all-MiniLM-L6-v2", min_length=1)
-    """A sentence encoder."""
+    """The sentence encoder whose embeddings are compared."""
     threshold: float | None = 0.25
     """The constraint is met at or below this distance."""
 
 
 class WmdOptions(UsimOptions):
+    """The options of the constraint `wmd`."""
+
     threshold: float | None = 0.4
     """The constraint is met at or below this distance."""
 
@@ -39,7 +43,8 @@ class Usim(Constraint[UsimOptions]):
     costly = True
 
     def losses(self, problem: Problem, texts: Sequence[str]) -> Floats:
-        return 1 - sentence_similarity(self.checkpoints["model"], list(texts), [problem.source] * len(texts)).values
+        sources = [problem.source] * len(texts)
+        return 1 - sentence_similarity(self.checkpoints["model"], list(texts), sources).values
 
     def tokens(self, problem: Problem, writer: "Writer") -> list[int]:
         return writer.continuation(problem.source)
@@ -55,13 +60,18 @@ class Usim(Constraint[UsimOptions]):
         encoder = warm(SentenceEncoder, self.checkpoints["model"])
         prompt = guide.model.get_input_embeddings().weight[encoder.prompt_ids]
 
-        def pooled(sequences: list["Tensor"]) -> "Tensor":
+        def sentence_embeddings(sequences: list["Tensor"]) -> "Tensor":
             output, present = guide.read([cat([prompt, sequence]) for sequence in sequences], encoder.longest)
-            rows = zip(output.last_hidden_state.float(), present.sum(1).tolist(), strict=True)
-            return stack([encoder.embedding(states[:length]) for states, length in rows])
+            states = output.last_hidden_state.float()
+            lengths = present.sum(1).tolist()
+            return stack([encoder.embedding(row[:length]) for row, length in zip(states, lengths, strict=True)])
 
-        source = pooled([guide.table.rows[self.tokens(problem, writer)]])
-        return lambda draft: 1 - cosine_similarity(pooled(draft.sequences(guide.table)), source)
+        source = sentence_embeddings([guide.table.rows[self.tokens(problem, writer)]])
+
+        def loss(draft: "Draft") -> "Tensor":
+            return 1 - cosine_similarity(sentence_embeddings(draft.sequences(guide.table)), source)
+
+        return loss
 
 
 class Wmd(Usim):
@@ -72,7 +82,7 @@ class Wmd(Usim):
 
     def losses(self, problem: Problem, texts: Sequence[str]) -> Floats:
         scorer = MetricScorer("wmd", {"model": self.options.model})
-        return scorer.losses([[text] for text in texts], [problem], self.checkpoints)[:, 0]
+        return scorer.text_losses(problem, texts, self.checkpoints)
 
     def soft(self, problem: Problem, writer: "Writer") -> SoftLoss:
         import torch
@@ -87,8 +97,10 @@ class Wmd(Usim):
         def distance(rows: "Tensor") -> "Tensor":
             # A token that is only a space has no embedding, and no direction to divide by.
             costs = 1 - normalize(rows.float(), eps=0.01) @ source.T
+            # The optimal transport plan. The empty lists ask for uniform weights on both sides.
+            plan = emd([], [], costs.detach().double().cpu().numpy())
             # At the optimum, the cost changes only through the matrix and not through the plan.
-            return (costs * torch.as_tensor(emd([], [], costs.detach().double().cpu().numpy())).to(costs)).sum()
+            return (costs * torch.as_tensor(plan).to(costs)).sum()
 
         def loss(draft: "Draft") -> "Tensor":
             return torch.stack([distance(rows) for rows in draft.sequences(table)])

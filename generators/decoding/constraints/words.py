@@ -11,7 +11,7 @@ from pydantic import Field
 from generators.base import Constraint, ConstraintOptions, ConstraintOptionsT, Generator, SoftLoss
 from generators.decoding.constraints.metric import MetricScorer
 from generators.tasks import Problem
-from generators.texts import content_words, word_runs
+from generators.texts import content_words, word_ngrams
 from metrics.arrays import Floats
 from metrics.errors import InputError
 
@@ -20,9 +20,15 @@ if TYPE_CHECKING:
     from generators.runtime.writer import Writer
 
 
+# The lengths of the n-grams that `overlap` compares.
+_OVERLAP_ORDERS = (2, 3)
+
+
 class KeywordsOptions(ConstraintOptions):
+    """The options of the constraint `keywords`."""
+
     threshold: float | None = 0
-    """The share of keywords that may be missing."""
+    """The share of the keywords that may be missing."""
     inflections: bool = True
     """Accept other forms of a keyword."""
     whole_words: bool = True
@@ -30,38 +36,47 @@ class KeywordsOptions(ConstraintOptions):
 
 
 class TopicOptions(ConstraintOptions):
+    """The options of the constraint `topic`."""
+
     words: str = Field("", max_length=20_000)
-    """The topic's words, comma-separated."""
+    """The words of the topic, with commas between them."""
     wanted: int = Field(3, ge=1)
-    """How many different ones bring the loss to 0."""
+    """How many different topic words bring the loss to 0."""
     threshold: float | None = 0.7
-    """The share of those that may be missing."""
+    """The share of the wanted number of words that may be missing."""
 
 
 class OverlapOptions(ConstraintOptions):
+    """The options of the constraint `overlap`."""
+
     threshold: float | None = 0.5
     """The share of the source's word pairs and triples that may be missing."""
     rank: float = Field(3, ge=0)
-    """Its weight beside the negative log-likelihood per token, when finished texts are ranked."""
+    """The weight of its loss beside the negative log-likelihood per token, when finished texts are ranked."""
     aligned: bool = False
-    """As in DeLorean, the gradient asks for the source's tokens in their own places."""
+    """As in DeLorean, the gradient asks for the source's tokens at their own positions."""
 
 
 class WordConstraint(Constraint[ConstraintOptionsT]):
+    """A constraint that wants certain words in the output."""
+
     asks_for_words = True
 
-    def missing(self, words: Sequence[str], texts: Sequence[str], inflections: bool) -> Floats:
+    def share_missing(self, words: Sequence[str], texts: Sequence[str], *, inflections: bool) -> Floats:
         """The share of the words that each text lacks."""
         if not any(re.search(r"\w", word) for word in words):
             return np.zeros(len(texts))
         scorer = MetricScorer("coverage", {"inflections": inflections})
-        return 1 + scorer.losses([[text] for text in texts], [Problem(keywords=tuple(words))], {})[:, 0] / 100
+        percent_covered = -scorer.text_losses(Problem(keywords=tuple(words)), texts, checkpoints={})
+        return 1 - percent_covered / 100
 
     @abstractmethod
-    def phrases(self, problem: Problem, writer: "Writer") -> list["Phrase"]: ...
+    def phrases(self, problem: Problem, writer: "Writer") -> list["Phrase"]:
+        """The wanted words, as the tokens that match them."""
 
     def tokens(self, problem: Problem, writer: "Writer") -> list[int]:
-        return [token for phrase in self.phrases(problem, writer) for slot in phrase for token in slot]
+        slots = [slot for phrase in self.phrases(problem, writer) for slot in phrase]
+        return [token for slot in slots for token in slot]
 
     def soft(self, problem: Problem, writer: "Writer") -> SoftLoss:
         from generators.runtime.matching import soft_match
@@ -77,17 +92,24 @@ class Keywords(WordConstraint[KeywordsOptions]):
     needs = "keywords"
 
     def losses(self, problem: Problem, texts: Sequence[str]) -> Floats:
-        return self.missing(problem.keywords, texts, self.options.inflections)
+        return self.share_missing(problem.keywords, texts, inflections=self.options.inflections)
 
     def phrases(self, problem: Problem, writer: "Writer") -> list["Phrase"]:
+        from generators.runtime.matching import exact_phrase
+
         phrases: list[Phrase] = []
         for word in problem.keywords:
-            ids = writer.word(word)
-            if len(ids) == 1 and self.options.inflections:
-                phrases.append((tuple(sorted({*ids, *writer.inflections.get(word, ())})),))
+            tokens = writer.word(word)
+            if not tokens:
+                continue
+            if len(tokens) == 1 and self.options.inflections:
+                any_form = tuple(sorted({*tokens, *writer.inflections.get(word, ())}))
+                phrases.append((any_form,))
+            elif self.options.whole_words:
+                phrases.append(exact_phrase(tokens))
             else:
-                phrases += [tuple((token,) for token in ids)] if self.options.whole_words else [((t,),) for t in ids]
-        return [phrase for phrase in phrases if phrase]
+                phrases += [exact_phrase([token]) for token in tokens]
+        return phrases
 
 
 class Topic(WordConstraint[TopicOptions]):
@@ -97,20 +119,33 @@ class Topic(WordConstraint[TopicOptions]):
 
     @property
     def _words(self) -> list[str]:
-        return list({word.lower(): word for part in self.options.words.split(",") if (word := part.strip())}.values())
+        """Each word once, whatever its case."""
+        words = [part.strip() for part in self.options.words.split(",")]
+        by_lower_case = {word.lower(): word for word in words if word}
+        return list(by_lower_case.values())
 
     def check(self, generator: Generator[Any]) -> None:
         if not self._words:
             raise InputError(f"Set {self.name}.words to the topic's words, with commas between them.")
 
     def losses(self, problem: Problem, texts: Sequence[str]) -> Floats:
-        used = np.rint((1 - self.missing(self._words, texts, True)) * len(self._words))
-        return np.asarray(np.maximum(1 - used / self.options.wanted, 0))
+        share_used = 1 - self.share_missing(self._words, texts, inflections=True)
+        words_used = np.rint(share_used * len(self._words))
+        return np.asarray(np.maximum(1 - words_used / self.options.wanted, 0))
 
     def phrases(self, problem: Problem, writer: "Writer") -> list["Phrase"]:
-        """Any word of one token will do. The words are dealt out, so that several different ones are asked for."""
-        single = [ids[0] for ids in map(writer.word, self._words) if len(ids) == 1]
-        return [(tuple(hand),) for at in range(self.options.wanted) if (hand := single[at :: self.options.wanted])]
+        """Any word of one token will do. The words are dealt into groups, so that several are asked for."""
+        tokenised = [writer.word(word) for word in self._words]
+        single_tokens = [tokens[0] for tokens in tokenised if len(tokens) == 1]
+        wanted = self.options.wanted
+        groups = [tuple(single_tokens[first::wanted]) for first in range(wanted)]
+        return [(group,) for group in groups if group]
+
+
+def _overlap_ngrams(text: str) -> set[tuple[str, ...]]:
+    """A text of one word has no pair, so that word stands in."""
+    ngrams = {ngram for n in _OVERLAP_ORDERS for ngram in word_ngrams(text, n)}
+    return ngrams or set(word_ngrams(text, 1))
 
 
 class Overlap(Constraint[OverlapOptions]):
@@ -120,21 +155,21 @@ class Overlap(Constraint[OverlapOptions]):
     needs = "source"
 
     def losses(self, problem: Problem, texts: Sequence[str]) -> Floats:
-        def runs(text: str) -> set[tuple[str, ...]]:
-            return {*word_runs(text, 2), *word_runs(text, 3)} or set(word_runs(text, 1))
-
-        wanted = runs(problem.source)
-        return np.array([len(wanted - runs(text)) / max(len(wanted), 1) for text in texts])
+        wanted = _overlap_ngrams(problem.source)
+        missing = np.array([len(wanted - _overlap_ngrams(text)) for text in texts])
+        return missing / max(len(wanted), 1)
 
     def tokens(self, problem: Problem, writer: "Writer") -> list[int]:
-        words = [*problem.source.split()[:1], *content_words(problem.source)]
-        return [token for word in words for token in writer.word(word)]
+        first_word = problem.source.split()[:1]
+        return [token for word in first_word + content_words(problem.source) for token in writer.word(word)]
 
     def soft(self, problem: Problem, writer: "Writer") -> SoftLoss:
-        from generators.runtime.matching import aligned_match, soft_match
+        from generators.runtime.matching import aligned_match, exact_phrase, soft_match
 
-        ids = writer.continuation(problem.source)
+        source = writer.continuation(problem.source)
         if self.options.aligned:
-            return lambda draft: aligned_match(draft, ids)
-        phrases = [tuple((token,) for token in ids[at : at + n]) for n in (2, 3) for at in range(len(ids) - n + 1)]
+            return lambda draft: aligned_match(draft, source)
+        phrases = []
+        for n in _OVERLAP_ORDERS:
+            phrases += [exact_phrase(source[start : start + n]) for start in range(len(source) - n + 1)]
         return lambda draft: soft_match(draft, phrases, filtered=True)

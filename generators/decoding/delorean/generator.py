@@ -16,7 +16,8 @@ class Delorean(LocalGenerator[DeloreanOptions]):
 
     title = "DeLorean"
     options_type = DeloreanOptions
-    differentiates = needs_causal = True
+    differentiates = True
+    needs_causal = True
     presets = {
         "fast": {"abductive": _ABDUCTIVE, "counterfactual": _COUNTERFACTUAL},
         "paper": {
@@ -31,7 +32,8 @@ class Delorean(LocalGenerator[DeloreanOptions]):
         super().check()
         if not self.constraints:
             raise InputError("delorean needs a constraint to follow. Choose a task that has one, or set constraints.")
-        if (ranker := self.checkpoints.get("ranking_model")) and config_of(ranker).get("model_type") != "bert":
+        ranker = self.checkpoints.get("ranking_model")
+        if ranker and config_of(ranker).get("model_type") != "bert":
             raise InputError(f"The ranking model {ranker.name!r} is no BERT, and so has no next-sentence head.")
 
     def decode(self, problem: Problem, seed: int, trace: Trace) -> str:

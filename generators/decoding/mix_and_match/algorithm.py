@@ -1,7 +1,15 @@
-"""Mix and Match (Mireshghallah, Goyal and Berg-Kirkpatrick 2022)."""
+"""Mix and Match (Mireshghallah, Goyal and Berg-Kirkpatrick 2022).
+
+It samples texts of one length from p(X) ∝ exp(-E(X)) by Metropolis-Hastings. The energy E is a weighted sum of a masked
+language model's fluency, the Hamming distance from the source, and the constraints.
+
+1. Start from the source, or from a row of masks.
+2. Mask a position, and let the masked model propose a token for it. This turns X into X'.
+3. Accept X' with the probability min(1, exp(E(X) - E(X')) · q(old token) / q(new token)), where q is the proposal.
+4. Repeat 2 and 3 for every position in a random order, for several sweeps. Return the chain of lowest energy.
+"""
 
 from collections.abc import Callable, Sequence
-from operator import ne
 
 import numpy as np
 import torch
@@ -17,125 +25,173 @@ from metrics.errors import InputError
 from metrics.neural.runtime.loading import warm
 
 Tokens = tuple[int, ...]
+# From sequences to the energy of each.
 Energy = Callable[[list[Tokens]], Sequence[float] | Floats]
-_REMEMBERED_STATES = 100_000
+_MOST_CACHED_STATES = 100_000
 # The time grows with the cube of the length.
 _LONGEST = 256
 
 
-def remembered(energy: Energy) -> Callable[[list[Tokens]], Floats]:
-    known: dict[Tokens, float] = {}
+def decode(method: Generator[MixAndMatchOptions], problem: Problem, seed: int, trace: Trace) -> str:
+    """Set up the start and the energy for this problem, and sample."""
+    options = method.options
+    model = warm(MaskedModel, method.checkpoints["model"])
+    source: Tokens = ()
+    if problem.source:
+        source = tuple(model.ids(f" {problem.source}" if problem.left else problem.source))
+    start = source or (model.mask,) * options.length
+    before, after = _surrounding_tokens(model, problem)
+    length = len(before) + len(start) + len(after)
+    longest = min(model.longest, _LONGEST)
+    if length > longest:
+        raise InputError(f"The text has {length:,} tokens, and Mix and Match takes {longest} here.")
 
-    def look_up(sequences: list[Tokens]) -> Floats:
-        if new := [tokens for tokens in dict.fromkeys(sequences) if tokens not in known]:
-            known.update(zip(new, energy(new), strict=True))
-        return np.array([known[tokens] for tokens in sequences])
+    def text_of(tokens: Tokens) -> str:
+        return str(model.tokenizer.decode(tokens)).strip()
 
-    return look_up
+    def other_terms(sequences: list[Tokens]) -> Floats:
+        texts = [text_of(tokens) for tokens in sequences]
+        distances = np.array([_hamming_distance(tokens, source) for tokens in sequences], float)
+        energies: Floats = options.hamming * distances
+        for constraint in method.constraints:
+            if constraint.options.weight:
+                energies += constraint.options.weight * constraint.energies(problem, texts)
+        return energies
+
+    chains = sample(start, MaskedPredictions(model, before, after), other_terms, options, Noise(seed), trace)
+    return text_of(chains[0])
 
 
-class Blanks:
-    """The model's view of one masked position. The proposal and the energy ask for many of the same."""
+def _surrounding_tokens(model: MaskedModel, problem: Problem) -> tuple[list[int], list[int]]:
+    """What the model reads before and after the output."""
+    opening, closing = model.frame
+    # A list of keywords is no text to stand before.
+    right = "" if problem.right == " ".join(problem.keywords) else f" {problem.right}".rstrip()
+    return opening + model.ids(problem.left), model.ids(right) + closing
+
+
+def _hamming_distance(tokens: Tokens, source: Tokens) -> int:
+    """With no source, it is 0."""
+    return sum(token != original for token, original in zip(tokens, source, strict=False))
+
+
+def _replaced(tokens: Tokens, position: int, token: int) -> Tokens:
+    return (*tokens[:position], token, *tokens[position + 1 :])
+
+
+class MaskedPredictions:
+    """The masked model's view of one position at a time. The proposal and the energy share many, so they are cached."""
 
     def __init__(self, model: MaskedModel, before: Sequence[int], after: Sequence[int]) -> None:
-        self.model, self._before, self._after = model, before, after
-        self._states: dict[tuple[Tokens, int], Tensor] = {}
+        self.model = model
+        self._before = before
+        self._after = after
+        # By the masked sequence and the position.
+        self._cache: dict[tuple[Tokens, int], Tensor] = {}
 
-    def _read(self, places: Sequence[tuple[Tokens, int]]) -> Tensor:
-        if len(self._states) > _REMEMBERED_STATES:
-            self._states.clear()
-        keys = [(replaced(tokens, at, self.model.mask), at) for tokens, at in places]
-        if new := [key for key in dict.fromkeys(keys) if key not in self._states]:
+    def _states(self, queries: Sequence[tuple[Tokens, int]]) -> Tensor:
+        """For each sequence and position, the model's state there when that position is masked."""
+        if len(self._cache) > _MOST_CACHED_STATES:
+            self._cache.clear()
+        keys = [(_replaced(tokens, position, self.model.mask), position) for tokens, position in queries]
+        new = [key for key in dict.fromkeys(keys) if key not in self._cache]
+        if new:
             sequences = [(*self._before, *tokens, *self._after) for tokens, _ in new]
-            states = self.model.states(sequences, [len(self._before) + at for _, at in new])
-            self._states.update(zip(new, states, strict=True))
-        return torch.stack([self._states[key] for key in keys])
+            positions = [len(self._before) + position for _, position in new]
+            self._cache.update(zip(new, self.model.states(sequences, positions), strict=True))
+        return torch.stack([self._cache[key] for key in keys])
 
-    def proposals(self, chains: Sequence[Tokens], at: int) -> Tensor:
-        logits: Tensor = self.model.outputs.scores(self._read([(tokens, at) for tokens in chains])).float()
+    def proposal(self, chains: Sequence[Tokens], position: int) -> Tensor:
+        """[chain, token]: log q, the distribution from which a position's new token is drawn."""
+        states = self._states([(tokens, position) for tokens in chains])
+        logits: Tensor = self.model.outputs.scores(states).float()
         return logits.masked_fill(self.model.barred, -torch.inf).log_softmax(-1)
 
-    def energies(self, sequences: list[Tokens]) -> list[float]:
-        """Less the sum of each token's raw logit when it is masked."""
-        states = self._read([(tokens, at) for tokens in sequences for at in range(len(tokens))])
+    def energies(self, sequences: list[Tokens]) -> Floats:
+        """For each sequence, minus the sum of each token's raw logit when that token is masked."""
+        states = self._states([(tokens, position) for tokens in sequences for position in range(len(tokens))])
         logits = self.model.logits_of(states, [token for tokens in sequences for token in tokens])
-        return (-logits.view(len(sequences), -1).double().sum(1)).tolist()
+        return -logits.view(len(sequences), -1).double().sum(1).cpu().numpy()
 
 
-def replaced(tokens: Tokens, at: int, token: int) -> Tokens:
-    return (*tokens[:at], token, *tokens[at + 1 :])
+class _CachedEnergy:
+    """An energy that is computed once for each sequence."""
+
+    def __init__(self, energy: Energy) -> None:
+        self._energy = energy
+        self._known: dict[Tokens, float] = {}
+
+    def __call__(self, sequences: list[Tokens]) -> Floats:
+        new = [tokens for tokens in dict.fromkeys(sequences) if tokens not in self._known]
+        if new:
+            self._known.update(zip(new, self._energy(new), strict=True))
+        return np.array([self._known[tokens] for tokens in sequences])
+
+    def decrease(self, current: list[Tokens], proposed: list[Tokens], chains: Ints) -> Floats:
+        """E(X) - E(X') for some of the chains, from one call of the energy."""
+        energies = self([current[chain] for chain in chains] + [proposed[chain] for chain in chains])
+        return energies[: len(chains)] - energies[len(chains) :]
 
 
 def sample(
-    start: Tokens, blanks: Blanks, others: Energy, options: MixAndMatchOptions, noise: Noise, trace: Trace
+    start: Tokens,
+    predictions: MaskedPredictions,
+    other_terms: Energy,
+    options: MixAndMatchOptions,
+    noise: Noise,
+    trace: Trace,
 ) -> list[Tokens]:
-    """The chains' last states, lowest energy first. They tend to exp(-fluency × the model's energy - others)."""
-    other = remembered(others)
-    fluency = remembered(
-        lambda new: options.fluency * np.array(blanks.energies(new) if options.fluency else [0] * len(new))
-    )
+    """The chains' last states, lowest energy first. They tend to exp(-fluency × the model's energy - other terms)."""
+
+    def weighted_fluency(sequences: list[Tokens]) -> Floats:
+        if not options.fluency:
+            return np.zeros(len(sequences))
+        return options.fluency * predictions.energies(sequences)
+
+    fluency = _CachedEnergy(weighted_fluency)
+    others = _CachedEnergy(other_terms)
     chains = [start] * options.chains
     for _ in range(options.sweeps):
-        for at in noise.uniform(len(start)).argsort().tolist():
-            logs = blanks.proposals(chains, at)
-            tokens = noise.choice(logs)
-            proposed = [replaced(old, at, token) for old, token in zip(chains, tokens.tolist(), strict=True)]
-            first_bar, second_bar = noise.uniform(2, len(chains)).log().cpu().numpy()
-            # Filling a mask is always accepted, and so is a proposal that changes nothing.
-            accepted = np.array(
-                [old[at] in (blanks.model.mask, new[at]) for old, new in zip(chains, proposed, strict=True)]
-            )
-            tested = np.flatnonzero(~accepted)
-
-            def gain(energy: Callable[[list[Tokens]], Floats], rows: Ints, proposed: list[Tokens] = proposed) -> Floats:
-                both = energy([chains[row] for row in rows] + [proposed[row] for row in rows])
-                return both[: len(rows)] - both[len(rows) :]
-
-            odds = (
-                (logs[range(len(chains)), [old[at] for old in chains]] - logs[range(len(chains)), tokens]).cpu().numpy()
-            )
-            odds = odds.astype(float)
-            if options.delayed:
-                # Two tests that are each reversible (Christen and Fox 2005).
-                tested = tested[first_bar[tested] < gain(other, tested)]
-            else:
-                odds[tested] += gain(other, tested)
-            accepted[tested] = second_bar[tested] < odds[tested] + gain(fluency, tested)
-            chains[:] = [new if taken else old for old, new, taken in zip(chains, proposed, accepted, strict=True)]
-            filled = blanks.model.mask not in chains[0]
-            trace.step(
-                {
-                    "energy": (fluency(chains) + other(chains)).mean(),
-                    "loss:fluency": fluency(chains).mean(),
-                    "loss:others": other(chains).mean(),
-                }
-                if filled
-                else {}
-            )
-    return [chains[row] for row in np.argsort(fluency(chains) + other(chains), kind="stable")]
+        random_order = noise.uniform(len(start)).argsort().tolist()
+        for position in random_order:
+            chains = _step(chains, position, predictions, fluency, others, noise, delayed=options.delayed)
+            # Until every mask is filled there is no text, and so no energy to plot.
+            has_masks = predictions.model.mask in chains[0]
+            trace.step({} if has_masks else _mean_energies(fluency(chains), others(chains)))
+    ranking = np.argsort(fluency(chains) + others(chains), kind="stable")
+    return [chains[chain] for chain in ranking]
 
 
-def decode(method: Generator[MixAndMatchOptions], problem: Problem, seed: int, trace: Trace) -> str:
-    options, model = method.options, warm(MaskedModel, method.checkpoints["model"])
-    space = " " if problem.left else ""
-    source = tuple(model.ids(space + problem.source)) if problem.source else ()
-    # A list of keywords is no text to stand before.
-    right = "" if problem.right == " ".join(problem.keywords) else f" {problem.right}".rstrip()
-    before, after = model.frame[0] + model.ids(problem.left), model.ids(right) + model.frame[1]
-    start = source or (model.mask,) * options.length
-    if (length := len(before) + len(start) + len(after)) > min(model.longest, _LONGEST):
-        raise InputError(
-            f"The text has {length:,} tokens, and Mix and Match takes {min(model.longest, _LONGEST)} here."
-        )
+def _step(
+    chains: list[Tokens],
+    position: int,
+    predictions: MaskedPredictions,
+    fluency: _CachedEnergy,
+    others: _CachedEnergy,
+    noise: Noise,
+    *,
+    delayed: bool,
+) -> list[Tokens]:
+    """Steps 2 and 3, at one position of every chain. A test passes where log u < the log of the acceptance ratio."""
+    log_q = predictions.proposal(chains, position)
+    old_tokens = [tokens[position] for tokens in chains]
+    new_tokens = noise.choice(log_q).tolist()
+    proposed = [_replaced(tokens, position, new) for tokens, new in zip(chains, new_tokens, strict=True)]
+    first_log_u, second_log_u = noise.uniform(2, len(chains)).log().cpu().numpy()
 
-    def text(tokens: Tokens) -> str:
-        return str(model.tokenizer.decode(tokens)).strip()
+    # Filling a mask is always accepted, and so is a proposal that changes nothing.
+    accepted = np.array([old in (predictions.model.mask, new) for old, new in zip(old_tokens, new_tokens, strict=True)])
+    tested = np.flatnonzero(~accepted)
+    rows = range(len(chains))
+    log_ratios = (log_q[rows, old_tokens] - log_q[rows, new_tokens]).cpu().numpy().astype(float)
+    if delayed:
+        # Delayed acceptance: two tests that are each reversible (Christen and Fox 2005).
+        tested = tested[first_log_u[tested] < others.decrease(chains, proposed, tested)]
+    else:
+        log_ratios[tested] += others.decrease(chains, proposed, tested)
+    accepted[tested] = second_log_u[tested] < log_ratios[tested] + fluency.decrease(chains, proposed, tested)
+    return [proposed[row] if accepted[row] else chains[row] for row in rows]
 
-    def others(sequences: list[Tokens]) -> Floats:
-        texts = [text(tokens) for tokens in sequences]
-        total: Floats = options.hamming * np.array([sum(map(ne, tokens, source)) for tokens in sequences], float)
-        for constraint in method.constraints:
-            total += constraint.options.weight * constraint.energies(problem, texts) if constraint.options.weight else 0
-        return total
 
-    return text(sample(start, Blanks(model, before, after), others, options, Noise(seed), trace)[0])
+def _mean_energies(fluency: Floats, others: Floats) -> dict[str, float]:
+    return {"energy": (fluency + others).mean(), "loss:fluency": fluency.mean(), "loss:others": others.mean()}

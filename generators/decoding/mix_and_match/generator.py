@@ -4,12 +4,19 @@ from typing import Any
 
 from generators import helpers
 from generators.base import Generator, Trace
-from generators.decoding.mix_and_match.options import MixAndMatchOptions
+from generators.decoding.mix_and_match.options import DEFAULT_MODEL, MixAndMatchOptions
 from generators.tasks import Problem
 from metrics.errors import InputError
 
-_OWN: dict[str, Any] = {"model": MixAndMatchOptions.model_fields["model"].default}
-_WEIGHTS = {"classifier": 30, "usim": 100, "wmd": 50, "keywords": 100, "topic": 60, "overlap": 50, "future": 30}
+_WEIGHTS: dict[str, Any] = {
+    "classifier.weight": 30,
+    "usim.weight": 100,
+    "wmd.weight": 50,
+    "keywords.weight": 100,
+    "topic.weight": 60,
+    "overlap.weight": 50,
+    "future.weight": 30,
+}
 _PAPER = {
     "model": "google-bert/bert-base-uncased",
     "chains": 20,
@@ -25,9 +32,10 @@ class MixAndMatch(Generator[MixAndMatchOptions]):
     title = "Mix and Match"
     options_type = MixAndMatchOptions
     presets = {
-        "fast": {"": _OWN | {f"{name}.weight": weight for name, weight in _WEIGHTS.items()}},
+        # The model is named again, since a task's own is no masked model.
+        "fast": {"": {"model": DEFAULT_MODEL} | _WEIGHTS},
         "paper": {
-            "": {f"{name}.weight": weight for name, weight in _WEIGHTS.items()} | _PAPER,
+            "": _WEIGHTS | _PAPER,
             "formality": {
                 "constraints": "classifier,bertscore",
                 "sweeps": 5,

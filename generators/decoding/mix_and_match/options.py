@@ -7,15 +7,20 @@ from pydantic import Field
 from generators.base import PartOptions
 from metrics.neural.base import ModelName
 
+DEFAULT_MODEL = "distilbert/distilroberta-base"
+
 
 class MixAndMatchOptions(PartOptions):
-    model: ModelName = "distilbert/distilroberta-base"
-    """A masked language model. An uncased one writes in lower case."""
+    """The constraints' own weights complete the energy."""
+
+    model: ModelName = DEFAULT_MODEL
+    """The masked language model that proposes tokens and judges fluency. An uncased one writes in lower case."""
     precision: Literal["float32", "bfloat16", "float16"] = "float32"
     """Lower precision is faster on hardware made for it, and changes outputs."""
     length: int = Field(12, ge=1, le=256)
-    """In tokens, where there is no source to start from. The length never changes."""
+    """How many tokens to write, where there is no source to start from. The length never changes."""
     chains: int = Field(2, ge=1, le=256)
+    """How many Markov chains run side by side. The one that ends with the lowest energy gives the output."""
     sweeps: int = Field(2, ge=1, le=1000)
     """How often every position gets a proposal."""
     fluency: float = Field(1, ge=0)

@@ -1,7 +1,19 @@
-"""MuCoCO (Kumar, Malmi, Severyn and Tsvetkov 2021)."""
+"""MuCoCO (Kumar, Malmi, Severyn and Tsvetkov 2021).
 
-from collections.abc import Sequence
-from typing import Any
+It minimises f(y), the negative log-likelihood per token, subject to c_i(y) ≤ ε_i for each constraint. The variable y
+has a distribution over the tokens for each position. The method is the modified differential method of multipliers:
+
+1. Decode in the ordinary way, for the lengths and the starts.
+2. Compute f and each c_i at y's likeliest tokens, and pass their gradients straight through to y.
+3. Take an exponentiated gradient step on f + Σ w_i c_i, where w_i = max(0, λ_i + damping · (c_i - ε_i)).
+4. Take an ascent step on the multipliers, λ_i ← max(0, λ_i + rate · (c_i - ε_i)), and go back to 2.
+5. Of all the sequences that were visited, return the best that meets the constraints.
+
+An array of `losses` has f in its column 0, and then each c_i.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import torch
@@ -10,58 +22,174 @@ from torch import Tensor
 from generators.base import Constraint, SoftLoss, Trace
 from generators.decoding.local import LocalGenerator
 from generators.decoding.mucoco.options import MucocoOptions
-from generators.decoding.ranking import losses_of, sound, violations
-from generators.runtime.context import Context, Walk, sampler
+from generators.decoding.ranking import losses_of, violations, without_degenerate
+from generators.runtime.context import Context, Continuations, sampler
 from generators.runtime.drafts import Draft, Noise, Support, ids_tensor, one_hot, padded
 from generators.tasks import Problem
 from generators.texts import is_degenerate
 from metrics.arrays import Floats
 
+Mucoco = LocalGenerator[MucocoOptions]
 Tokens = tuple[int, ...]
-# For each sequence that was visited: the objective, then each constraint's loss.
-Visited = dict[Tokens, Floats]
-_REMEMBERED_BYTES = 500e6
-_RECHECKED = 8
-_START_TOP_K, _START_LEAD = 40, 1.0
+CandidateT = TypeVar("CandidateT", str, Tokens)
+_MOST_CACHED_BYTES = 500e6
+# So many of the search's best texts are scored again as texts.
+_RESCORED = 8
+_START_TOP_K = 40
+# A start's own token leads the others at its position by this many nats.
+_START_LEAD = 1.0
+# It keeps a gradient of 0 from being divided by 0.
+_LEAST_NORM = 1e-12
+
+
+def decode(mucoco: Mucoco, problem: Problem, seed: int, trace: Trace) -> str:
+    """Search from the best ordinary decodes, and choose among those and what the search found."""
+    options = mucoco.options
+    noise = Noise(seed)
+    context = mucoco.context(problem, room=options.max_tokens + options.length_spread)
+    decodes = _ordinary_decodes(mucoco, context, noise)
+    greedy_text = next(iter(decodes))
+    candidates = _with_constraint_losses(mucoco, problem, _objectives(mucoco, context, decodes))
+
+    if options.steps:
+        starts = ranked(candidates, mucoco.constraints, options)[: options.chains]
+        visited = search(mucoco, problem, context, [decodes[text] for text in starts], noise, trace)
+        worst_objective = np.inf
+        if options.slack is not None:
+            worst_objective = max(candidates[text][0] for text in starts) + options.slack
+        found = _best_new_texts(mucoco, visited, candidates, worst_objective)
+        if found:
+            candidates |= _with_constraint_losses(mucoco, problem, found)
+
+    winner = ranked(candidates, mucoco.constraints, options)[0]
+    is_infeasible = not options.fixed_weights and violations(mucoco.constraints, candidates[winner][1:]) > 0
+    if is_infeasible and options.fallback == "greedy":
+        return greedy_text
+    return winner
+
+
+def _ordinary_decodes(mucoco: Mucoco, context: Context, noise: Noise) -> dict[str, list[int]]:
+    """Step 1: the greedy text and then any samples, each with its tokens."""
+    options = mucoco.options
+    samples = options.samples if options.start == "decodes" else 0
+    choose = sampler(noise, options.temperature, _START_TOP_K)
+    sequences = Continuations(context, 1 + samples).finish(choose, options.max_tokens, options.stop, greedy_first=True)
+    texts = [mucoco.output_text(tokens) for tokens in sequences]
+    return {text: mucoco.writer.continuation(text) or [mucoco.writer.end] for text in texts}
+
+
+def _objectives(mucoco: Mucoco, context: Context, decodes: Mapping[str, list[int]]) -> dict[str, float]:
+    ending = [mucoco.writer.end] if mucoco.ends_by_itself else []
+    surprisals = context.surprisals([tokens + ending for tokens in decodes.values()])
+    return {text: float(row.mean()) for text, row in zip(decodes, surprisals, strict=True)}
+
+
+def _with_constraint_losses(mucoco: Mucoco, problem: Problem, objectives: Mapping[str, float]) -> dict[str, Floats]:
+    """Add the losses of the texts themselves, which a guide that reads the generator's tokens only approximates."""
+    texts = without_degenerate(list(objectives), problem)
+    losses = losses_of(mucoco.constraints, problem, texts)
+    return {text: np.append(objectives[text], row) for text, row in zip(texts, losses, strict=True)}
+
+
+def _best_new_texts(
+    mucoco: Mucoco, visited: Mapping[Tokens, Floats], known: Mapping[str, Floats], worst_objective: float
+) -> dict[str, float]:
+    """The best few texts that the search visited and that are fluent enough, with their objectives."""
+    ranking = ranked(visited, mucoco.constraints, mucoco.options)
+    objectives = {mucoco.output_text(tokens): visited[tokens][0] for tokens in ranking}
+    fluent = [text for text, objective in objectives.items() if objective <= worst_objective]
+    new = [text for text in fluent if text not in known and not is_degenerate(text)]
+    return {text: objectives[text] for text in new[:_RESCORED]}
+
+
+def search(
+    mucoco: Mucoco, problem: Problem, context: Context, starts: list[list[int]], noise: Noise, trace: Trace
+) -> dict[Tokens, Floats]:
+    """Steps 2 to 4, from each start. Returns the losses of every sequence that was visited."""
+    end_tokens = 1 if mucoco.ends_by_itself else 0
+
+    def objective(draft: Draft) -> Tensor:
+        return context.soft_surprisal(draft, ends=mucoco.ends_by_itself) / (ids_tensor(draft.lengths) + end_tokens)
+
+    chains = _initial_chains(mucoco, problem, context, starts)
+    terms = Terms([objective, *mucoco.soft_losses(problem).values()], chains.support, noise)
+    optimise(chains.logits, chains.lengths, terms, mucoco.constraints, mucoco.options, trace)
+    return terms.visited
+
+
+class _Chains(NamedTuple):
+    # [chain, position, column]: log y, up to a constant in each row.
+    logits: Tensor
+    lengths: list[int]
+    support: Support
+
+
+@torch.no_grad()
+def _initial_chains(mucoco: Mucoco, problem: Problem, context: Context, starts: list[list[int]]) -> _Chains:
+    options = mucoco.options
+    tokens = padded(starts)
+    lengths = [len(start) for start in starts]
+    predicted = context.predictions(tokens)[:, :-1].log_softmax(-1)
+    unpadded = torch.cat([rows[:length] for rows, length in zip(predicted, lengths, strict=True)])
+    needed = mucoco.required_tokens(problem) + [token for start in starts for token in start]
+    support = Support.likeliest(unpadded, options.vocabulary, needed, barred=context.writer.blank)
+    barred_columns = support.taken(context.writer.blank)
+
+    if options.start == "uniform":
+        shortest = max(lengths[0] - options.length_spread, 1)
+        longest = lengths[0] + options.length_spread
+        lengths = list(range(shortest, longest + 1))
+        logits = predicted.new_zeros(len(lengths), longest, len(support.ids))
+        return _Chains(logits.masked_fill_(barred_columns, -torch.inf), lengths, support)
+
+    logits = support.taken(predicted).masked_fill(barred_columns, -torch.inf)
+    # The padding's token may have no column.
+    start_columns = support.columns[tokens].clamp(min=0)
+    logits.scatter_(-1, start_columns[..., None], logits.amax(-1, keepdim=True) + _START_LEAD)
+    return _Chains(logits, lengths, support)
 
 
 class Terms:
-    """The losses and their gradients. The models read hard tokens, so a sequence seen before costs nothing."""
+    """Step 2: the losses and their gradients. The models read hard tokens, so a sequence seen before costs nothing."""
 
     def __init__(self, losses: Sequence[SoftLoss], support: Support, noise: Noise) -> None:
-        self._losses, self._support, self._noise = losses, support, noise
+        self._losses = losses
+        self._support = support
+        self._noise = noise
         self._gradients: dict[Tokens, Tensor] = {}
-        self.visited: Visited = {}
+        self.visited: dict[Tokens, Floats] = {}
 
     def __call__(self, logits: Tensor, lengths: Sequence[int]) -> tuple[Floats, list[Tensor]]:
         """[chain, term] losses at the likeliest tokens, and each chain's [term, position, column] gradients."""
         columns = logits.argmax(-1)
-        keys = [tuple(row[:n]) for row, n in zip(self._support.ids[columns].tolist(), lengths, strict=True)]
-        if new := list({key: chain for chain, key in enumerate(keys) if key not in self._gradients}.values()):
-            sizes = [lengths[chain] for chain in new]
-            columns, soft = columns[new, : max(sizes)], logits[new, : max(sizes)]
-            weights = one_hot(columns, soft).requires_grad_()
-            values, gradients = [], []
-            for loss in self._losses:
-                values.append(loss(Draft(weights, self._support, sizes, self._noise, columns)))
-                gradients.append(torch.autograd.grad(values[-1].sum(), weights)[0])
-            for chain, value, gradient in zip(new, torch.stack(values, 1), torch.stack(gradients, 1), strict=True):
-                self.visited[keys[chain]] = value.detach().double().cpu().numpy()
-                self._gradients[keys[chain]] = gradient[:, : lengths[chain]]
-        found = [self._gradients[key] for key in keys]
-        if len(self._gradients) * found[0].nbytes > _REMEMBERED_BYTES:
-            self._gradients = dict(zip(keys, found, strict=True))
-        return np.array([self.visited[key] for key in keys]), found
+        rows = self._support.ids[columns].tolist()
+        sequences = [tuple(row[:length]) for row, length in zip(rows, lengths, strict=True)]
+        # One chain for each sequence that is new.
+        new = {tokens: chain for chain, tokens in enumerate(sequences) if tokens not in self._gradients}
+        if new:
+            chains = list(new.values())
+            longest = max(lengths[chain] for chain in chains)
+            self._evaluate(list(new), columns[chains, :longest], like=logits[chains, :longest])
 
+        gradients = [self._gradients[tokens] for tokens in sequences]
+        if len(self._gradients) * gradients[0].nbytes > _MOST_CACHED_BYTES:
+            self._gradients = dict(zip(sequences, gradients, strict=True))
+        return np.array([self.visited[tokens] for tokens in sequences]), gradients
 
-def tightness(options: MucocoOptions, step: int) -> float:
-    """0 while the thresholds are loose, and 1 once they are final."""
-    if options.schedule == "jump" or options.final_step <= options.warm_up:
-        return float(step >= options.warm_up)
-    done = min(max((step - options.warm_up) / (options.final_step - options.warm_up), 0), 1)
-    if options.schedule == "exponential":
-        return float((1 - 0.01**done) / 0.99)
-    return float((1 - (1 + 99 * done) ** -0.5) / 0.9) if options.schedule == "root" else done
+    def _evaluate(self, sequences: list[Tokens], columns: Tensor, like: Tensor) -> None:
+        lengths = [len(tokens) for tokens in sequences]
+        weights = one_hot(columns, like).requires_grad_()
+        values_by_term = []
+        gradients_by_term = []
+        for loss in self._losses:
+            term_values = loss(Draft(weights, self._support, lengths, self._noise, columns))
+            values_by_term.append(term_values)
+            gradients_by_term.append(torch.autograd.grad(term_values.sum(), weights)[0])
+        values = torch.stack(values_by_term, dim=1)
+        gradients = torch.stack(gradients_by_term, dim=1)
+        for row, tokens in enumerate(sequences):
+            self.visited[tokens] = values[row].detach().double().cpu().numpy()
+            self._gradients[tokens] = gradients[row, :, : len(tokens)]
 
 
 def optimise(
@@ -72,106 +200,72 @@ def optimise(
     options: MucocoOptions,
     trace: Trace,
 ) -> None:
-    """Step [chain, position, column] log-probabilities. `terms` remembers the sequences that they pass through."""
-    fixed = np.array([each.options.weight for each in constraints])
-    limited = np.array([each.limit is not None and not options.fixed_weights for each in constraints], bool)
+    """Steps 3 and 4, on [chain, position, column] logits in place. `terms` remembers the sequences that they visit."""
+    # A constraint with no multiplier keeps its fixed weight.
+    has_multiplier = np.array([each.limit is not None and not options.fixed_weights for each in constraints], bool)
+    fixed_weights = np.array([each.options.weight for each in constraints])
+    objective_weights = np.full(len(lengths), options.fluency if options.fixed_weights else 1)
     final = np.array([each.limit or 0 for each in constraints])
-    loose = np.array(
-        [limit if c.options.loose is None else c.options.loose for c, limit in zip(constraints, final, strict=True)]
-    )
+    loose = np.array([_loose_threshold(each) for each in constraints])
     multipliers = np.zeros((len(lengths), len(constraints)))
+
     for step in range(options.steps):
         losses, gradients = terms(logits, lengths)
         thresholds = loose + (final - loose) * tightness(options, step)
-        excess = (losses[:, 1:] - thresholds) * limited
-        damped = np.where(limited, np.maximum(multipliers + options.damping * excess, 0), fixed)
-        weights = np.c_[np.full(len(lengths), options.fluency if options.fixed_weights else 1), damped]
+        excess = np.where(has_multiplier, losses[:, 1:] - thresholds, 0)
+        damped = np.maximum(multipliers + options.damping * excess, 0)
+        weights = np.column_stack([objective_weights, np.where(has_multiplier, damped, fixed_weights)])
         for chain, length in enumerate(lengths):
-            gradient = torch.tensordot(logits.new_tensor(weights[chain]), gradients[chain], 1)
-            scale = min(options.clip / max(float(gradient.norm()), 1e-12), 1) if options.clip else 1
-            # The exponentiated gradient step, in logarithms. Only differences within a row matter.
-            logits[chain, :length].sub_(gradient, alpha=options.learning_rate * scale)
+            gradient = torch.tensordot(logits.new_tensor(weights[chain]), gradients[chain], dims=1)
+            # y ← y · exp(-η · gradient), in logarithms. Only differences within a row matter.
+            logits[chain, :length].sub_(gradient, alpha=options.learning_rate * _clipping(gradient, options.clip))
         multipliers = np.maximum(multipliers + options.multiplier_rate * excess, 0)
 
-        curves = {"energy": (losses[:, 0] + (multipliers * excess).sum(1)).mean(), "loss:fluency": losses[:, 0].mean()}
-        for at, each in enumerate(constraints):
-            curves[f"loss:{each.name}"] = losses[:, at + 1].mean()
-            if limited[at]:
-                curves |= {
-                    f"threshold:{each.name}": thresholds[at],
-                    f"multiplier:{each.name}": multipliers[:, at].mean(),
-                }
+        lagrangian = losses[:, 0] + (multipliers * excess).sum(1)
+        curves = {"energy": lagrangian.mean(), "loss:fluency": losses[:, 0].mean()}
+        for index, constraint in enumerate(constraints):
+            curves[f"loss:{constraint.name}"] = losses[:, 1 + index].mean()
+            if has_multiplier[index]:
+                curves[f"threshold:{constraint.name}"] = thresholds[index]
+                curves[f"multiplier:{constraint.name}"] = multipliers[:, index].mean()
         trace.step(curves)
 
 
-def ranked(visited: dict[Any, Floats], constraints: Sequence[Constraint[Any]], options: MucocoOptions) -> list[Any]:
-    """The feasible first, by their weighted losses; then the others, by how far they miss."""
-    losses = np.array(list(visited.values()))
-    totals = losses @ [options.fluency, *(each.options.weight for each in constraints)]
-    missed = violations(constraints, losses[:, 1:]) * (not options.fixed_weights)
-    return [key for *_, key in sorted(zip(missed, totals, visited, strict=True))]
+def _loose_threshold(constraint: Constraint[Any]) -> float:
+    loose: float | None = constraint.options.loose
+    if loose is None:
+        return constraint.limit or 0
+    return loose
 
 
-@torch.no_grad()
-def begin(
-    mucoco: LocalGenerator[MucocoOptions], problem: Problem, context: Context, starts: list[list[int]]
-) -> tuple[Tensor, list[int], Support]:
-    """The first log-probabilities, each chain's length, and the tokens to search."""
-    options, writer, tokens = mucoco.options, context.writer, padded(starts)
-    lengths, barred = [len(row) for row in starts], writer.blank
-    predicted = context.predictions(tokens)[:, :-1].log_softmax(-1)
-    seen = torch.cat([row[:length] for row, length in zip(predicted, lengths, strict=True)])
-    needed = [*mucoco.required_tokens(problem), *(token for row in starts for token in row)]
-    support = Support.likeliest(seen, options.vocabulary, needed, barred)
-    if options.start == "uniform":
-        lengths = list(range(max(lengths[0] - options.length_spread, 1), lengths[0] + options.length_spread + 1))
-        logits = predicted.new_zeros(len(lengths), lengths[-1], len(support.ids))
-        return logits.masked_fill_(support.taken(barred), -torch.inf), lengths, support
-    logits = support.taken(predicted).masked_fill(support.taken(barred), -torch.inf)
-    lead = logits.amax(-1, keepdim=True) + _START_LEAD
-    return logits.scatter_(-1, support.columns[tokens].clamp(min=0)[..., None], lead), lengths, support
+def _clipping(gradient: Tensor, largest_norm: float) -> float:
+    """The factor that brings the gradient within the largest norm. A norm of 0 sets no limit."""
+    if not largest_norm:
+        return 1
+    return min(largest_norm / max(float(gradient.norm()), _LEAST_NORM), 1)
 
 
-def search(
-    mucoco: LocalGenerator[MucocoOptions],
-    problem: Problem,
-    context: Context,
-    starts: list[list[int]],
-    noise: Noise,
-    trace: Trace,
-) -> Visited:
-    def objective(draft: Draft) -> Tensor:
-        ends = mucoco.ends_by_itself
-        return context.soft_surprisal(draft, ends=ends) / (ids_tensor(draft.lengths) + ends)
-
-    logits, lengths, support = begin(mucoco, problem, context, starts)
-    terms = Terms([objective, *mucoco.soft_losses(problem).values()], support, noise)
-    optimise(logits, lengths, terms, mucoco.constraints, mucoco.options, trace)
-    return terms.visited
+def tightness(options: MucocoOptions, step: int) -> float:
+    """0 while the thresholds are loose, and 1 once they are final."""
+    if options.schedule == "jump" or options.final_step <= options.warm_up:
+        return float(step >= options.warm_up)
+    elapsed = (step - options.warm_up) / (options.final_step - options.warm_up)
+    elapsed = min(max(elapsed, 0), 1)
+    # Each decay is rescaled, so that it ends at the final threshold.
+    if options.schedule == "exponential":
+        decay = 0.01**elapsed  # From 1 to 0.01.
+        return float((1 - decay) / 0.99)
+    if options.schedule == "root":
+        decay = (1 + 99 * elapsed) ** -0.5  # From 1 to 0.1.
+        return float((1 - decay) / 0.9)
+    return elapsed
 
 
-def decode(mucoco: LocalGenerator[MucocoOptions], problem: Problem, seed: int, trace: Trace) -> str:
-    options, writer, constraints, noise = mucoco.options, mucoco.writer, mucoco.constraints, Noise(seed)
-    context = mucoco.context(problem, options.max_tokens + options.length_spread)
-    draw, samples = sampler(noise, options.temperature, _START_TOP_K), options.samples * (options.start == "decodes")
-    rows = Walk(context, 1 + samples).finish(draw, options.max_tokens, options.stop, greedy_first=True)
-    decodes = {text: writer.continuation(text) or [writer.end] for text in map(mucoco.finished, rows)}
-
-    def scored(objectives: dict[str, float]) -> dict[str, Floats]:
-        """With the losses of the texts themselves, which a guide that reads tokens only approximates."""
-        texts = sound(list(objectives), problem)
-        losses = losses_of(constraints, problem, texts)
-        return {text: np.r_[objectives[text], own] for text, own in zip(texts, losses, strict=True)}
-
-    surprisals = context.surprisals([row + [writer.end] * mucoco.ends_by_itself for row in decodes.values()])
-    candidates = scored({text: float(own.mean()) for text, own in zip(decodes, surprisals, strict=True)})
-    if options.steps:
-        starts = ranked(candidates, constraints, options)[: options.chains]
-        visited = search(mucoco, problem, context, [decodes[text] for text in starts], noise, trace)
-        worst = np.inf if options.slack is None else max(candidates[text][0] for text in starts) + options.slack
-        found = {mucoco.finished(row): visited[row][0] for row in ranked(visited, constraints, options)}
-        new = [text for text in found if text not in candidates and found[text] <= worst and not is_degenerate(text)]
-        candidates |= scored({text: found[text] for text in new[:_RECHECKED]}) if new else {}
-    winner: str = ranked(candidates, constraints, options)[0]
-    infeasible = violations(constraints, candidates[winner][1:]) > 0 and not options.fixed_weights
-    return next(iter(decodes)) if infeasible and options.fallback == "greedy" else winner
+def ranked(
+    candidates: Mapping[CandidateT, Floats], constraints: Sequence[Constraint[Any]], options: MucocoOptions
+) -> list[CandidateT]:
+    """Step 5: the feasible candidates first, by their weighted losses; then the others, by how far they miss."""
+    losses = np.array(list(candidates.values()))
+    totals = losses @ [options.fluency, *(constraint.options.weight for constraint in constraints)]
+    violation = np.zeros(len(losses)) if options.fixed_weights else violations(constraints, losses[:, 1:])
+    return [candidate for _, _, candidate in sorted(zip(violation, totals, candidates, strict=True))]

@@ -20,9 +20,10 @@ class Relaxed(LocalGenerator[RelaxedOptions]):
 
     def check(self) -> None:
         super().check()
+        partner = self.checkpoints.get("partner_model")
         if self.options.partner_reads == "backward":
             self.check_reverse("partner_model")
-        elif partner := self.checkpoints.get("partner_model"):
+        elif partner:
             if kind_of(partner) == "reverse-lm":
                 raise InputError(f"The model {partner.name!r} reads backward. Set partner_reads=backward.")
             command = helpers.train_command("paraphraser", model=self.options.model)

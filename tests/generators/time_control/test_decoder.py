@@ -67,7 +67,7 @@ def test_cached_rows_get_the_logits_of_training_also_past_the_window(family, tmp
 
     monkeypatch.setattr(writer, "_advance", check)
     rngs = map(np.random.default_rng, range(3))
-    rows = [writing.Manuscript(at, rng, [[9, 8]] * at, rng.normal(size=(40, 7)), 30) for at, rng in enumerate(rngs)]
+    rows = [writing.DocumentState(at, rng, [[9, 8]] * at, rng.normal(size=(40, 7)), 30) for at, rng in enumerate(rngs)]
     options = {"batch_size": 2, "temperature": 1, "top_p": 0.9, "min_tokens": 0, "max_tokens": 90}
     assert len(list(writer.write(rows, lambda: None, **options))) == 3
     assert set(seen) == {False, True}
