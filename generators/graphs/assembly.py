@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from generators.graphs.base import Task
+from generators.graphs.base import GraphProblem
 from generators.graphs.matrices import Entries
 from generators.graphs.options import AssemblyOptions
 from metrics.arrays import Flags, Floats, Ints
@@ -11,89 +11,123 @@ from metrics.graph.graphs import distinct, pairs_of
 from metrics.graph.statistics import edge_overlap, triangles
 from metrics.jit import kernel
 
-_POWERS, _BISECTIONS, _BALANCING_ROUNDS = (0.5, 8.0), 7, 20
-# So many candidates for each edge.
-_SPARE = 20
+# The range in which the power of the scores is sought, and how often that range is halved.
+_LOWEST_POWER = 0.5
+_HIGHEST_POWER = 8.0
+_BISECTIONS = 7
+_BALANCING_ROUNDS = 20
+# Each round of balancing goes only part of the way, since both ends of a pair are rescaled at once.
+_BALANCING_DAMPING = 0.8
+_CANDIDATES_PER_EDGE = 20
 
 
 @kernel
-def _partners(size: int, pairs: Ints, weights: Floats, draws: Floats) -> Ints:
-    """For each node that has any, one of its pairs, in proportion to their weights."""
-    left, chosen = np.zeros(size), np.full(size, -1)
-    for at in range(len(pairs)):
-        left[pairs[at, 0]] += weights[at]
-        left[pairs[at, 1]] += weights[at]
-    left *= draws
-    for at in range(len(pairs)):
+def _draw_partners(size: int, pairs: Ints, weights: Floats, uniforms: Floats) -> Ints:
+    """For each node that has any, the index of one of its pairs, drawn in proportion to their weights."""
+    remaining = np.zeros(size)
+    for pair in range(len(pairs)):
+        remaining[pairs[pair, 0]] += weights[pair]
+        remaining[pairs[pair, 1]] += weights[pair]
+    # Each node takes the pair at which a uniform share of its total weight is used up.
+    remaining *= uniforms
+    chosen = np.full(size, -1)
+    for pair in range(len(pairs)):
         for side in range(2):
-            if left[pairs[at, side]] > 0:
-                left[pairs[at, side]] -= weights[at]
-                chosen[pairs[at, side]] = at
+            node = pairs[pair, side]
+            if remaining[node] > 0:
+                remaining[node] -= weights[pair]
+                chosen[node] = pair
     return chosen[chosen >= 0]
 
 
 @kernel
-def _balanced(degrees: Ints, pairs: Ints, weights: Floats, rounds: int) -> Floats:
-    """Odds w·a·b whose chances sum to each node's degree."""
+def _balanced_odds(degrees: Ints, pairs: Ints, weights: Floats, rounds: int) -> Floats:
+    """Scale each pair's weight by a factor for each end, into odds under which a node's expected degree is its own."""
     scales = np.ones(len(degrees))
     for _ in range(rounds):
-        expected = np.full(len(degrees), 1e-100)
-        for at in range(len(pairs)):
-            odds = weights[at] * scales[pairs[at, 0]] * scales[pairs[at, 1]]
-            expected[pairs[at, 0]] += odds / (1 + odds)
-            expected[pairs[at, 1]] += odds / (1 + odds)
-        scales = np.minimum(scales * (degrees / expected) ** 0.8, 1e100)
+        # The bounds 1e-100 and 1e100 keep the scale of a node with too few pairs finite.
+        expected_degrees = np.full(len(degrees), 1e-100)
+        for pair in range(len(pairs)):
+            first, second = pairs[pair, 0], pairs[pair, 1]
+            odds = weights[pair] * scales[first] * scales[second]
+            probability = odds / (1 + odds)
+            expected_degrees[first] += probability
+            expected_degrees[second] += probability
+        scales = np.minimum(scales * (degrees / expected_degrees) ** _BALANCING_DAMPING, 1e100)
     return weights * scales[pairs[:, 0]] * scales[pairs[:, 1]]
 
 
 @kernel
-def _within_degrees(degrees: Ints, pairs: Ints, edges: int) -> Flags:
-    """Pairs in turn while both ends have room; then while one has; then any."""
-    room, taken = degrees.copy(), np.zeros(len(pairs), np.bool_)
-    for needed in (2, 1, 0):
-        for at in range(len(pairs)):
-            first, second = pairs[at, 0], pairs[at, 1]
-            if edges and not taken[at] and int(room[first] > 0) + int(room[second] > 0) >= needed:
-                taken[at], edges = True, edges - 1
+def _take_within_degrees(degrees: Ints, pairs: Ints, edges: int) -> Flags:
+    """Take so many `edges` in turn: first pairs whose ends both have room, then those of which one has, then any."""
+    room = degrees.copy()
+    taken = np.zeros(len(pairs), np.bool_)
+    for ends_needed in (2, 1, 0):
+        for pair in range(len(pairs)):
+            if edges == 0 or taken[pair]:
+                continue
+            first, second = pairs[pair, 0], pairs[pair, 1]
+            ends_with_room = int(room[first] > 0) + int(room[second] > 0)
+            if ends_with_room >= ends_needed:
+                taken[pair] = True
+                edges -= 1
                 room[first] -= 1
                 room[second] -= 1
     return taken
 
 
 def _earliest(clocks: Floats, count: int) -> Ints:
-    return clocks.argpartition(count)[:count] if count < len(clocks) else np.arange(len(clocks))
+    if count >= len(clocks):
+        return np.arange(len(clocks))
+    return clocks.argpartition(count)[:count]
 
 
 def assemble(
-    training: Graph, pairs: Ints, weights: Floats, rng: np.random.Generator, keep_degrees: bool = False
+    training: Graph, pairs: Ints, weights: Floats, rng: np.random.Generator, *, keep_degrees: bool = False
 ) -> Graph:
-    """Edges are drawn without replacement, by a race of exponential clocks. Each node first draws a partner, unless
-    the degrees are kept."""
+    """Draw edges from the pairs without replacement, in proportion to their weights.
+
+    Each pair gets an exponential clock whose rate is its weight, and the earliest clocks win.
+    Each node first draws a partner, unless the degrees are kept.
+    """
+    edge_count = len(training)
     with np.errstate(divide="ignore", over="ignore"):
         clocks = rng.standard_exponential(len(pairs)) / weights
     if keep_degrees:
-        early = _earliest(clocks, _SPARE * len(training))
-        pairs = pairs[early[clocks[early].argsort()]]
-        return Graph(training.size, pairs[_within_degrees(training.degrees, pairs, len(training))])
-    first = distinct(_partners(training.size, pairs, weights, 1 - rng.random(training.size)))
-    clocks[first] = -1 - rng.random(len(first))
-    return Graph(training.size, pairs[_earliest(clocks, len(training))])
+        early = _earliest(clocks, _CANDIDATES_PER_EDGE * edge_count)
+        candidates = pairs[early[clocks[early].argsort()]]
+        return Graph(training.size, candidates[_take_within_degrees(training.degrees, candidates, edge_count)])
+    uniforms = 1 - rng.random(training.size)
+    partners = distinct(_draw_partners(training.size, pairs, weights, uniforms))
+    # Negative clocks put these ahead of all the other pairs, in a random order.
+    clocks[partners] = -1 - rng.random(len(partners))
+    return Graph(training.size, pairs[_earliest(clocks, edge_count)])
 
 
-def graphs_from(task: Task, options: AssemblyOptions, entries: Entries) -> list[Graph]:
-    training, pairs = task.training, pairs_of(entries[0], task.training.size)
+def graphs_from(problem: GraphProblem, options: AssemblyOptions, entries: Entries) -> list[Graph]:
+    """Draw the graphs, from the scores raised to the highest power that the option `overlap` allows."""
+    training = problem.training
+    pairs = pairs_of(entries.pair_keys, training.size)
 
-    def drawn(power: float, count: int, purpose: str) -> list[Graph]:
-        task.progress(1, "Assembling the graphs")
-        weights, rng = entries[1] ** power, task.rng(purpose)
+    def draw(power: float, count: int, purpose: str) -> list[Graph]:
+        problem.progress(1, "Assembling the graphs")
+        rng = problem.rng(purpose)
+        weights = entries.scores**power
         if options.keep_degrees:
-            weights = _balanced(training.degrees, pairs, weights, _BALANCING_ROUNDS)
-        return [assemble(training, pairs, weights, rng, options.keep_degrees) for _ in range(count)]
+            weights = _balanced_odds(training.degrees, pairs, weights, _BALANCING_ROUNDS)
+        return [assemble(training, pairs, weights, rng, keep_degrees=options.keep_degrees) for _ in range(count)]
 
-    low, high = _POWERS if options.overlap else (1, 1)
-    for _ in range(_BISECTIONS if options.overlap else 0):
-        (trial,) = drawn(middle := (low * high) ** 0.5, 1, "power")
-        fits = edge_overlap(trial, training) <= options.overlap and triangles(trial) <= triangles(training)
-        low, high = (middle, high) if fits else (low, middle)
-    task.facts["power"] = low
-    return drawn(low, options.graphs, "assembly")
+    def highest_power() -> float:
+        low, high = _LOWEST_POWER, _HIGHEST_POWER
+        for _ in range(_BISECTIONS):
+            middle = (low * high) ** 0.5
+            (trial,) = draw(middle, count=1, purpose="power")
+            if edge_overlap(trial, training) <= options.overlap and triangles(trial) <= triangles(training):
+                low = middle
+            else:
+                high = middle
+        return low
+
+    power = highest_power() if options.overlap else 1
+    problem.facts["power"] = power
+    return draw(power, options.graphs, purpose="assembly")

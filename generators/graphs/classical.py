@@ -5,80 +5,107 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from generators.graphs.base import Generated, Scorer, Task
-from generators.graphs.matrices import summed
+from generators.graphs.base import Generated, GraphProblem, Scorer
+from generators.graphs.matrices import sum_by_key
 from generators.graphs.options import BlockOptions
 from metrics.arrays import Floats, Ints
 from metrics.graph import Graph
 from metrics.graph.graphs import look_up, pair_keys
 
+# Louvain's resolution is chosen among these, each tried with a few partitions.
 _RESOLUTIONS = (0.5, 1, 2, 4, 8)
 _TRIAL_FITS = 2
 # In edges. With none, all pairs between two unlinked blocks would tie.
 _PRIOR = 0.01
 
 
-def _network(graph: Graph) -> Any:
+def _to_networkx(graph: Graph) -> Any:
     network: Any = nx.empty_graph(graph.size)
     network.add_edges_from(graph.edges.tolist())
     return network
 
 
-def adamic_adar(task: Task) -> Generated:
-    network = _network(task.training)
-    return Generated(
-        [], lambda pairs: np.array([row[2] for row in nx.adamic_adar_index(network, pairs.tolist())], float)
-    )
+def _new_seed(rng: np.random.Generator) -> int:
+    return int(rng.integers(2**31))
 
 
-def configuration_model(task: Task, count: int) -> Generated:
-    degrees, rng = task.training.degrees, task.rng("stubs")
-    networks = (nx.configuration_model(degrees.tolist(), seed=int(rng.integers(2**31))) for _ in range(count))
-    graphs = [Graph(len(degrees), list(network.edges())) for network in networks]
+def adamic_adar(problem: GraphProblem) -> Generated:
+    """A pair's score is Σ 1 / log(degree) over its common neighbours (Adamic and Adar 2003)."""
+    network = _to_networkx(problem.training)
+
+    def score(pairs: Ints) -> Floats:
+        return np.array([index for _, _, index in nx.adamic_adar_index(network, pairs.tolist())], float)
+
+    return Generated([], score)
+
+
+def configuration_model(problem: GraphProblem, count: int) -> Generated:
+    """Give each node as many stubs as its degree, and join the stubs at random."""
+    degrees = problem.training.degrees
+    rng = problem.rng("stubs")
+    graphs = []
+    for _ in range(count):
+        network = nx.configuration_model(degrees.tolist(), seed=_new_seed(rng))
+        graphs.append(Graph(len(degrees), list(network.edges())))
     return Generated(graphs, lambda pairs: degrees[pairs].prod(1).astype(float))
 
 
-class Blocks:
-    """Karrer and Newman's (2011) maximum-likelihood fit, given the partition."""
+class BlockFit:
+    """A degree-corrected block model: Karrer and Newman's (2011) maximum-likelihood fit, given the partition."""
 
     def __init__(self, graph: Graph, communities: list[set[int]]) -> None:
-        self._graph, self._of = graph, np.empty(graph.size, np.int64)
-        for number, nodes in enumerate(communities):
-            self._of[list(nodes)] = number
-        self._volumes = np.bincount(self._of, graph.degrees)
-        self._keys, self._counts = summed(pair_keys(self._of[graph.edges], graph.size), np.ones(len(graph)))
+        self._graph = graph
+        self._block_of = np.empty(graph.size, np.int64)
+        for block, nodes in enumerate(communities):
+            self._block_of[list(nodes)] = block
+        # A block's volume is the sum of its nodes' degrees.
+        self._volumes = np.bincount(self._block_of, weights=graph.degrees)
+        block_pairs = pair_keys(self._block_of[graph.edges], graph.size)
+        self._block_pairs, self._edge_counts = sum_by_key(block_pairs, np.ones(len(graph)))
 
     def expected_edges(self, pairs: Ints) -> Floats:
-        blocks = self._of[pairs]
-        counts = look_up(self._keys, self._counts, pair_keys(blocks, self._graph.size), 0)
-        shares = (self._graph.degrees[pairs] / self._volumes[blocks].clip(1)).prod(1)
-        return np.asarray(shares * (counts * (1 + (blocks[:, 0] == blocks[:, 1])) + _PRIOR))
+        """θ_i · θ_j · ω_rs, where θ is a node's share of its block's volume, and ω counts edges between two blocks."""
+        blocks = self._block_of[pairs]
+        edge_counts = look_up(self._block_pairs, self._edge_counts, pair_keys(blocks, self._graph.size), 0)
+        # An edge within a block has both its ends there, and so counts twice.
+        omega = np.where(blocks[:, 0] == blocks[:, 1], 2 * edge_counts, edge_counts)
+        theta = self._graph.degrees[pairs] / self._volumes[blocks].clip(1)
+        return np.asarray(theta.prod(1) * (omega + _PRIOR))
 
     def draw(self, rng: np.random.Generator) -> Graph:
         """Each end of an edge moves to a node of its block, in proportion to the degrees."""
+        # A node has a stub for each of its edges, and the stubs are listed block by block.
         ends = self._graph.edges.ravel()
-        stubs, blocks = ends[self._of[ends].argsort(kind="stable")], self._of[self._graph.edges]
+        stubs = ends[self._block_of[ends].argsort(kind="stable")]
         volumes = self._volumes.astype(np.int64)
-        return Graph(self._graph.size, stubs[(volumes.cumsum() - volumes)[blocks] + rng.integers(volumes[blocks])])
+        first_stubs = volumes.cumsum() - volumes
+        blocks = self._block_of[self._graph.edges]
+        return Graph(self._graph.size, stubs[first_stubs[blocks] + rng.integers(volumes[blocks])])
 
 
-def block_model(task: Task, options: BlockOptions) -> Generated:
-    network, rng = _network(task.training), task.rng("partitions")
+def _mean_scorer(fits: list[BlockFit]) -> Scorer:
+    return lambda pairs: np.mean([fit.expected_edges(pairs) for fit in fits], axis=0)
 
-    def fits(resolution: float, count: int) -> list[Blocks]:
-        found = []
+
+def block_model(problem: GraphProblem, options: BlockOptions) -> Generated:
+    """Fit several Louvain partitions at the best resolution. The scores are their mean, and the graphs take turns."""
+    network = _to_networkx(problem.training)
+    rng = problem.rng("partitions")
+
+    def fit_partitions(resolution: float, count: int) -> list[BlockFit]:
+        fits = []
         for done in range(count):
-            task.progress(done / count, f"Partitioning at the resolution {resolution}")
-            communities = nx.community.louvain_communities(
-                network, resolution=resolution, seed=int(rng.integers(2**31))
-            )
-            found.append(Blocks(task.training, communities))
-        return found
+            problem.progress(done / count, f"Partitioning at the resolution {resolution}")
+            communities = nx.community.louvain_communities(network, resolution=resolution, seed=_new_seed(rng))
+            fits.append(BlockFit(problem.training, communities))
+        return fits
 
-    def scorer(own: list[Blocks]) -> Scorer:
-        return lambda pairs: np.mean([each.expected_edges(pairs) for each in own], 0)
+    def trial_auc(resolution: float) -> float:
+        return problem.auc(_mean_scorer(fit_partitions(resolution, _TRIAL_FITS)))
 
-    with task.timing("training"):
-        task.facts["resolution"] = best = max(_RESOLUTIONS, key=lambda each: task.auc(scorer(fits(each, _TRIAL_FITS))))
-        final = fits(best, options.fits)
-    return Generated([final[at % len(final)].draw(rng) for at in range(options.graphs)], scorer(final))
+    with problem.timing("training"):
+        best_resolution = max(_RESOLUTIONS, key=trial_auc)
+        problem.facts["resolution"] = best_resolution
+        final_fits = fit_partitions(best_resolution, options.fits)
+    graphs = [final_fits[number % len(final_fits)].draw(rng) for number in range(options.graphs)]
+    return Generated(graphs, _mean_scorer(final_fits))

@@ -1,4 +1,4 @@
-"""Where generated walks leave what the models were trained on."""
+"""Where generated walks leave what the models were trained on, which FlowGen's paper calls exploring."""
 
 from collections.abc import Iterable
 
@@ -10,18 +10,23 @@ from torch import Tensor
 from metrics.arrays import Flags, Floats, Ints
 from metrics.graph.graphs import among, distinct
 
+# So many nodes in a row make a window.
 WINDOW = 4
-_MIXERS = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9, 0xD6E8FEB86659FD93], np.uint64)
+# Large odd numbers, one for each node of a window.
+_HASH_FACTORS = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9, 0xD6E8FEB86659FD93], np.uint64)
+# So many random windows measure the filter's rate of false positives.
 _PROBES = 50_000
 
 
 def window_keys(walks: Ints) -> Ints:
     """[walk, window]: a 60-bit hash, which Python's own hash leaves as it is."""
-    return np.asarray(sliding_window_view(walks.astype(np.uint64), WINDOW, 1) @ _MIXERS >> np.uint64(4), np.int64)
+    windows = sliding_window_view(walks.astype(np.uint64), WINDOW, axis=1)
+    hashes = windows @ _HASH_FACTORS
+    return np.asarray(hashes >> np.uint64(64 - 60), np.int64)
 
 
 class SeenWindows:
-    """A Bloom filter of the walks' windows of four nodes, sized by the number of distinct ones."""
+    """A Bloom filter of the walks' windows, sized for the number of distinct ones and a `rate` of false positives."""
 
     def __init__(self, batches: Iterable[Ints], nodes: int, rate: float, rng: np.random.Generator) -> None:
         keys = distinct(np.concatenate([window_keys(walks).ravel() for walks in batches]))
@@ -36,31 +41,37 @@ class SeenWindows:
         }
 
     def _holds(self, keys: Ints) -> Flags:
-        return np.fromiter(map(self._filter.__contains__, keys.ravel().tolist()), bool, keys.size).reshape(keys.shape)
+        held = [key in self._filter for key in keys.ravel().tolist()]
+        return np.array(held, bool).reshape(keys.shape)
 
     def exploring(self, walks: Ints) -> Flags:
-        """[walk, position]: whether the window that ends there is unseen."""
-        return np.pad(~self._holds(window_keys(walks)), [(0, 0), (WINDOW - 1, 0)])
+        """[walk, position]: whether the window that ends there is unseen. None ends at the first three positions."""
+        unseen = ~self._holds(window_keys(walks))
+        return np.pad(unseen, [(0, 0), (WINDOW - 1, 0)])
 
 
 def steepest_rise(curve: Floats) -> int:
     """How many nodes come before the one at which the curve rises most. The first window has nothing to rise from."""
-    return WINDOW + int(np.diff(curve[WINDOW - 1 :]).argmax())
+    rises = np.diff(curve[WINDOW - 1 :])
+    return WINDOW + int(rises.argmax())
 
 
 def displacements(embeddings: Tensor, walks: Ints) -> Floats:
     """By position, the mean squared distance from the first node, between embeddings of length 1."""
-    rows = embeddings.cpu().numpy().astype(float)
-    rows /= np.linalg.norm(rows, axis=1, keepdims=True)
-    return np.array([((rows[nodes] - rows[walks[:, 0]]) ** 2).sum(1).mean() for nodes in walks.T])
+    vectors = embeddings.cpu().numpy().astype(float)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    origins = vectors[walks[:, 0]]
+    return np.array([((vectors[nodes] - origins) ** 2).sum(1).mean() for nodes in walks.T])
 
 
 def diffusion_curve(real: Floats) -> Floats:
-    """The fit of D·t^α to real walks' displacements. Brownian motion has α = 1."""
-    exponent, scale = np.polyfit(np.log(np.arange(1, len(real))), np.log(real[1:].clip(1e-12)), 1)
-    return np.append(0, np.exp(scale) * np.arange(1, len(real)) ** exponent)
+    """The fit of D·t^α to real walks' displacements, as a line in logarithms. Brownian motion has α = 1."""
+    times = np.arange(1, len(real))
+    alpha, log_d = np.polyfit(np.log(times), np.log(real[1:].clip(1e-12)), deg=1)
+    return np.append(0, np.exp(log_d) * times**alpha)
 
 
 def outrun(generated: Floats, fitted: Floats) -> int:
     """How many nodes come before the first that has strayed further than the fit takes a whole walk."""
-    return int(np.append(generated > fitted.max(), True).argmax())
+    too_far = np.flatnonzero(generated > fitted.max())
+    return int(too_far[0]) if len(too_far) else len(generated)

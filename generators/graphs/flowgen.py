@@ -1,16 +1,31 @@
-"""FlowGen (Madaan and Yang 2022): a shallow model starts each walk, and a deep one finishes it."""
+"""FlowGen (Madaan and Yang 2022): a shallow model starts each walk, and a deep one finishes it.
+
+1. Train two transformers on random walks of the training graph: FAST with one layer, and SLOW with six.
+2. Put the windows of the training walks in a Bloom filter. A generated window that it lacks is exploring.
+3. Choose the hand-over: in the paper, the position where the share of exploring windows rises most.
+4. Let FAST write each walk up to the hand-over, and SLOW the rest.
+5. Sum the walks' steps into a score matrix, and assemble graphs from it.
+"""
 
 from itertools import islice
 
 import numpy as np
 
 from generators.graphs import exploring
-from generators.graphs.assembly import graphs_from
-from generators.graphs.base import Generated, Task
-from generators.graphs.learning import batches, trained_model
-from generators.graphs.options import FlowGenOptions, WalkOptions
+from generators.graphs.base import Generated, GraphProblem
+from generators.graphs.learning import trained_model, training_batches
+from generators.graphs.options import FlowGenOptions
+from generators.graphs.sampling import (
+    Sampled,
+    WalkSampler,
+    extend,
+    generate_from_walks,
+    in_batches,
+    in_turn,
+    score_matrix,
+    take_over,
+)
 from generators.graphs.transformer import WalkModel
-from generators.graphs.writing import Writer, Written, extend, in_batches, relay, score_matrix, take_over
 from metrics.arrays import Floats, Ints
 
 # The paper has 10,000. With these, a share's standard error is already about 0.01.
@@ -18,73 +33,95 @@ _CURVE_WALKS = 2048
 _MOST_TRIAL_WALKS = 20_000
 
 
-def generated_by(task: Task, options: WalkOptions, writer: Writer) -> Generated:
-    with task.timing("generation"):
-        matrix = score_matrix(task, options, writer, "Generating")
-    with task.timing("assembly"):
-        entries = options.graphs and matrix.entries(lambda done: task.progress(done, "Summing the scores"))
-        return Generated(graphs_from(task, options, entries) if entries else [], matrix)
+def flowgen(problem: GraphProblem, options: FlowGenOptions) -> Generated:
+    """Run the five steps. The curves of every rule for the hand-over are recorded, whichever is used."""
+    fast = trained_model(problem, options, "FAST", options.fast_layers)
+    slow = trained_model(problem, options, "SLOW", options.slow_layers)
 
-
-def _points(values: Floats, first: int = 0) -> list[tuple[float, float]]:
-    """Nodes count from 1."""
-    return [(at, value) for at, value in enumerate(values.tolist(), 1) if at > first]
-
-
-def _on_validation(task: Task, options: FlowGenOptions, fast: WalkModel, slow: WalkModel) -> int:
-    trial = options.model_copy(update={"walks": options.walks or min(task.training.size, _MOST_TRIAL_WALKS)})
-    places = sorted({1, options.length // 2, options.length * 3 // 4, options.length})
-    values = [
-        task.auc(
-            score_matrix(
-                task, trial, relay([(fast, at), (slow, options.length)], options.context), "Choosing the hand-over"
-            )
+    with problem.timing("handover"):
+        real_batches = _walks_trained_on(problem, options)
+        seen = exploring.SeenWindows(
+            real_batches, problem.training.size, options.false_positives, problem.rng("probes")
         )
-        for at in places
-    ]
-    task.curves["handover"] = list(zip(places, values, strict=True))
-    return max(at for at, value in zip(places, values, strict=True) if value >= max(values) - options.tolerance)
-
-
-def for_each_walk(fast: WalkModel, slow: WalkModel, length: int, seen: exploring.SeenWindows, context: int) -> Writer:
-    """SLOW writes again from the node with which FAST first left the seen windows."""
-
-    def write(first: Ints, rng: np.random.Generator) -> Written:
-        walks, (steps,) = extend(fast, first[:, None], length, rng)
-        kept = np.pad(seen.exploring(walks), [(0, 0), (0, 1)], constant_values=True).argmax(1)
-        used = (np.arange(1, length)[:, None] < kept).ravel()
-        visits = [steps._replace(nodes=steps.nodes[used], states=steps.states[used], log_totals=steps.log_totals[used])]
-        for given in np.unique(kept):
-            walks[kept == given], own = take_over(slow, walks[kept == given, :given], length, context, rng)
-            visits += own
-        return Written(walks, visits)
-
-    return write
-
-
-def flowgen(task: Task, options: FlowGenOptions) -> Generated:
-    layers, length = {"FAST": options.fast_layers, "SLOW": options.slow_layers}, options.length
-    models = {name: trained_model(task, options, name, count) for name, count in layers.items()}
-    fast, slow = models.values()
-    with task.timing("handover"):
-        steps = int(max(task.curves[f"validation:{name}"][-1][0] for name in models))
-        real = [walks[:, :length] for walks in islice(batches(task, options), steps)]
-        seen = exploring.SeenWindows(real, task.training.size, options.false_positives, task.rng("probes"))
-        walks = {
-            name: np.concatenate(
-                [each.walks for each in in_batches(task, relay([(model, length)]), _CURVE_WALKS, "Exploring")]
-            )
-            for name, model in models.items()
+        fast_walks = _walks_alone(problem, fast, options.length)
+        slow_walks = _walks_alone(problem, slow, options.length)
+        fast_exploration = seen.exploring(fast_walks).mean(0)
+        slow_exploration = seen.exploring(slow_walks).mean(0)
+        problem.curves["exploration:FAST"] = _points(fast_exploration)[exploring.WINDOW - 1 :]
+        problem.curves["exploration:SLOW"] = _points(slow_exploration)[exploring.WINDOW - 1 :]
+        # By rule, how many nodes of a walk are FAST's.
+        handovers = {
+            "steepest": exploring.steepest_rise(fast_exploration),
+            "diffusion": _handover_by_diffusion(problem, fast, np.concatenate(real_batches), fast_walks),
         }
-        curves = {name: seen.exploring(own).mean(0) for name, own in walks.items()}
-        task.curves |= {f"exploration:{name}": _points(curve, exploring.WINDOW - 1) for name, curve in curves.items()}
-        fitted = exploring.diffusion_curve(exploring.displacements(fast.nodes, np.concatenate(real)[:_CURVE_WALKS]))
-        strayed = exploring.displacements(fast.nodes, walks["FAST"])
-        task.curves |= {"displacement:FAST": _points(strayed), "displacement:fit": _points(fitted)}
-        places = {"steepest": exploring.steepest_rise(curves["FAST"]), "diffusion": exploring.outrun(strayed, fitted)}
         if options.handover == "validation":
-            places["validation"] = _on_validation(task, options, fast, slow)
-    task.facts |= seen.facts | {"handover": places.get(options.handover), "steepest_rise": places["steepest"]}
+            handovers["validation"] = _handover_by_validation(problem, options, fast, slow)
+    problem.facts |= seen.facts
+    problem.facts |= {"handover": handovers.get(options.handover), "steepest_rise": handovers["steepest"]}
+
     if options.handover == "walk":
-        return generated_by(task, options, for_each_walk(fast, slow, length, seen, options.context))
-    return generated_by(task, options, relay([(fast, places[options.handover]), (slow, length)], options.context))
+        sampler = handover_in_each_walk(fast, slow, options.length, seen, options.context)
+    else:
+        sampler = in_turn([(fast, handovers[options.handover]), (slow, options.length)], options.context)
+    return generate_from_walks(problem, options, sampler)
+
+
+def _walks_trained_on(problem: GraphProblem, options: FlowGenOptions) -> list[Ints]:
+    """The batches again, as far as the model that trained longer got."""
+    last_checks = [problem.curves[f"validation:{name}"][-1] for name in ("FAST", "SLOW")]
+    steps = int(max(step for step, _ in last_checks))
+    return [walks[:, : options.length] for walks in islice(training_batches(problem, options), steps)]
+
+
+def _walks_alone(problem: GraphProblem, model: WalkModel, length: int) -> Ints:
+    batches = in_batches(problem, in_turn([(model, length)]), _CURVE_WALKS, "Exploring")
+    return np.concatenate([batch.walks for batch in batches])
+
+
+def _points(by_position: Floats) -> list[tuple[float, float]]:
+    """A curve's points, with the nodes of a walk counted from 1."""
+    return list(enumerate(by_position.tolist(), start=1))
+
+
+def _handover_by_diffusion(problem: GraphProblem, fast: WalkModel, real_walks: Ints, fast_walks: Ints) -> int:
+    fitted = exploring.diffusion_curve(exploring.displacements(fast.nodes, real_walks[:_CURVE_WALKS]))
+    generated = exploring.displacements(fast.nodes, fast_walks)
+    problem.curves["displacement:FAST"] = _points(generated)
+    problem.curves["displacement:fit"] = _points(fitted)
+    return exploring.outrun(generated, fitted)
+
+
+def _handover_by_validation(problem: GraphProblem, options: FlowGenOptions, fast: WalkModel, slow: WalkModel) -> int:
+    """The latest of a few positions whose validation AUC is within the tolerance of the best."""
+    trial_walks = options.walks or min(problem.training.size, _MOST_TRIAL_WALKS)
+    trial_options = options.model_copy(update={"walks": trial_walks})
+    aucs = {}
+    for handover in sorted({1, options.length // 2, options.length * 3 // 4, options.length}):
+        sampler = in_turn([(fast, handover), (slow, options.length)], options.context)
+        aucs[handover] = problem.auc(score_matrix(problem, trial_options, sampler, "Choosing the hand-over"))
+    problem.curves["handover"] = list(aucs.items())
+    good_enough = max(aucs.values()) - options.tolerance
+    return max(handover for handover, auc in aucs.items() if auc >= good_enough)
+
+
+def handover_in_each_walk(
+    fast: WalkModel, slow: WalkModel, length: int, seen: exploring.SeenWindows, context: int
+) -> WalkSampler:
+    """FAST writes whole walks, and SLOW writes each again from the node with which it first left the seen windows."""
+
+    def sample(starts: Ints, rng: np.random.Generator) -> Sampled:
+        walks, (fast_visits,) = extend(fast, starts[:, None], length, rng)
+        is_exploring = seen.exploring(walks)
+        # For each walk, how many of FAST's nodes stay.
+        handovers = np.where(is_exploring.any(1), is_exploring.argmax(1), length)
+        # [position, walk], which is the order of the visits.
+        step_stays = np.arange(1, length)[:, None] < handovers
+        visits = [fast_visits.select(step_stays.ravel())]
+        for handover in np.unique(handovers):
+            rows = handovers == handover
+            finished = take_over(slow, walks[rows, :handover], length, context, rng)
+            walks[rows] = finished.walks
+            visits += finished.visits
+        return Sampled(walks, visits)
+
+    return sample

@@ -5,30 +5,38 @@ from collections.abc import Callable
 
 from torch import nn
 
-from generators.graphs.base import Scorer, Task
+from generators.graphs.base import GraphProblem, Scorer
 from generators.graphs.options import StoppingOptions
 
 
 def train_until_best(
-    task: Task,
+    problem: GraphProblem,
     options: StoppingOptions,
     name: str,
     model: nn.Module,
     step: Callable[[int], None],
     scorer: Callable[[], Scorer],
 ) -> None:
-    """Leaves the model as it was at its best check."""
-    curve, best, waited = task.curves.setdefault(f"validation:{name}", []), None, 0
-    for done in range(1, options.steps + 1):
-        task.progress(done / options.steps, f"Training {name}: step {done:,}")
-        step(done)
-        if done % options.check_every and done < options.steps:
+    """Call `step` with each step's number until the validation AUC of `scorer()` stops rising.
+
+    This leaves the model as it was at its best check, and the checks in the curve "validation:NAME".
+    """
+    curve = problem.curves.setdefault(f"validation:{name}", [])
+    best_state = None
+    checks_without_gain = 0
+    for number in range(1, options.steps + 1):
+        problem.progress(number / options.steps, f"Training {name}: step {number:,}")
+        step(number)
+        if not options.checks_after(number):
             continue
-        value, waited = task.auc(scorer()), waited + 1
-        if all(value > earlier for _, earlier in curve):
-            best, waited = copy.deepcopy(model.state_dict()), 0
-        curve.append((done, value))
-        if waited >= options.patience:
+        auc = problem.auc(scorer())
+        if all(auc > earlier for _, earlier in curve):
+            best_state = copy.deepcopy(model.state_dict())
+            checks_without_gain = 0
+        else:
+            checks_without_gain += 1
+        curve.append((number, auc))
+        if checks_without_gain >= options.patience:
             break
-    assert best
-    model.load_state_dict(best)
+    assert best_state
+    model.load_state_dict(best_state)

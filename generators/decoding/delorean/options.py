@@ -14,7 +14,7 @@ class DeloreanOptions(LocalOptions):
     passes: int = Field(3, ge=1, le=1000)
     """How often a backward and a forward pass alternate. Each time gives a candidate."""
     backward_steps: str = Field("2", pattern=r"^\d{1,3}( \d{1,3}){0,9}$")
-    """How many gradient steps a backward pass takes. Several numbers give a run each, and their candidates are pooled."""
+    """How many gradient steps a backward pass takes. Several numbers give a run each, with pooled candidates."""
     step_size: float = Field(0.003, gt=0)
     """The length of a gradient step, as a share of the norm of all the logits."""
     mixing: float = Field(0.88, ge=0, le=1)

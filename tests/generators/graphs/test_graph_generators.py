@@ -7,13 +7,13 @@ import torch
 from scipy.stats import chisquare
 
 from generators.graphs import assembly, exploring, learning, matrices, netgan
-from generators.graphs.base import Task
-from generators.graphs.flowgen import for_each_walk
+from generators.graphs.base import GraphProblem
+from generators.graphs.flowgen import handover_in_each_walk
 from generators.graphs.generators import GRAPH_GENERATORS, generate_graphs
 from generators.graphs.options import WalkOptions
+from generators.graphs.sampling import draw_nodes, extend, in_turn, score_matrix
 from generators.graphs.transformer import WalkModel
 from generators.graphs.walks import sample_walks
-from generators.graphs.writing import draw_nodes, extend, relay, score_matrix
 from metrics.errors import InputError
 from metrics.graph import Graph
 from metrics.graph.graphs import pairs_of
@@ -36,8 +36,8 @@ SETTINGS = {
 
 
 def generated(name, seed=0, **settings):
-    task = Task(TRAINING, VALIDATION, seed)
-    return task, generate_graphs(task, name, SETTINGS.get(name, {}) | settings)
+    problem = GraphProblem(TRAINING, VALIDATION, seed)
+    return problem, generate_graphs(problem, name, SETTINGS.get(name, {}) | settings)
 
 
 def random_model(nodes, layers=2):
@@ -68,7 +68,7 @@ def test_cached_steps_have_the_distributions_of_one_plain_pass():
 
 def test_summed_distributions_are_the_dense_sum_and_what_counts_tend_to():
     graph, models = graph_of(nx.cycle_graph(12)), [(random_model(12, 1), 4), (random_model(12), 8)]
-    walks, visits = relay(models)(np.arange(6000) % 12, np.random.default_rng(0))
+    walks, visits = in_turn(models)(np.arange(6000) % 12, np.random.default_rng(0))
     dense, pairs = np.zeros((12, 12)), np.transpose(np.triu_indices(12, 1))
     for (model, end), start in zip(models, (0, 3), strict=True):
         chances = (model(torch.tensor(walks))[:, start : end - 1] @ model.nodes.T + model.bias).softmax(2)
@@ -105,7 +105,7 @@ def test_the_hand_over_rules():
     seen = exploring.SeenWindows([rng(0).integers(4, size=(60, 8))], 4, 1e-6, rng(0))
     alone, (walks, visits) = (
         extend(fast, first[:, None], 8, rng(1)).walks,
-        for_each_walk(fast, slow, 8, seen, 2)(first, rng(1)),
+        handover_in_each_walk(fast, slow, 8, seen, 2)(first, rng(1)),
     )
     known = ~np.logical_or.accumulate(seen.exploring(alone), 1)
     assert (walks == alone)[known].all() and (walks != alone).any() and len(set(known.sum(1))) > 2
@@ -159,9 +159,9 @@ def test_each_generator_repeats_with_its_seed_and_finds_held_out_edges(name, mon
 
 @pytest.mark.parametrize("handover", ["validation", "steepest", "walk", "diffusion"])
 def test_flowgens_graphs_keep_the_degrees_within_the_overlap(handover):
-    task, result = generated("flowgen", handover=handover, overlap=0.4)
-    assert task.facts["validation_auc"] > 0.8 and (task.facts["handover"] is None) == (handover == "walk")
-    assert [node for node, _ in task.curves["exploration:FAST"]] == [4, 5, 6, 7, 8]
+    problem, result = generated("flowgen", handover=handover, overlap=0.4)
+    assert problem.facts["validation_auc"] > 0.8 and (problem.facts["handover"] is None) == (handover == "walk")
+    assert [node for node, _ in problem.curves["exploration:FAST"]] == [4, 5, 6, 7, 8]
     for graph in result.graphs:
         assert len(graph) == len(TRAINING) and abs(graph.degrees - TRAINING.degrees).mean() < 0.3
         assert 0.25 < edge_overlap(graph, TRAINING) < 0.46 and triangles(graph) < 1.2 * triangles(TRAINING)
@@ -180,8 +180,10 @@ def test_a_kept_model_gives_what_a_fresh_one_does(monkeypatch):
 
 
 def test_counts_and_the_classical_scores():
-    task, model = Task(TRAINING, VALIDATION), random_model(TRAINING.size)
-    counted = score_matrix(task, WalkOptions(scores="counts", walks=3000, length=8), relay([(model, 8)]), "Counting")
+    problem, model = GraphProblem(TRAINING, VALIDATION), random_model(TRAINING.size)
+    counted = score_matrix(
+        problem, WalkOptions(scores="counts", walks=3000, length=8), in_turn([(model, 8)]), "Counting"
+    )
     assert 0.5 * 3000 * 7 < counted.entries(None)[1].sum() <= 3000 * 7
     network = network_of(TRAINING)
     expected = [sum(1 / np.log(network.degree[each]) for each in {*network[a]} & {*network[b]}) for a, b in TEST.edges]
@@ -197,6 +199,6 @@ def test_what_cannot_work_is_refused():
         ("flowgen", {"p": "nan"}, "finite"),
     ]:
         with pytest.raises(InputError, match=message):
-            generate_graphs(Task(TRAINING, VALIDATION), name, settings)
+            generate_graphs(GraphProblem(TRAINING, VALIDATION), name, settings)
     with pytest.raises(InputError, match="up to 15,000 nodes"):
-        generate_graphs(Task(Graph(20_000, [(0, 1)]), VALIDATION), "cell")
+        generate_graphs(GraphProblem(Graph(20_000, [(0, 1)]), VALIDATION), "cell")
