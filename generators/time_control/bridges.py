@@ -2,31 +2,38 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise, zip_longest
-from typing import Any
 
 import numpy as np
 
+from generators.time_control.records import BridgeFit
 from metrics.arrays import Floats
 
+_LEAST_VARIANCE = 1e-6
 
-def sample_bridge(pins: Mapping[int, Floats], step_variance: Any, rng: np.random.Generator) -> Floats:
+
+def sample_bridge(pins: Mapping[int, Floats], step_variance: Floats | float, rng: np.random.Generator) -> Floats:
     """An exact draw of Brownian motion through the pins, from the first pin's time to the last's.
 
-    Between two pins T steps apart, step t has the mean (1 - t/T) a + (t/T) b and the variance t(T - t)/T steps.
+    Between two pins a and b that are T steps apart, step t has the mean (1 - t/T) a + (t/T) b, and the variance of
+    t(T - t)/T steps. Free motion W becomes such a bridge as W_t - (t/T) W_T.
     """
     times = sorted(pins)
-    pieces = [pins[times[0]][None]]
+    segments = [pins[times[0]][None]]
     for start, end in pairwise(times):
-        walk = (rng.standard_normal((end - start, len(pins[start]))) * np.sqrt(step_variance)).cumsum(0)
-        share = np.arange(1, end - start + 1)[:, None] / (end - start)
-        pieces.append((1 - share) * pins[start] + share * pins[end] + (walk - share * walk[-1]))
-    return np.concatenate(pieces)
+        steps = end - start
+        increments = rng.standard_normal((steps, len(pins[start]))) * np.sqrt(step_variance)
+        motion = increments.cumsum(0)
+        elapsed = np.arange(1, steps + 1)[:, None] / steps
+        mean = (1 - elapsed) * pins[start] + elapsed * pins[end]
+        segments.append(mean + (motion - elapsed * motion[-1]))
+    return np.concatenate(segments)
 
 
-def band(path: Floats) -> tuple[Floats, Floats]:
+def bridge_moments(path: Floats) -> tuple[Floats, Floats]:
     """The mean of the bridge between a path's ends, and its variance at the scale 1, with time running from 0 to 1."""
     time = np.linspace(0, 1, len(path))[:, None]
-    return (1 - time) * path[0] + time * path[-1], time * (1 - time)
+    mean = (1 - time) * path[0] + time * path[-1]
+    return mean, time * (1 - time)
 
 
 def fitted_scale(paths: Sequence[Floats], pins: Sequence[Iterable[int]] = ()) -> Floats:
@@ -35,21 +42,29 @@ def fitted_scale(paths: Sequence[Floats], pins: Sequence[Iterable[int]] = ()) ->
     Each path takes the time 1, and is pinned at its ends and at its `pins`.
     The steps' own variance would give a far wider band, since much of a step is one sentence's noise.
     """
-    squares, variances = np.zeros(paths[0].shape[1]), 0.0
-    for path, own in zip_longest(paths, pins, fillvalue=()):
-        for start, end in pairwise(sorted({0, *own, len(path) - 1})):
-            mean, variance = band(piece := np.asarray(path[start : end + 1]))
-            squares += ((piece - mean) ** 2).sum(0)
-            variances += variance.sum() * (end - start) / (len(path) - 1)
-    return squares / (variances or 1)
+    observed = np.zeros(paths[0].shape[1])
+    expected_at_scale_1 = 0.0
+    for path, inner_pins in zip_longest(paths, pins, fillvalue=()):
+        last = len(path) - 1
+        for start, end in pairwise(sorted({0, *inner_pins, last})):
+            segment = np.asarray(path[start : end + 1])
+            mean, variance = bridge_moments(segment)
+            observed += ((segment - mean) ** 2).sum(0)
+            expected_at_scale_1 += variance.sum() * (end - start) / last
+    return observed / (expected_at_scale_1 or 1)
 
 
-def fitted_steps(paths: Sequence[Floats]) -> dict[str, list[float]]:
+def fitted_steps(paths: Sequence[Floats]) -> BridgeFit:
     """What the coherence metric needs: the usual ends, and the maximum-likelihood variance of a step."""
-    residuals = np.concatenate([steps - steps.mean(0) for path in paths for steps in [np.diff(path, axis=0)]])
+    steps_by_path = [np.diff(path, axis=0) for path in paths]
+    residuals = np.concatenate([steps - steps.mean(0) for steps in steps_by_path])
+    # Each path's own drift takes one degree of freedom.
     variance = (residuals**2).sum(0) / (len(residuals) - len(paths))
-    start, end = (np.mean([path[at] for path in paths], 0).tolist() for at in (0, -1))
-    return {"start": start, "end": end, "step_variance": variance.clip(1e-6).tolist()}
+    return BridgeFit(
+        start=np.mean([path[0] for path in paths], axis=0).tolist(),
+        end=np.mean([path[-1] for path in paths], axis=0).tolist(),
+        step_variance=variance.clip(_LEAST_VARIANCE).tolist(),
+    )
 
 
 def align(first: Floats, second: Floats) -> tuple[list[tuple[int, int]], float]:
@@ -57,15 +72,19 @@ def align(first: Floats, second: Floats) -> tuple[list[tuple[int, int]], float]:
     # Every start of Django imports this module.
     from scipy.spatial.distance import cdist
 
-    costs = cdist(first, second)
+    # totals[i, j] is the cost of the cheapest alignment of the first i and the first j sentences.
     totals = np.full((len(first) + 1, len(second) + 1), np.inf)
     totals[0, 0] = 0
-    for row, own in enumerate(costs):
+    for row, distances in enumerate(cdist(first, second)):
         # A cell is entered from above at some column, and then by steps to the right.
-        along, entered = own.cumsum(), np.minimum(totals[row, 1:], totals[row, :-1]) + own
+        entered = np.minimum(totals[row, 1:], totals[row, :-1]) + distances
+        along = distances.cumsum()
         totals[row + 1, 1:] = along + np.minimum.accumulate(entered - along)
-    pairs, row, column = [], len(first), len(second)
+
+    pairs = []
+    row, column = len(first), len(second)
     while row and column:
         pairs.append((row - 1, column - 1))
-        row, column = min([(row - 1, column - 1), (row - 1, column), (row, column - 1)], key=totals.__getitem__)
+        predecessors = [(row - 1, column - 1), (row - 1, column), (row, column - 1)]
+        row, column = min(predecessors, key=lambda cell: totals[cell])
     return pairs[::-1], float(totals[-1, -1] / len(pairs))

@@ -5,15 +5,16 @@ import re
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar, cast
 
 import numpy as np
 from pydantic import Field, field_validator
 
 from generators import helpers
-from generators.base import PIECE_BATCHES, BatchGenerator, Generator, PartOptions
+from generators.base import PIECE_BATCHES, BatchGenerator, BatchOutput, Generator, PartOptions
 from generators.tasks import Problem
 from generators.time_control.collection import LONGEST_DOCUMENT
+from generators.time_control.records import ModelFacts
 from metrics.documents import Document
 from metrics.errors import InputError
 from metrics.neural.base import ModelName
@@ -23,21 +24,25 @@ if TYPE_CHECKING:
     from generators.time_control.planner import Planner
     from generators.time_control.writing import DocumentState, DocumentWriter
 
+# A time from 0 to 1, a colon and a sentence.
 _WAYPOINT = re.compile(r"\s*(0(?:\.\d+)?|1(?:\.0+)?)\s*:\s*(\S.*)")
 
 
 class DocumentOptions(PartOptions):
+    """The options of every generator of long documents."""
+
     model: ModelName = ""
-    """A folder from `evalhub train`, of the kind that has this generator's name."""
+    """The folder of the model that writes, which `evalhub train` makes under this generator's name."""
     precision: Literal["float32", "bfloat16", "float16"] = "float32"
     """Lower precision is faster on hardware made for it, and changes outputs."""
     sentences: int = Field(0, ge=0, le=LONGEST_DOCUMENT)
-    """How many to write. 0: one in infilling, and otherwise as many as the plan or the model decides."""
+    """How many sentences to write. 0 means one in infilling, and otherwise as many as the plan or the model decides."""
     min_tokens: int = Field(0, ge=0, le=32_768)
-    """Forced-long generation: the document may not end sooner."""
+    """The document may not end before it has this many tokens, which the paper calls forced long generation."""
     max_tokens: int = Field(4096, ge=1, le=32_768)
-    """The longest output."""
+    """The most tokens that an output may have."""
     temperature: float = Field(1, ge=0.01, le=100)
+    """The logits are divided by this, so a value below 1 favours the likely tokens."""
     top_p: float = Field(0.95, ge=0.01, le=1)
     """Sample among the likeliest tokens that have this much probability."""
     batch_size: int = Field(16, ge=1, le=256)
@@ -45,31 +50,43 @@ class DocumentOptions(PartOptions):
 
 
 class PlanOptions(DocumentOptions):
+    """Time Control's options, which add those of its plan."""
+
     outline: bool = True
     """Pin the bridge where the sections of a training document begin and end, and not only at its two ends."""
     waypoints: str = Field("", max_length=20_000)
-    """Your own pins in their place, such as `0.3: It was founded in 1850. | 0.8: It lies on a river.`"""
+    """Your own pins, such as `0.3: It was founded in 1850. | 0.8: It lies on a river.`, replace the outline."""
     write_headings: bool = True
     """Put the plan's headings in, and allow no others. Otherwise they only steer the decoder."""
     shuffle_plan: bool = False
-    """A control, which shows whether the decoder uses its plan."""
+    """Shuffle the plan's sentences. This is a control, which shows whether the decoder uses its plan."""
 
     @field_validator("waypoints")
     @classmethod
     def _readable(cls, text: str) -> str:
-        if len(_waypoints(text)) != (text.count("|") + 1 if text.strip() else 0):
+        if text.strip() and len(_parse_waypoints(text)) != len(text.split("|")):
             raise ValueError("each needs its own time from 0 to 1, a colon and a sentence, with | between them")
         return text
 
 
-def _waypoints(text: str) -> dict[float, str]:
-    return {float(match[1]): match[2].strip() for match in map(_WAYPOINT.fullmatch, text.split("|")) if match}
+def _parse_waypoints(text: str) -> dict[float, str]:
+    """By its time, the sentence of each waypoint that can be read."""
+    waypoints = {}
+    for part in text.split("|"):
+        match = _WAYPOINT.fullmatch(part)
+        if match:
+            time, sentence = match.groups()
+            waypoints[float(time)] = sentence.strip()
+    return waypoints
 
 
 OptionsT = TypeVar("OptionsT", bound=DocumentOptions)
 
 
 class LongGenerator(BatchGenerator[OptionsT]):
+    """Writes whole documents, a sentence on each line, with a decoder from `evalhub train`."""
+
+    # The kind of training that makes its model.
     kind: ClassVar[str]
     options_type: ClassVar[type[PartOptions]] = DocumentOptions
     guided = False
@@ -86,25 +103,29 @@ class LongGenerator(BatchGenerator[OptionsT]):
         super().check()
 
     @property
-    def facts(self) -> dict[str, Any]:
-        return training_of(self.checkpoints["model"])
+    def facts(self) -> ModelFacts:
+        """What the model's training stored."""
+        return cast(ModelFacts, training_of(self.checkpoints["model"]))
 
     @cached_property
     def writer(self) -> "DocumentWriter":
+        """The loaded decoder."""
         from generators.time_control.writing import DocumentWriter
         from metrics.neural.runtime.loading import warm
 
         return warm(DocumentWriter, self.checkpoints["model"])
 
     def load(self, generator: Generator[Any]) -> None:
+        # This loads the model, and fills a table of tokens that is made on first use.
         self.writer.blank.any()
 
-    def tokens(self, document: Document) -> list[list[int]]:
-        return [self.writer.lines.of(line) for line in document.lines()]
+    def tokenize(self, document: Document) -> list[list[int]]:
+        """The tokens of each of its lines."""
+        return [self.writer.lines.tokenize(line) for line in document.lines()]
 
     @abstractmethod
-    def prepare(self, document: "DocumentState", before: Document, after: Document) -> "DocumentState":
-        """From one that only continues the text before."""
+    def prepare(self, state: "DocumentState", before: Document, after: Document) -> "DocumentState":
+        """Add the method's own prompt or plan to a document that would only continue the text `before`."""
 
     @property
     def piece_size(self) -> int:
@@ -112,91 +133,115 @@ class LongGenerator(BatchGenerator[OptionsT]):
 
     def decode_all(
         self, problems: Sequence[Problem], seeds: Sequence[int], on_step: Callable[[], None]
-    ) -> Iterator[tuple[int, str, float]]:
+    ) -> Iterator[BatchOutput]:
+        options = self.options
+        # Each is prepared only when the batch has room for it.
+        states = (self._start(index, problem, seeds[index]) for index, problem in enumerate(problems))
+        return self.writer.write(
+            states,
+            on_step,
+            batch_size=options.batch_size,
+            temperature=options.temperature,
+            top_p=options.top_p,
+            min_tokens=options.min_tokens,
+            max_tokens=options.max_tokens,
+        )
+
+    def _start(self, index: int, problem: Problem, seed: int) -> "DocumentState":
         from generators.time_control.writing import DocumentState
 
-        def document(index: int, problem: Problem, seed: int) -> DocumentState:
-            texts = problem.left or problem.source, problem.right
-            before, after = (Document.of(text, self.facts["speakers"]) for text in texts)
-            count = self.options.sentences or min(len(after), 1)
-            plain = DocumentState(index, np.random.default_rng(seed), self.tokens(before), count=count)
-            return self.prepare(plain, before, after)
-
-        sampling = self.options.model_dump(include={"batch_size", "temperature", "top_p", "min_tokens", "max_tokens"})
-        return self.writer.write(map(document, range(len(problems)), problems, seeds), on_step, **sampling)
+        before = Document.of(problem.left or problem.source, self.facts["speakers"])
+        after = Document.of(problem.right, self.facts["speakers"])
+        count = self.options.sentences
+        if not count and len(after):
+            count = 1
+        state = DocumentState(index, np.random.default_rng(seed), self.tokenize(before), count=count)
+        return self.prepare(state, before, after)
 
 
 class DocumentLm(LongGenerator[DocumentOptions]):
     """Time Control's decoder, fine-tuned in the same way without latents. It never sees the text after a gap."""
 
-    title, kind = "Document LM", "document-lm"
+    title = "Document LM"
+    kind = "document-lm"
 
-    def prepare(self, document: "DocumentState", before: Document, after: Document) -> "DocumentState":
-        return document
+    def prepare(self, state: "DocumentState", before: Document, after: Document) -> "DocumentState":
+        return state
 
 
 class Ilm(LongGenerator[DocumentOptions]):
     """Infilling by language modelling (Donahue et al. 2020), with blanks of whole sentences."""
 
-    title, kind = "ILM", "ilm"
+    title = "ILM"
+    kind = "ilm"
     tasks = ("infilling", "abductive")
 
-    def prepare(self, document: "DocumentState", before: Document, after: Document) -> "DocumentState":
-        from generators.time_control.lines import stretches
+    def prepare(self, state: "DocumentState", before: Document, after: Document) -> "DocumentState":
+        from generators.time_control.lines import first_that_fit, last_that_fit
         from generators.time_control.writing import DocumentState
 
         # The sentences nearest the gap, so that the answers fit in the window too.
-        left, right = (
-            lines[: len(next(stretches(lines, self.writer.window // 4)))]
-            for lines in (self.tokens(before)[::-1], self.tokens(after))
-        )
-        gap = range(len(left), len(left) + (count := document.count or 1))
-        lines = self.writer.lines.blanked([*left[::-1], *([] for _ in gap), *right], gap)
-        return DocumentState(document.index, document.rng, lines, count=count)
+        room = self.writer.window // 4
+        left = last_that_fit(self.tokenize(before), room)
+        right = first_that_fit(self.tokenize(after), room)
+        count = state.count or 1
+        gap = range(len(left), len(left) + count)
+        prompt = self.writer.lines.with_blanks(left + [[] for _ in gap] + right, gap)
+        return DocumentState(state.index, state.rng, prompt, count=count)
 
 
 class TimeControl(LongGenerator[PlanOptions]):
     """Samples a latent for each sentence along a Brownian bridge, and writes to that plan (Wang et al. 2022)."""
 
-    title, kind = "Time Control", "time-control"
+    title = "Time Control"
+    kind = "time-control"
     options_type = PlanOptions
 
     def check(self) -> None:
         super().check()
+        # This refuses an encoder whose frozen model has changed.
         features_model(self.checkpoints["model"])
 
     @cached_property
     def planner(self) -> "Planner":
+        """It draws on the paths of the training documents."""
         from safetensors.numpy import load_file
 
         from generators.time_control.planner import PLANS_FILE, Planner
 
         return Planner(load_file(str(self.checkpoints["model"].file(PLANS_FILE))), self.facts["scale"])
 
-    def prepare(self, document: "DocumentState", before: Document, after: Document) -> "DocumentState":
+    def prepare(self, state: "DocumentState", before: Document, after: Document) -> "DocumentState":
         from generators.time_control.planner import heading_marks
         from metrics.neural.runtime.latents import LatentEncoder
         from metrics.neural.runtime.loading import warm
 
-        options, encoder = self.options, warm(LatentEncoder, self.checkpoints["model"])
-        pinned = _waypoints(options.waypoints)
-        texts = before.sentences, after.sentences, list(pinned.values())
-        left, right, own = (encoder.latents(each, cached=False) for each in texts)
-        marks = heading_marks([before], self.facts["headings"])
-        new = self.planner.plan(
-            document.rng,
-            left,
-            right,
-            dict(zip(pinned, own, strict=True)),
-            count=document.count,
-            fewest=max(math.ceil(options.min_tokens / self.facts["decoder"]["sentence_tokens"]), len(pinned), 1),
+        options = self.options
+        headings = self.facts["headings"]
+        waypoints = _parse_waypoints(options.waypoints)
+        encoder = warm(LatentEncoder, self.checkpoints["model"])
+        latents_before = encoder.latents(before.sentences, cached=False)
+        latents_after = encoder.latents(after.sentences, cached=False)
+        waypoint_latents = encoder.latents(list(waypoints.values()), cached=False)
+        marks_before = heading_marks([before], headings)
+        sentences_for_min_tokens = math.ceil(options.min_tokens / self.facts["decoder"]["sentence_tokens"])
+
+        plan = self.planner.plan(
+            state.rng,
+            latents_before,
+            latents_after,
+            dict(zip(waypoints, waypoint_latents, strict=True)),
+            count=state.count,
+            fewest=max(sentences_for_min_tokens, len(waypoints), 1),
             outline=options.outline,
-            opened=np.flatnonzero(marks.any(0)).tolist(),
+            opened=np.flatnonzero(marks_before.any(0)).tolist(),
         )
-        new = document.rng.permutation(new) if options.shuffle_plan else new
-        document.plan = np.concatenate([np.hstack([left, marks]), new])
-        document.count = len(new)
-        if options.write_headings and (names := self.facts["headings"]):
-            places = np.argwhere(new[:, -len(names) :]).tolist()
-            document.headings = {len(left) + line: self.writer.lines.of(f"[{names[at]}]") for line, at in places}
-        return document
+        if options.shuffle_plan:
+            plan = state.rng.permutation(plan)
+        state.plan = np.concatenate([np.hstack([latents_before, marks_before]), plan])
+        state.count = len(plan)
+        if options.write_headings and headings:
+            state.headings = {}
+            for line, heading in np.argwhere(plan[:, -len(headings) :]).tolist():
+                state.headings[len(before) + line] = self.writer.lines.tokenize(f"[{headings[heading]}]")
+        return state

@@ -1,7 +1,6 @@
 """What the encoder's network can be trained for. Each loss takes a batch of whole documents."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -10,70 +9,97 @@ from torch.nn import functional
 from generators.time_control.options import TimeControlOptions
 
 _MOST_ANCHORS = 1024
+# InfoNCE predicts a latent from so many before it.
 _CONTEXT = 4
 
 
 class Positions:
-    """For each sentence of a batch, its row, and those of its document's first and last."""
+    """For each sentence of a batch, its row, and the rows of its document's first and last sentences."""
 
     def __init__(self, lengths: Sequence[int]) -> None:
         counts = torch.tensor(lengths)
-        self.rows, self.last = torch.arange(sum(lengths)), (counts.cumsum(0) - 1).repeat_interleave(counts)
+        self.rows = torch.arange(sum(lengths))
+        self.last = (counts.cumsum(0) - 1).repeat_interleave(counts)
         self.first = self.last - (counts - 1).repeat_interleave(counts)
 
     def anchors(self, allowed: Tensor) -> Tensor:
-        """Some of those rows. Each is compared with all the others, so their number is bounded."""
+        """A random choice of the allowed rows. Each is compared with all the others, so their number is bounded."""
         rows = self.rows[allowed]
         return rows[torch.randperm(len(rows))[:_MOST_ANCHORS]]
 
     def before(self, rows: Tensor) -> Tensor:
-        return rows - 1 - (torch.rand(len(rows)) * (rows - self.first[rows])).long()
+        """For each row, a random earlier one of its document."""
+        return rows - 1 - _random_below(rows - self.first[rows])
+
+    def after(self, rows: Tensor) -> Tensor:
+        """For each row, a random later one of its document."""
+        return rows + 1 + _random_below(self.last[rows] - rows)
 
     def triples(self) -> tuple[Tensor, Tensor, Tensor]:
+        """The rows of the paper's x_0, x_t and x_T: three sentences of one document, in their order."""
         middle = self.anchors((self.first < self.rows) & (self.rows < self.last))
-        return self.before(middle), middle, middle + 1 + (torch.rand(len(middle)) * (self.last[middle] - middle)).long()
+        return self.before(middle), middle, self.after(middle)
+
+
+def _random_below(limits: Tensor) -> Tensor:
+    return (torch.rand(len(limits)) * limits).long()
 
 
 def bridge_at(latents: Tensor, start: Tensor, middle: Tensor, end: Tensor) -> tuple[Tensor, Tensor]:
-    """The mean and the variance, at the middle row's time, of the bridge between the other two."""
-    share = ((middle - start) / (end - start))[:, None]
-    return latents[start].lerp(latents[end], share), share * (end - middle)[:, None]
+    """The mean (1 - t/T) z_0 + (t/T) z_T and the variance t(T - t)/T of a bridge, at the middle row's time t."""
+    elapsed = ((middle - start) / (end - start))[:, None]
+    mean = latents[start].lerp(latents[end], elapsed)
+    variance = elapsed * (end - middle)[:, None]
+    return mean, variance
 
 
 def contrast(scores: Tensor) -> Tensor:
+    """The contrastive loss of [anchor, candidate] scores, where each anchor's own candidate is on the diagonal."""
     return functional.cross_entropy(scores, torch.arange(len(scores)))
 
 
 def gaussian_contrast(means: Tensor, variances: Tensor, candidates: Tensor) -> Tensor:
     """Each anchor must pick its own candidate. All are scored under the anchor's Gaussian, so at the anchor's time."""
-    # The mean's own square is the same for every candidate.
+    # This is -|z - mean|² / (2 · variance), less the mean's own square, which is the same for every candidate.
     return contrast((means @ candidates.T - candidates.square().sum(1) / 2) / variances)
 
 
 class Objective(nn.Module):
+    """A loss for the encoder's `layers`. `forward` takes the [sentence, feature] inputs, and their `Positions`."""
+
     def __init__(self, layers: nn.Sequential, features: int, options: TimeControlOptions) -> None:
         super().__init__()
-        self.layers, self.options = layers, options
+        self.layers = layers
+        self.options = options
 
 
 class Bridge(Objective):
-    def forward(self, features: Tensor, at: Positions) -> Any:
-        latents, (start, middle, end) = self.layers(features), at.triples()
-        return gaussian_contrast(*bridge_at(latents, start, middle, end), latents[middle]) + self._pinning(latents, at)
+    """Time Control's loss: given an earlier and a later sentence, pick the one between them from the batch."""
 
-    def _pinning(self, latents: Tensor, at: Positions) -> Any:
+    def forward(self, features: Tensor, positions: Positions) -> Tensor:
+        latents = self.layers(features)
+        start, middle, end = positions.triples()
+        mean, variance = bridge_at(latents, start, middle, end)
+        return gaussian_contrast(mean, variance, latents[middle]) + self._pinning(latents, positions)
+
+    def _pinning(self, latents: Tensor, positions: Positions) -> Tensor | float:
         if self.options.pinning == "clock":
-            time = (at.rows - at.first) / (at.last - at.first)
+            time = (positions.rows - positions.first) / (positions.last - positions.first)
             return self.options.clock_weight * functional.mse_loss(latents[:, 0], time)
         if self.options.pinning == "ends":
-            return latents[at.first.unique()].square().mean() + (latents[at.last.unique()].abs() - 1).square().mean()
+            starts_from_0 = latents[positions.first.unique()].square().mean()
+            ends_from_1 = (latents[positions.last.unique()].abs() - 1).square().mean()
+            return starts_from_0 + ends_from_1
         return 0
 
 
 class Motion(Objective):
-    def forward(self, features: Tensor, at: Positions) -> Tensor:
-        latents, later = self.layers(features), at.anchors(at.rows > at.first)
-        earlier = at.before(later)
+    """Brownian motion: given an earlier sentence alone, pick the later one. The variance is the time between them."""
+
+    def forward(self, features: Tensor, positions: Positions) -> Tensor:
+        latents = self.layers(features)
+        later = positions.anchors(positions.rows > positions.first)
+        earlier = positions.before(later)
         return gaussian_contrast(latents[earlier], (later - earlier)[:, None], latents[later])
 
 
@@ -82,13 +108,17 @@ class Implicit(Objective):
 
     def __init__(self, layers: nn.Sequential, features: int, options: TimeControlOptions) -> None:
         super().__init__(layers, features, options)
-        self.reader = nn.GRU(options.dimensions, options.width // 2 or 1, batch_first=True)
+        self.reader = nn.GRU(options.dimensions, max(options.width // 2, 1), batch_first=True)
         self.prediction = nn.Linear(self.reader.hidden_size, options.dimensions, bias=False)
 
-    def forward(self, features: Tensor, at: Positions) -> Tensor:
-        latents, following = self.layers(features), at.anchors(at.rows > at.first)
-        context = (following[:, None] + torch.arange(-_CONTEXT, 0)).maximum(at.first[following, None])
-        return contrast(self.prediction(self.reader(latents[context])[0][:, -1]) @ latents[following].T)
+    def forward(self, features: Tensor, positions: Positions) -> Tensor:
+        latents = self.layers(features)
+        following = positions.anchors(positions.rows > positions.first)
+        # Near a document's start, its first sentence fills the context up.
+        context = (following[:, None] + torch.arange(-_CONTEXT, 0)).maximum(positions.first[following, None])
+        states, _ = self.reader(latents[context])
+        predicted = self.prediction(states[:, -1])
+        return contrast(predicted @ latents[following].T)
 
 
 class Vae(Objective):
@@ -96,22 +126,28 @@ class Vae(Objective):
 
     def __init__(self, layers: nn.Sequential, features: int, options: TimeControlOptions) -> None:
         super().__init__(layers, features, options)
-        width, dimensions = options.width, options.dimensions
-        self.log_variance = nn.Linear(width, dimensions)
-        self.decoder = nn.Sequential(nn.Linear(dimensions, width), nn.ReLU(), nn.Linear(width, features))
+        self.log_variance = nn.Linear(options.width, options.dimensions)
+        self.decoder = nn.Sequential(
+            nn.Linear(options.dimensions, options.width), nn.ReLU(), nn.Linear(options.width, features)
+        )
 
-    def forward(self, features: Tensor, at: Positions) -> Any:
-        hidden, (start, middle, end) = self.layers[:-1](features), at.triples()
-        means, log_variances = self.layers[-1](hidden), self.log_variance(hidden)
-        drawn = means + (log_variances / 2).exp() * torch.randn_like(means)
-        error = (self.decoder(drawn) - features).square().sum(1) / 2
+    def forward(self, features: Tensor, positions: Positions) -> Tensor:
+        hidden = self.layers[:-1](features)
+        start, middle, end = positions.triples()
+        means: Tensor = self.layers[-1](hidden)
+        log_variances: Tensor = self.log_variance(hidden)
+        latents = means + (log_variances / 2).exp() * torch.randn_like(means)
+        reconstruction: Tensor = (self.decoder(latents) - features).square().sum(1) / 2
 
-        def cost(rows: Tensor, mean: Any, variance: Tensor) -> Any:
-            log_ratio = log_variances[rows] - variance.log()
-            return error[rows] + (log_ratio.exp() + (means[rows] - mean).square() / variance - 1 - log_ratio).sum(1) / 2
+        def negative_elbo(rows: Tensor, prior_mean: Tensor | float, prior_variance: Tensor) -> Tensor:
+            log_ratio = log_variances[rows] - prior_variance.log()
+            divergence = log_ratio.exp() + (means[rows] - prior_mean).square() / prior_variance - 1 - log_ratio
+            return reconstruction[rows] + divergence.sum(1) / 2
 
-        ends = cost(start, 0, torch.ones(1)) + cost(end, 1, torch.ones(1))
-        return (ends + cost(middle, *bridge_at(drawn, start, middle, end))).mean()
+        unit_variance = torch.ones(1)
+        at_ends = negative_elbo(start, 0, unit_variance) + negative_elbo(end, 1, unit_variance)
+        bridge_mean, bridge_variance = bridge_at(latents, start, middle, end)
+        return (at_ends + negative_elbo(middle, bridge_mean, bridge_variance)).mean()
 
 
-OBJECTIVES = {"bridge": Bridge, "motion": Motion, "implicit": Implicit, "vae": Vae}
+OBJECTIVES: dict[str, type[Objective]] = {"bridge": Bridge, "motion": Motion, "implicit": Implicit, "vae": Vae}

@@ -1,7 +1,7 @@
 """A trained model's folder is written whole or not at all."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ from metrics.errors import InputError
 from metrics.neural.trained import TRAINING_FORMAT, TRAINING_KEY
 
 
-def claim(out: Path) -> None:
+def check_writable(out: Path) -> None:
     """Find out before training, and not after, whether the model can be saved."""
     try:
         if out.exists() and (out.is_file() or any(out.iterdir())):
@@ -22,20 +22,23 @@ def claim(out: Path) -> None:
 
 
 @contextmanager
-def writing(out: Path) -> Iterator[Path]:
+def new_folder(out: Path) -> Iterator[Path]:
+    """A scratch folder, which becomes `out` if the block ends without an error."""
     with tempfile.TemporaryDirectory(dir=out.resolve().parent) as scratch:
-        (folder := Path(scratch) / "model").mkdir()
+        folder = Path(scratch) / "model"
+        folder.mkdir()
         yield folder
         folder.replace(out.resolve())
 
 
-def described(report: dict[str, Any], **facts: Any) -> dict[str, Any]:
-    """Our entry in config.json."""
+def config_entry(report: Mapping[str, object], **facts: object) -> dict[str, dict[str, object]]:
+    """Our entry in config.json: the report, and any `facts` that using the model needs."""
     return {TRAINING_KEY: {"format": TRAINING_FORMAT, "report": report, **facts}}
 
 
-def save(out: Path, model: Any, tokenizer: Any, report: dict[str, Any], **facts: Any) -> None:
-    model.config.update(described(report, **facts))
-    with writing(out) as folder:
+def save_model(out: Path, model: Any, tokenizer: Any, report: Mapping[str, object], **facts: object) -> None:
+    """Save a model of transformers in its usual form, with our entry in its config.json."""
+    model.config.update(config_entry(report, **facts))
+    with new_folder(out) as folder:
         model.save_pretrained(folder)
         tokenizer.save_pretrained(folder)

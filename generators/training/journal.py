@@ -3,46 +3,81 @@
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 import torch
 
-# By name, the step and the value of each point.
-Curves = dict[str, list[list[float]]]
+from generators.training.reports import Curves, Quality
+
 _SAVE_SECONDS = 90
 
 
+class StageState(TypedDict):
+    """What a checkpoint holds of one model's training."""
+
+    # The validation quality after each epoch so far.
+    history: list[Quality]
+    # The best epoch's figure, with the sign under which higher is better, and its weights.
+    merit: float
+    best: NotRequired[dict[str, torch.Tensor]]
+    # The losses since the training curve's last point.
+    losses: list[float]
+    # torch's own states.
+    model: NotRequired[dict[str, torch.Tensor]]
+    optimiser: NotRequired[dict[str, Any]]
+    schedule: NotRequired[dict[str, Any]]
+    random: NotRequired[torch.Tensor]
+
+
 def checkpoint_of(out: Path) -> Path:
+    """The file beside a model's folder in which its unfinished training is kept."""
     return Path(f"{out.resolve()}.checkpoint")
 
 
 class Journal:
-    """A checkpoint with another `key` is of other data or options, and is not used."""
+    """The curves and the state of each stage of a training.
+
+    Args:
+        path: The checkpoint. With none, nothing is saved.
+        key: A digest of the data and the options. A checkpoint with another key is not used.
+        watcher: Gets all the curves whenever one has a new point.
+    """
 
     def __init__(
         self, path: Path | None = None, key: str = "", watcher: Callable[[Curves], object] | None = None
     ) -> None:
-        saved = torch.load(path, "cpu", weights_only=True) if path and path.exists() else {}
-        self._kept: Any = saved if saved.get("key") == key else {"key": key, "stages": {}, "curves": {}}
-        self.stages: dict[str, dict[str, Any]] = self._kept["stages"]
-        self.curves: Curves = self._kept["curves"]
-        self._path, self._watcher, self._saved = path, watcher, time.monotonic()
+        self._path = path
+        self._key = key
+        self._watcher = watcher
+        self._last_saved = time.monotonic()
+        self.stages: dict[str, StageState] = {}
+        self.curves: Curves = {}
+        if path and path.exists():
+            saved = torch.load(path, map_location="cpu", weights_only=True)
+            if saved.get("key") == key:
+                self.stages = saved["stages"]
+                self.curves = saved["curves"]
 
     def plot(self, curve: str, step: int, value: float) -> None:
+        """Add a point to the curve of this name."""
         self.curves.setdefault(curve, []).append([step, value])
         if self._watcher:
             self._watcher(self.curves)
 
     @property
-    def due(self) -> bool:
-        return time.monotonic() - self._saved > _SAVE_SECONDS
+    def save_is_due(self) -> bool:
+        """Whether so much time has passed since the last save that a crash would cost too much."""
+        return time.monotonic() - self._last_saved > _SAVE_SECONDS
 
     def save(self) -> None:
+        """Replace the checkpoint in one step, so that a crash leaves the old one."""
         if self._path:
-            torch.save(self._kept, partial := Path(f"{self._path}.partial"))
+            partial = Path(f"{self._path}.partial")
+            torch.save({"key": self._key, "stages": self.stages, "curves": self.curves}, partial)
             partial.replace(self._path)
-        self._saved = time.monotonic()
+        self._last_saved = time.monotonic()
 
     def discard(self) -> None:
+        """Delete the checkpoint, once the model is saved."""
         if self._path:
             self._path.unlink(missing_ok=True)

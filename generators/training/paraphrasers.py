@@ -3,93 +3,117 @@
 from collections.abc import Sequence
 from itertools import combinations
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import torch
 
 from generators.helpers import require_helper, train_command
-from generators.runtime.drafts import padded
+from generators.runtime.drafts import attention_mask, padded
 from generators.runtime.writer import Writer
 from generators.texts import word_ngrams
-from generators.training.fitting import Progress, silent
-from generators.training.folders import claim, save
-from generators.training.language_models import Learner
+from generators.training.fitting import Progress, progress_within, silent
+from generators.training.folders import check_writable, save_model
+from generators.training.language_models import Example, Learner
 from generators.training.options import InverseOptions, ParaphraserOptions, RewriterOptions
+from generators.training.reports import HelperReport
 from metrics.neural.checkpoints import Checkpoint, resolve
 from metrics.neural.spacing import normal_spacing
 from metrics.neural.trained import training_of
 
-Pair = tuple[str, str]
 _PARAPHRASED_AT_ONCE = 64
+_PARAPHRASE_TOP_K = 50
+# A paraphrase may be this many tokens longer than the longest prompt of its batch.
+_SPARE_TOKENS = 5
+# The share of an inverse paraphraser's progress that making its examples takes.
 _SHARE_FOR_PARAPHRASING = 0.3
 
 
+class _Rewrite(NamedTuple):
+    source: str
+    target: str
+
+
 def differ_enough(source: str, paraphrase: str, options: ParaphraserOptions) -> bool:
-    """A model that learns from near copies learns to copy."""
-    before, after = word_ngrams(source, 1), word_ngrams(paraphrase, 1)
-    places = [before.index(word) for word in after if word in before]
-    orders = [(a < b) - (a > b) for a, b in combinations(places, 2)]
-    return (
-        bool(before and after)
-        and len(places) <= options.most_overlap * len(after)
-        and sum(orders) <= options.most_order * len(orders)
-        and abs(len(before) - len(after)) <= options.most_length_gap
-    )
+    """STRAP's filter of pairs. A model that learns from near copies learns to copy."""
+    source_words = word_ngrams(source, 1)
+    paraphrase_words = word_ngrams(paraphrase, 1)
+    if not (source_words and paraphrase_words):
+        return False
+    # Where each shared word stands in the source, in the order of the paraphrase.
+    positions = [source_words.index(word) for word in paraphrase_words if word in source_words]
+    word_pairs = list(combinations(positions, 2))
+    concordant = sum(first < second for first, second in word_pairs)
+    discordant = sum(first > second for first, second in word_pairs)
+
+    overlap_is_low = len(positions) <= options.most_overlap * len(paraphrase_words)
+    kendalls_tau_is_low = concordant - discordant <= options.most_order * len(word_pairs)
+    lengths_are_close = abs(len(source_words) - len(paraphrase_words)) <= options.most_length_gap
+    return overlap_is_low and kendalls_tau_is_low and lengths_are_close
 
 
 def _train(
-    kind: str, pairs: Sequence[Pair], out: Path, options: RewriterOptions, progress: Progress, **facts: Any
-) -> dict[str, Any]:
+    kind: str, rewrites: Sequence[_Rewrite], out: Path, options: RewriterOptions, progress: Progress, **facts: str
+) -> HelperReport:
     learner = Learner(options.model)
-    prompt = "Paraphrase: {source}" if learner.is_encoder_decoder else "{source}{end}"
-    spelled = {
-        pair: (learner.prompt_ids(prompt, source=pair[0]), [*learner.continuation(pair[1]), learner.end])
-        for pair in pairs
-        if max(len(learner.ids(text)) for text in pair) <= options.longest
-    }
-    report = learner.learn(kind, [target for _, target in spelled], list(spelled.values()), options, progress)
-    save(out, learner.model, learner.tokenizer, report, prompt=prompt, **facts)
+    template = "Paraphrase: {source}" if learner.is_encoder_decoder else "{source}{end}"
+    targets = []
+    examples = []
+    for source, target in dict.fromkeys(rewrites):
+        if max(len(learner.ids(source)), len(learner.ids(target))) <= options.longest:
+            prompt = learner.prompt_ids(template, source=source)
+            examples.append(Example(prompt, [*learner.continuation(target), learner.end]))
+            targets.append(target)
+    report = learner.learn(kind, targets, examples, options, progress)
+    save_model(out, learner.model, learner.tokenizer, report, prompt=template, **facts)
     return report
 
 
 def train_paraphraser(
-    pairs: Sequence[Pair], out: Path, options: ParaphraserOptions, progress: Progress = silent
-) -> dict[str, Any]:
-    claim(out)
-    kept = [(normal_spacing(a), normal_spacing(b)) for a, b in pairs if differ_enough(a, b, options)]
-    return _train("paraphraser", kept, out, options, progress)
+    pairs: Sequence[tuple[str, str]], out: Path, options: ParaphraserOptions, progress: Progress = silent
+) -> HelperReport:
+    """Learn from each (source, paraphrase) pair that differs enough, and save the model in `out`."""
+    check_writable(out)
+    rewrites = [
+        _Rewrite(normal_spacing(source), normal_spacing(paraphrase))
+        for source, paraphrase in pairs
+        if differ_enough(source, paraphrase, options)
+    ]
+    return _train("paraphraser", rewrites, out, options, progress)
 
 
 def train_inverse(
     texts: Sequence[str], out: Path, options: InverseOptions, progress: Progress = silent
-) -> dict[str, Any]:
-    claim(out)
-    checkpoint = require_helper(
-        resolve(options.paraphraser), "paraphraser", "paraphraser", train_command("paraphraser")
-    )
-    pairs = _paraphrased(checkpoint, [normal_spacing(text) for text in texts], options, progress)
-
-    def later(fraction: float, step: str) -> None:
-        progress(_SHARE_FOR_PARAPHRASING + (1 - _SHARE_FOR_PARAPHRASING) * fraction, step)
-
-    return _train("inverse-paraphraser", pairs, out, options, later, paraphraser=checkpoint.revision)
+) -> HelperReport:
+    """Paraphrase texts of one style, learn to restore each from its paraphrase, and save the model in `out`."""
+    check_writable(out)
+    command = train_command("paraphraser")
+    paraphraser = require_helper(resolve(options.paraphraser), "paraphraser", option="paraphraser", command=command)
+    rewrites = _paraphrase(paraphraser, [normal_spacing(text) for text in texts], options, progress)
+    training_progress = progress_within(progress, _SHARE_FOR_PARAPHRASING, 1)
+    return _train("inverse-paraphraser", rewrites, out, options, training_progress, paraphraser=paraphraser.revision)
 
 
-def _paraphrased(checkpoint: Checkpoint, texts: list[str], options: InverseOptions, progress: Progress) -> list[Pair]:
-    """Each paraphrase with its original."""
-    writer, template = Writer(checkpoint, False), training_of(checkpoint)["prompt"]
+def _paraphrase(
+    checkpoint: Checkpoint, texts: list[str], options: InverseOptions, progress: Progress
+) -> list[_Rewrite]:
+    """Each text as the target, with its paraphrase as the source."""
+    writer = Writer(checkpoint, chats=False)
+    template = training_of(checkpoint)["prompt"]
     texts = sorted((text for text in texts if 0 < len(writer.ids(text)) <= options.longest), key=len)
-    sampling = {"do_sample": True, "top_p": options.top_p, "top_k": 50} if options.top_p else {}
+    sampling = {"do_sample": True, "top_p": options.top_p, "top_k": _PARAPHRASE_TOP_K} if options.top_p else {}
     torch.manual_seed(options.seed)
-    pairs: list[Pair] = []
+    rewrites = []
     for start in range(0, len(texts), _PARAPHRASED_AT_ONCE):
         progress(_SHARE_FOR_PARAPHRASING * start / len(texts), "Paraphrasing")
         originals = texts[start : start + _PARAPHRASED_AT_ONCE]
         prompts = [writer.prompt_ids(template, source=text) for text in originals]
-        # A causal model goes on from the last position, so its padding stands before the prompt.
-        side = "right" if writer.is_encoder_decoder else "left"
-        tokens, mask = padded(prompts, side=side), padded([[1] * len(prompt) for prompt in prompts], side=side)
-        rows = writer.model.generate(tokens, attention_mask=mask, max_new_tokens=tokens.shape[1] + 5, **sampling)
-        written = rows if writer.is_encoder_decoder else rows[:, tokens.shape[1] :]
-        pairs += zip((writer.text(row).strip() for row in written.tolist()), originals, strict=True)
-    return pairs
+        tokens = padded(prompts, side=writer.padding_side)
+        mask = attention_mask(prompts, side=writer.padding_side)
+        prompt_length = tokens.shape[1]
+        sequences = writer.model.generate(
+            tokens, attention_mask=mask, max_new_tokens=prompt_length + _SPARE_TOKENS, **sampling
+        )
+        outputs = sequences if writer.is_encoder_decoder else sequences[:, prompt_length:]
+        for output, original in zip(outputs.tolist(), originals, strict=True):
+            rewrites.append(_Rewrite(source=writer.text(output).strip(), target=original))
+    return rewrites
