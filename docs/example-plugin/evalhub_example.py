@@ -1,13 +1,15 @@
-"""A metric and a generator that evalhub finds by their entry points."""
+"""A metric, a text generator and a graph generator that evalhub finds by their entry points."""
 
 import numpy as np
 from pydantic import Field
 
 from generators.base import Generator, PartOptions, Trace
+from generators.graphs.base import Generated, GraphGenerator, GraphProblem, SampleOptions
 from generators.tasks import Problem
 from metrics import Metric
 from metrics.arrays import Floats
 from metrics.batch import Batch
+from metrics.graph import Graph
 
 
 class Questions(Metric):
@@ -22,7 +24,7 @@ class Questions(Metric):
 
 class LeadOptions(PartOptions):
     words: int = Field(10, ge=1)
-    """How many to keep."""
+    """How many words of the source to keep."""
 
 
 class Lead(Generator[LeadOptions]):
@@ -34,3 +36,20 @@ class Lead(Generator[LeadOptions]):
 
     def decode(self, problem: Problem, seed: int, trace: Trace) -> str:
         return " ".join(problem.source.split()[: self.options.words])
+
+
+class ChungLu(GraphGenerator[SampleOptions]):
+    """Draws both ends of each edge in proportion to the degrees. A pair's score is the product of its degrees."""
+
+    title = "Chung-Lu"
+    options_type = SampleOptions
+
+    def generate(self, problem: GraphProblem) -> Generated:
+        training = problem.training
+        degrees = training.degrees
+        rng = problem.rng("edges")
+        graphs = []
+        for _ in range(self.options.graphs):
+            edges = rng.choice(training.size, size=(len(training), 2), p=degrees / degrees.sum())
+            graphs.append(Graph(training.size, edges))
+        return Generated(graphs, scorer=lambda pairs: degrees[pairs].prod(1).astype(float))

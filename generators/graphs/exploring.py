@@ -42,7 +42,7 @@ class SeenWindows:
 
     def _holds(self, keys: Ints) -> Flags:
         held = [key in self._filter for key in keys.ravel().tolist()]
-        return np.array(held, bool).reshape(keys.shape)
+        return np.fromiter(held, bool, count=keys.size).reshape(keys.shape)
 
     def exploring(self, walks: Ints) -> Flags:
         """[walk, position]: whether the window that ends there is unseen. None ends at the first three positions."""

@@ -81,7 +81,8 @@ class Visits(NamedTuple):
 
     def select(self, steps: Ints | Flags) -> "Visits":
         """Some of the steps, or all in another order."""
-        return self._replace(nodes=self.nodes[steps], states=self.states[steps], log_totals=self.log_totals[steps])
+        index = torch.from_numpy(steps)
+        return self._replace(nodes=self.nodes[steps], states=self.states[index], log_totals=self.log_totals[index])
 
 
 @kernel

@@ -40,8 +40,8 @@ class _Block(nn.Module):
             queries, keys_and_values[0], keys_and_values[1], is_causal=start == 0
         )
         states = states + self.mixed(attended.transpose(1, 2).flatten(2))
-        update: Tensor = self.feeding(states)
-        return states + update
+        output: Tensor = states + self.feeding(states)
+        return output
 
 
 class WalkModel(nn.Module):

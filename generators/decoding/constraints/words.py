@@ -156,7 +156,7 @@ class Overlap(Constraint[OverlapOptions]):
 
     def losses(self, problem: Problem, texts: Sequence[str]) -> Floats:
         wanted = _overlap_ngrams(problem.source)
-        missing = np.array([len(wanted - _overlap_ngrams(text)) for text in texts])
+        missing: Floats = np.array([len(wanted - _overlap_ngrams(text)) for text in texts], float)
         return missing / max(len(wanted), 1)
 
     def tokens(self, problem: Problem, writer: "Writer") -> list[int]:
