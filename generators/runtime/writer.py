@@ -207,7 +207,8 @@ class Writer(Tokenization):
         self.ends = {self.end, *stated_ends}
         special |= {"eos_token_id": sorted(self.ends), "pad_token_id": self.end}
         self.model.generation_config = GenerationConfig(**special)
-        self.decoder_start = [token for name in _DECODER_START_TOKENS if (token := special[name]) is not None]
+        start_tokens = [special[name] for name in _DECODER_START_TOKENS]
+        self.decoder_start = [token for token in start_tokens if token is not None]
 
         output_layer = self.model.get_output_embeddings()
         self.outputs = Table(output_layer.weight.data, output_layer.bias)
