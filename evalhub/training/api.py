@@ -1,3 +1,5 @@
+"""The endpoints for trainings and trajectories."""
+
 from datetime import datetime
 from typing import Any
 
@@ -27,22 +29,30 @@ from evalhub.jobs.control import wake_worker
 from evalhub.jobs.schemas import JobOut
 from evalhub.readers import MAX_TEXT_CHARACTERS
 from evalhub.training.corrections import MODELS
+from evalhub.training.kinds import DEFAULT_KIND, KINDS
 from evalhub.training.models import Training, Trajectory
 from evalhub.training.plots import loss_plots, trajectory_plots
 from evalhub.training.trainings import held_out_items, start_training
 from evalhub.training.trajectories import start_trajectory
 from generators.time_control.collection import ItemTask
 
-router = Router(tags=["time control"])
+router = Router(tags=["training"])
+_NO_NUL = r"^[^\x00]*$"
 
 
 class TrainingIn(Schema):
+    """What goes with the file of examples."""
+
     model: Text = Field(description="The new model's name.")
-    kind: Text = Field("time-control", description="Or document-lm or ilm.")
-    set: list[Text] = Field([], description="An option, such as dimensions=8. Repeat the field for more.")
+    kind: Text = Field(DEFAULT_KIND, description=f"The kind of training is one of {', '.join(KINDS)}.")
+    set: list[Text] = Field(
+        [], description="An option, such as epochs=2. Repeat the field for more. `/api/generators` lists each kind's."
+    )
 
 
 class TrainingOut(Schema):
+    """A training, and once it has a report, its model."""
+
     id: int
     name: str
     kind: str
@@ -52,14 +62,25 @@ class TrainingOut(Schema):
     job: JobOut | None
     created: datetime
 
+    @staticmethod
+    def resolve_settings(training: Training) -> dict[str, Any]:
+        """With no paths of the server."""
+        return training.shown_settings
+
 
 class TrajectoryIn(StrictIn):
-    model: Text
-    first: str = Field(pattern=r"^[^\x00]*$", max_length=MAX_TEXT_CHARACTERS)
-    second: str = Field("", pattern=r"^[^\x00]*$", max_length=MAX_TEXT_CHARACTERS, description="To align it with.")
+    """One document to draw, or two to align."""
+
+    model: Text = Field(description="The name of a Time Control model.")
+    first: str = Field(pattern=_NO_NUL, max_length=MAX_TEXT_CHARACTERS, description="The document, in plain text.")
+    second: str = Field(
+        "", pattern=_NO_NUL, max_length=MAX_TEXT_CHARACTERS, description="Another document, to align the first with."
+    )
 
 
 class TrajectoryOut(Schema):
+    """It has no result until its job is done."""
+
     id: int
     result: dict[str, Any] | None
     job: JobOut
@@ -67,18 +88,20 @@ class TrajectoryOut(Schema):
 
 @router.post("/benchmarks/{name}/trainings", response=TrainingOut)
 def create_training(request: HttpRequest, name: str, file: File[UploadedFile], form: Form[TrainingIn]) -> Training:
-    """Train on a file of documents. Follow, cancel and resume it through its job."""
+    """Train a model on a file of examples. Follow, cancel and retry it through its job."""
     benchmark = access_to(request.user, name, "member").benchmark
     refuse_unknown_fields(request, form)
     with temporary_stage() as stage:
         training = start_training(benchmark, form.model, form.kind, stage.save(file), assignments(form.set))
-    wake_worker(filter(None, [training.job]))
+    assert training.job
+    wake_worker([training.job])
     return training
 
 
 @router.get("/benchmarks/{name}/trainings", response=list[TrainingOut])
 @paginate
 def list_trainings(request: HttpRequest, name: str) -> QuerySet[Training]:
+    """The latest come first."""
     return access_to(request.user, name, "member").benchmark.trainings.all()
 
 
@@ -88,7 +111,7 @@ def _training(request: HttpRequest, name: str, training: int) -> Training:
 
 @router.get("/benchmarks/{name}/trainings/{training}", response=TrainingOut)
 def get_training(request: HttpRequest, name: str, training: int, query: Query[PlotQuery]) -> Training | FileResponse:
-    """Its plots are `encoder` and `decoder`."""
+    """A training on documents has the plots `encoder` and `decoder`."""
     found = _training(request, name, training)
     if query.plot:
         return plot_download(loss_plots(found.curves), query.plot, query.format, found.name)
@@ -99,11 +122,13 @@ def get_training(request: HttpRequest, name: str, training: int, query: Query[Pl
 def rename_training(
     request: HttpRequest, name: str, training: int, body: NameIn, dry_run: DryRun = False
 ) -> Training | PreviewOut:
+    """The columns and runs that use the model follow its name."""
     return answer_edit(request, name, MODELS, training, body, dry_run)
 
 
 @router.delete("/benchmarks/{name}/trainings/{training}", response=DeletionOut)
 def delete_training(request: HttpRequest, name: str, training: int, confirmation: Confirmation = "") -> DeletionOut:
+    """Without a confirmation, it only says what would go."""
     return answer_deletion(request, name, MODELS, training, confirmation)
 
 
@@ -115,8 +140,9 @@ def get_held_out(request: HttpRequest, name: str, training: int, task: ItemTask 
 
 @router.post("/benchmarks/{name}/trajectories", response=TrajectoryOut)
 def create_trajectory(request: HttpRequest, name: str, body: TrajectoryIn) -> Trajectory:
-    benchmark, texts = access_to(request.user, name, "member").benchmark, [body.first, *filter(None, [body.second])]
-    trajectory = start_trajectory(benchmark, body.model, texts)
+    """Encode the documents, as a job."""
+    benchmark = access_to(request.user, name, "member").benchmark
+    trajectory = start_trajectory(benchmark, body.model, body.first, body.second)
     wake_worker([trajectory.job])
     return trajectory
 

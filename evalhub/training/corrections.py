@@ -16,12 +16,13 @@ from evalhub.benchmarks.corrections.events import (
 from evalhub.benchmarks.corrections.plans import Correction
 from evalhub.benchmarks.forms import RenameForm
 from evalhub.benchmarks.models import Benchmark
+from evalhub.benchmarks.own_models import renamed_pins
 from evalhub.common.wording import counted, listed
 from evalhub.jobs.models import ACTIVE, Job
 from evalhub.jobs.queues import MODEL_QUEUE
-from evalhub.training.folders import forget
+from evalhub.training.folders import remove_local_folder
 from evalhub.training.models import Training
-from evalhub.training.trainings import check_model_name, delete_training
+from evalhub.training.trainings import check_model_name, delete_training, job_title, name_taken
 from metrics.errors import InputError
 
 
@@ -30,7 +31,20 @@ def _check_may_change(access: Access, training: Training) -> None:
         access.require("owner", "Only this benchmark's owners may change a model whose training has finished.")
 
 
+def _built_on(model: Training) -> list[Training]:
+    """The trainings that name this model in their options."""
+    return [other for other in model.benchmark.trainings.all() if other.options_naming(model)]
+
+
+def _follow_rename(training: Training, model: Training, name: str) -> None:
+    training.settings |= dict.fromkeys(training.options_naming(model), name)
+    if training.report and training.report["base"].startswith(f"{model.name}@"):
+        training.report = renamed_pins(training.report, ["base"], name)
+    training.save(update_fields=["settings", "report"])
+
+
 def plan_model_rename(access: Access, training: Training, *, name: str) -> Correction:
+    """The columns, runs, trajectories and other models that use it follow."""
     _check_may_change(access, training)
     benchmark = access.benchmark
     correction = Correction(f"the model {training}")
@@ -38,17 +52,19 @@ def plan_model_rename(access: Access, training: Training, *, name: str) -> Corre
         return correction
     check_model_name(name)
     if benchmark.trainings.filter(name=name).exists():
-        raise InputError(f"There is already a model {name!r}. Give this one another name.")
+        raise name_taken(name)
     if benchmark.jobs.filter(queue=MODEL_QUEUE, state__in=ACTIVE).exists():
         raise InputError("A model cannot be renamed while jobs may be using it. Let them end, or cancel them.")
 
     def rename() -> None:
         # Its folder has its name, and is copied out of the database anew.
         if training.report:
-            forget(training)
+            remove_local_folder(training)
+        for other in _built_on(training):
+            _follow_rename(other, training, name)
         benchmark.trainings.filter(pk=training.pk).update(name=name)
         benchmark.trajectories.filter(model=training.name).update(model=name)
-        Job.objects.filter(training=training).update(title=f"Training {name}")
+        Job.objects.filter(training=training).update(title=job_title(name))
 
     event = ModelRenamed(training.name, name, str(training.folder.with_name(name)))
     correction.effects = [Effect(f"The model {training} becomes {name}.", rename), *consequences(access, event)]
@@ -56,8 +72,17 @@ def plan_model_rename(access: Access, training: Training, *, name: str) -> Corre
 
 
 def plan_model_deletion(access: Access, training: Training) -> Correction:
+    """What cannot do without the model goes with it."""
     _check_may_change(access, training)
-    effects = [Effect(f"The model {training}, with the documents that it was given.")]
+    examples = training.training_kind.examples_title.lower()
+    effects = [Effect(f"The model {training}, with the {examples} that it was given.")]
+    for other in _built_on(training):
+        if other.report:
+            effects.append(Effect(f"The model {other} stays, but can no longer be used together with it."))
+        else:
+            effects.append(
+                Effect(f"The unfinished training of {other}, which needs it.", partial(delete_training, other))
+            )
     trajectories = Job.objects.filter(benchmark=access.benchmark, trajectory__model=training.name)
     if trajectories.exists():
         effects.append(Effect("The trajectories that were drawn with it.", trajectories.delete))
@@ -73,9 +98,14 @@ def _find_model(benchmark: Benchmark, name: str) -> Training:
 
 
 def effects_on_models(access: Access, event: Event) -> Iterator[Effect]:
-    if isinstance(event, BenchmarkDeleted) and (trainings := list(access.benchmark.trainings.all())):
+    """A benchmark's models go with it."""
+    if not isinstance(event, BenchmarkDeleted):
+        return
+    trainings = list(access.benchmark.trainings.all())
+    if trainings:
         yield Effect(f"{counted(len(trainings), 'trained model')}.")
-        yield from (Effect("", partial(forget, training)) for training in trainings)
+    for training in trainings:
+        yield Effect("", partial(remove_local_folder, training))
 
 
 MODELS = Correctable(

@@ -1,90 +1,96 @@
-from collections.abc import Iterable
+"""The forms that start a training and a trajectory."""
+
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from django import forms
+from django.core.files.uploadedfile import UploadedFile
+from django.http import QueryDict
+from django.utils.datastructures import MultiValueDict
 
+from evalhub.benchmarks.models import Benchmark
 from evalhub.benchmarks.upload_forms import OneFile
+from evalhub.generation.choosing import Group
 from evalhub.readers import MAX_TEXT_CHARACTERS
-from evalhub.scoring.forms import offer_only_allowed_models, option_field
-from generators.time_control.options import KINDS, TimeControlOptions
+from evalhub.scoring.forms import option_field
+from evalhub.training.base_models import offered_models
+from evalhub.training.kinds import AnyKind
 from metrics.model_policy import load_policy
-
-_KINDS = {
-    "time-control": "Time Control",
-    "document-lm": "Baseline: the decoder without latents",
-    "ilm": "Baseline: ILM",
-}
-
-
-def _default_of(option: str) -> str:
-    """Under either preset, since the page stays as it is when one is chosen."""
-    small = getattr(TimeControlOptions.model_validate({}), option)
-    paper = getattr(TimeControlOptions.model_validate({"preset": "paper"}), option)
-    return str(small) if small == paper or option == "preset" else f"{small}, or {paper} with the preset paper"
 
 
 class TrainingForm(forms.Form):
-    """A field for each option. One that is left empty follows the preset."""
+    """A field for each of one kind's options. One that is left empty has its default, or follows the preset."""
 
-    name = forms.CharField(max_length=60, help_text="What generators and metrics will know it by.")
-    file = OneFile(
-        label="Documents",
-        help_text="A table with text, or with sentences and perhaps sections or speakers. "
-        "Or plain text with an empty line between documents, or a zip with a file for each.",
-    )
-    kind = forms.ChoiceField(choices=list(_KINDS.items()))
+    name = forms.CharField(max_length=60, help_text="Generators and metrics will know the model by this name.")
 
-    def __init__(self, *data: Any) -> None:
-        super().__init__(*data)
-        schemas = TimeControlOptions.model_json_schema()["properties"]
-        self._options = {name: option_field(schema) for name, schema in schemas.items()}
-        offer_only_allowed_models(self._options)
-        for name, field in self._options.items():
-            if isinstance(field, forms.CharField):
-                field.widget.attrs["placeholder"] = _default_of(name)
+    def __init__(
+        self,
+        benchmark: Benchmark,
+        kind: AnyKind,
+        data: QueryDict | None,
+        files: "MultiValueDict[str, UploadedFile] | None",
+    ) -> None:
+        super().__init__(data, files)
+        self.kind = kind
+        self.fields["file"] = OneFile(label=kind.examples_title, help_text=kind.file_help)
+        for option, schema in kind.options_type.model_json_schema()["properties"].items():
+            field = option_field(schema)
+            default = kind.default_text(option)
+            if option in kind.model_options:
+                field = _list_field(field, offered_models(benchmark, kind, option), default)
+            elif "enum" in schema:
+                field = _list_field(field, schema["enum"], default)
+            elif isinstance(field, forms.CharField):
+                field.widget.attrs["placeholder"] = default
                 field.initial = None
-            elif isinstance(field, forms.ChoiceField):
-                others = [(value, label) for value, label in field.choices if value]  # type: ignore[misc, union-attr]
-                field.choices = [("", f"default: {_default_of(name)}"), *others]
-                field.initial = None
-        self.fields |= self._options
+            field.required = kind.options_type.model_fields[option].is_required()
+            self.fields[option] = field
 
-    def clean(self) -> None:
-        kind = self.cleaned_data.get("kind", "time-control")
-        unused = [name for name in self.changed_data if name in self._options and name not in KINDS[kind].model_fields]
-        if unused:
-            labels = ", ".join(str(self[name].label) for name in unused)
-            raise forms.ValidationError(
-                f"A baseline has no encoder. Undo these options, or choose Time Control: {labels}."
-            )
+    def main_fields(self) -> list[forms.BoundField]:
+        """Those that are not folded away."""
+        return [self[name] for name in ("name", "file", *self.kind.main_options)]
 
-    def groups(self) -> list[tuple[str, list[forms.BoundField]]]:
-        shared = KINDS["ilm"].model_fields
-        return [
-            ("", [field for field in self if field.name not in self._options]),
-            ("Options of Time Control's encoder", [self[name] for name in self._options if name not in shared]),
-            ("Options of the decoder and the split", [self[name] for name in shared]),
-        ]
+    def groups(self) -> list[Group]:
+        """After a refusal, those in which something was set stay open."""
+        groups = []
+        for title, options in self.kind.option_groups():
+            is_open = self.is_bound and any(option in self.changed_data for option in options)
+            groups.append(Group(title, [self[option] for option in options], is_open))
+        return groups
 
     def settings(self) -> dict[str, Any]:
-        names = KINDS[self.cleaned_data["kind"]].model_fields
-        return {name: value for name, value in self.cleaned_data.items() if name in names and value != ""}
+        """The options that were filled in. The options object does the checking."""
+        options = self.kind.options_type.model_fields
+        return {name: value for name, value in self.cleaned_data.items() if name in options and value != ""}
+
+
+def _list_field(field: forms.Field, values: Sequence[str], default: str) -> forms.ChoiceField:
+    empty = f"default: {default}" if default else "unset"
+    choices = [("", empty), *((value, value) for value in values)]
+    return forms.ChoiceField(choices=choices, help_text=field.help_text)
 
 
 class TrajectoryForm(forms.Form):
-    model = forms.ChoiceField(help_text="A Time Control model.")
-    first = forms.CharField(label="Document", max_length=MAX_TEXT_CHARACTERS, widget=forms.Textarea({"rows": 6}))
+    """One document to draw, or two to align."""
+
+    first = forms.CharField(
+        label="Document",
+        max_length=MAX_TEXT_CHARACTERS,
+        widget=forms.Textarea({"rows": 6}),
+        help_text="Its path is drawn sentence by sentence.",
+    )
     second = forms.CharField(
         label="Another, to align it with",
         required=False,
         max_length=MAX_TEXT_CHARACTERS,
         widget=forms.Textarea({"rows": 6}),
+        help_text="Leave it empty to draw the first alone.",
     )
 
-    def __init__(self, data: Any, own: Iterable[str], initial: dict[str, str]) -> None:
+    def __init__(self, data: QueryDict | None, own_models: Iterable[str], initial: dict[str, str]) -> None:
         super().__init__(data, initial=initial)
-        self.models = [*own, *load_policy().folders]
-        self.fields["model"].choices = [(name, name) for name in self.models]  # type: ignore[attr-defined]
-
-    def texts(self) -> list[str]:
-        return list(filter(None, [self.cleaned_data["first"], self.cleaned_data["second"]]))
+        self.models = [*own_models, *load_policy().folders]
+        self.fields["model"] = forms.ChoiceField(
+            choices=[(name, name) for name in self.models], help_text="This Time Control model encodes the sentences."
+        )
+        self.order_fields(["model"])

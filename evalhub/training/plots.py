@@ -1,50 +1,89 @@
 """Loss curves, trajectories and alignments as plots."""
 
-from typing import Any
+from typing import TypedDict
 
 from evalhub.common.plots import Mark, Plot
+from evalhub.training.kinds.base import Curves
 
-_VIEWS = {"progress": "Towards the usual end", "detour": "Along the widest detour"}
+_VIEW_TITLES = {"progress": "Towards the usual end", "detour": "Along the widest detour"}
+# The band has no width at a document's two ends, where rounding must not put a sentence outside it.
+_ROUNDING = 1e-9
 
 
-def loss_plots(curves: dict[str, list[list[float]]]) -> list[Plot]:
+class View(TypedDict):
+    """A document's latents along one direction, and the bridge's band, for each sentence."""
+
+    values: list[float]
+    low: list[float]
+    high: list[float]
+
+
+class EncodedDocument(TypedDict):
+    """A document's path through the latent space."""
+
+    sentences: list[str]
+    coherence: float
+    views: dict[str, View]
+
+
+class TrajectoryResult(TypedDict):
+    """What a trajectory's job stores."""
+
+    documents: list[EncodedDocument]
+    # Pairs of a sentence's index in the first document and one in the second. Empty for one document.
+    alignment: list[list[int]]
+    distance: float | None
+
+
+def _loss_marks(points: list[list[float]], *, stand_out: bool) -> list[Mark]:
+    return [Mark(step, loss, f"{loss:.3f}", stands_out=stand_out) for step, loss in points]
+
+
+def loss_plots(curves: Curves) -> list[Plot]:
+    """One for each stage that has begun."""
     plots = []
     for stage in ("Encoder", "Decoder"):
-        training, validation = (
-            [
-                Mark(step, loss, f"{loss:.3f}", stands_out=part == "validation")
-                for step, loss in curves.get(f"{stage}:{part}", [])
-            ]
-            for part in ("training", "validation")
+        training = _loss_marks(curves.get(f"{stage}:training", []), stand_out=False)
+        validation = _loss_marks(curves.get(f"{stage}:validation", []), stand_out=True)
+        if not training:
+            continue
+        caption = "Green: on the validation documents, after each epoch." if validation else ""
+        marks = training + validation
+        title = f"{stage} loss"
+        plots.append(
+            Plot("Step", title, marks, validation, training, whole_x=True, caption=caption, name=stage.lower())
         )
-        if training:
-            caption = "Green: on the validation documents, after each epoch." if validation else ""
-            marks = training + validation
-            title = f"{stage} loss"
-            plots.append(
-                Plot("Step", title, marks, validation, training, whole_x=True, caption=caption, name=stage.lower())
-            )
     return plots
 
 
-def _outside(view: dict[str, list[float]], at: int) -> bool:
-    return not view["low"][at] - 1e-9 <= view["values"][at] <= view["high"][at] + 1e-9
+def is_outside(view: View, index: int) -> bool:
+    """Whether that sentence lies outside the band."""
+    return not view["low"][index] - _ROUNDING <= view["values"][index] <= view["high"][index] + _ROUNDING
 
 
-def trajectory_plot(document: dict[str, Any], view_name: str, prefix: str = "") -> Plot:
+def trajectory_plot(document: EncodedDocument, view_name: str, prefix: str = "") -> Plot:
     """One view of a document's path. The plot's name is the view's, after the prefix."""
     view = document["views"][view_name]
-    caption = "At each sentence, the band holds 95% of the bridges between the two ends. Green diamonds: outside it."
-    marks = [
-        Mark(at + 1, view["values"][at], f"{at + 1}. {sentence}", stands_out=_outside(view, at))
-        for at, sentence in enumerate(document["sentences"])
-    ]
-    band = list(zip(range(1, len(marks) + 1), view["low"], view["high"], strict=True))
-    name = prefix + view_name
-    return Plot("Sentence", _VIEWS[view_name], marks, curve=marks, band=band, whole_x=True, caption=caption, name=name)
+    marks = []
+    band = []
+    for index, sentence in enumerate(document["sentences"]):
+        number = index + 1
+        marks.append(Mark(number, view["values"][index], f"{number}. {sentence}", stands_out=is_outside(view, index)))
+        band.append((number, view["low"][index], view["high"][index]))
+    return Plot(
+        "Sentence",
+        _VIEW_TITLES[view_name],
+        marks,
+        curve=marks,
+        band=band,
+        whole_x=True,
+        caption="At each sentence, the band holds 95% of the bridges between the two ends. Green diamonds: outside it.",
+        name=prefix + view_name,
+    )
 
 
-def alignment_plot(result: dict[str, Any]) -> Plot:
+def alignment_plot(result: TrajectoryResult) -> Plot:
+    """Which sentence of the second document each of the first's is matched with."""
     first, second = (document["sentences"] for document in result["documents"])
     marks = [Mark(a + 1, b + 1, f"{first[a]}\n{second[b]}") for a, b in result["alignment"]]
     caption = f"Matched sentences lie {result['distance']:.2f} apart on average."
@@ -53,34 +92,19 @@ def alignment_plot(result: dict[str, Any]) -> Plot:
     )
 
 
-def _document_plots(result: dict[str, Any], index: int) -> list[Plot]:
+def document_plots(result: TrajectoryResult, index: int) -> list[Plot]:
+    """Both views of the first document, or of the second."""
     prefix = "second-" if index else ""
-    return [trajectory_plot(result["documents"][index], view_name, prefix) for view_name in _VIEWS]
+    return [trajectory_plot(result["documents"][index], view_name, prefix) for view_name in _VIEW_TITLES]
 
 
-def trajectory_plots(result: dict[str, Any] | None) -> list[Plot]:
+def trajectory_plots(result: TrajectoryResult | None) -> list[Plot]:
     """All that the page shows. There are none until the job has its result."""
     if not result:
         return []
-    plots = [plot for index in range(len(result["documents"])) for plot in _document_plots(result, index)]
+    plots = []
+    for index in range(len(result["documents"])):
+        plots += document_plots(result, index)
     if result["alignment"]:
         plots.append(alignment_plot(result))
     return plots
-
-
-def shown(result: dict[str, Any]) -> dict[str, Any]:
-    """For the page."""
-    documents = [
-        {
-            "coherence": document["coherence"],
-            "plots": _document_plots(result, index),
-            "sentences": [
-                (sentence, any(_outside(view, at) for view in document["views"].values()))
-                for at, sentence in enumerate(document["sentences"])
-            ],
-        }
-        for index, document in enumerate(result["documents"])
-    ]
-    texts = [document["sentences"] for document in result["documents"]]
-    pairs = [(a + 1, texts[0][a], b + 1, texts[1][b]) for a, b in result["alignment"]]
-    return {"documents": documents, "pairs": pairs, "alignment": alignment_plot(result) if pairs else None}
