@@ -1,1 +1,1 @@
-"""Rebuilds the tables of MuCoCO, COLD and Time Control, from public data and with nothing but the platform."""
+"""Rebuilds the tables of MuCoCO, COLD, Time Control and FlowGen, from public data and with nothing but the platform."""

@@ -13,7 +13,10 @@ def reproduce(
     data: Annotated[Path, Argument(help="The folder of public data that docs/generation-results.md describes.")],
     tables: Annotated[
         str,
-        Option(help="Comma-separated. Time Control's are ordering, documents and infilling, and FlowGen's is graphs."),
+        Option(
+            help="The tables to rebuild, comma-separated. "
+            "Time Control's are ordering, documents and infilling, and FlowGen's is graphs."
+        ),
     ] = "formality,abductive,keywords",
     items: Annotated[int, Option(min=2, help="How many items each table has.")] = 100,
     tuning: Annotated[bool, Option("--tuning", help="Use the items that are set aside for tuning.")] = False,

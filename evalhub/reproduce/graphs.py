@@ -1,16 +1,12 @@
 """FlowGen's three tables. Each split of each graph is a leaderboard, and the tables give the means over the splits."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean, stdev
-from typing import Any
-
-from tabulate import tabulate
 
 from evalhub.benchmarks.access import Access
 from evalhub.benchmarks.models import Benchmark
-from evalhub.benchmarks.storing import carry_out
 from evalhub.common.console import say
 from evalhub.common.figures import shown
 from evalhub.generation.runs import start_runs
@@ -19,88 +15,143 @@ from evalhub.kinds.graph.add_benchmark import TRAINING_ROW, plan_graph_benchmark
 from evalhub.reports.board import Board
 from evalhub.reports.board_report import build_report
 from evalhub.reports.suites import save_suite
+from evalhub.reproduce.benchmarks import find_or_store
+from evalhub.reproduce.data import Split
+from evalhub.reproduce.markdown import markdown_table
+from evalhub.reproduce.tables import System
 from metrics.graph import GRAPH_METRICS
 
-_GRAPHS = {"cora_ml": "Cora-ML", "citeseer": "Citeseer", "polblogs": "PolBlogs"}
-# The options were chosen on the validation edges of the tuning split.
-_SEEDS = {"test": range(1, 6), "tuning": [100]}
-_STRUCTURE = "max_degree assortativity triangles power_law inter_density intra_density clustering_claw path_length"
-_COLUMNS = ["edge_overlap", "link_auc", "distance", *_STRUCTURE.split()]
-_RULES = ("steepest", "walk", "diffusion")
-_PLAIN = {"overlap": 0, "keep_degrees": False}
-_SYSTEMS: dict[str, tuple[str, dict[str, Any]]] = {
-    **{name: (name, {}) for name in ("flowgen", "flowgen-fast", "flowgen-slow")},
-    **{f"flowgen-{rule}": ("flowgen", {"handover": rule, "graphs": 0}) for rule in _RULES},
-    "fast-plain-assembly": ("flowgen-fast", _PLAIN),
-    "fast-counts": ("flowgen-fast", {"scores": "counts", "graphs": 0}),
-    "fast-plain-training": ("flowgen-fast", {"lookahead": 0, "smoothing": 0, "graphs": 0}),
-    "fast-one-step": ("flowgen-fast", {"steps": 1, "graphs": 0}),
-    **{name: (name, {}) for name in ("cell", "block-model", "configuration-model", "adamic-adar", "node2vec", "vgae")},
-    "netgan": ("netgan", {"steps": 1000, "check_every": 100, "patience": 10}),
+GRAPHS = {"cora_ml": "Cora-ML", "citeseer": "Citeseer", "polblogs": "PolBlogs"}
+# Each seed divides a graph's edges anew. The options were chosen on the validation edges of the tuning split.
+SEEDS: dict[Split, Sequence[int]] = {"test": range(1, 6), "tuning": [100]}
+_COLUMNS = [
+    "edge_overlap",
+    "link_auc",
+    "distance",
+    "max_degree",
+    "assortativity",
+    "triangles",
+    "power_law",
+    "inter_density",
+    "intra_density",
+    "clustering_claw",
+    "path_length",
+]
+SYSTEMS = {
+    "flowgen": System("flowgen", {}),
+    "flowgen-fast": System("flowgen-fast", {}),
+    "flowgen-slow": System("flowgen-slow", {}),
+    "flowgen-steepest": System("flowgen", {"handover": "steepest", "graphs": 0}),
+    "flowgen-walk": System("flowgen", {"handover": "walk", "graphs": 0}),
+    "flowgen-diffusion": System("flowgen", {"handover": "diffusion", "graphs": 0}),
+    "fast-plain-assembly": System("flowgen-fast", {"overlap": 0, "keep_degrees": False}),
+    "fast-counts": System("flowgen-fast", {"scores": "counts", "graphs": 0}),
+    "fast-plain-training": System("flowgen-fast", {"lookahead": 0, "smoothing": 0, "graphs": 0}),
+    "fast-one-step": System("flowgen-fast", {"steps": 1, "graphs": 0}),
+    "cell": System("cell", {}),
+    "block-model": System("block-model", {}),
+    "configuration-model": System("configuration-model", {}),
+    "adamic-adar": System("adamic-adar", {}),
+    "node2vec": System("node2vec", {}),
+    "vgae": System("vgae", {}),
+    "netgan": System("netgan", {"steps": 1000, "check_every": 100, "patience": 10}),
 }
 # It takes longer than all the others together.
 _FIRST_SPLIT_ONLY = "netgan"
-_TIMED = ("flowgen-fast", "flowgen-slow", "flowgen", *(f"flowgen-{rule}" for rule in _RULES))
-# By graph, system and figure: the value in each split.
-Figures = dict[tuple[str, str, str], list[float]]
+_TIMED = ("flowgen-fast", "flowgen-slow", "flowgen", "flowgen-steepest", "flowgen-walk", "flowgen-diffusion")
+
+
+class _Figures:
+    """One graph's figures: by system and name, the value in each split that has one."""
+
+    def __init__(self) -> None:
+        self.values: dict[tuple[str, str], list[float]] = defaultdict(list)
+
+    def add_split(self, benchmark: Benchmark) -> None:
+        leaderboard = build_report("leaderboard", Board(Access(benchmark)), {}).document()
+        for system, cells in leaderboard["systems"].items():
+            for column, cell in cells.items():
+                self._add(system, column, cell["value"])
+        for run in benchmark.runs.filter(system__isnull=False):
+            facts = run.report["facts"]
+            self._add(run.name, "generation_seconds", facts.get("generation_seconds"))
+            self._add(run.name, "handover", facts.get("handover"))
+            self._add(run.name, "seconds", sum(value for name, value in facts.items() if name.endswith("_seconds")))
+
+    def _add(self, system: str, name: str, value: float | None) -> None:
+        if value is not None:
+            self.values[system, name].append(value)
+
+    def mean(self, system: str, name: str, decimals: int) -> str:
+        values = self.values[system, name]
+        return shown(fmean(values) if values else None, decimals)
+
+
+def graph_tables(data: Path, split: Split) -> list[str]:
+    """Link prediction, structure and speed, as Markdown."""
+    by_graph = {graph: _evaluate(data, graph, SEEDS[split]) for graph in GRAPHS}
+    figures = list(by_graph.values())
+    return [_link_table(figures), _structure_table(by_graph["cora_ml"]), _speed_table(figures)]
+
+
+def _evaluate(data: Path, graph: str, seeds: Sequence[int]) -> _Figures:
+    figures = _Figures()
+    benchmarks = []
+    for seed in seeds:
+        systems = [name for name in SYSTEMS if name != _FIRST_SPLIT_ONLY or seed == seeds[0]]
+        benchmark = _leaderboard(data, graph, seed, systems)
+        figures.add_split(benchmark)
+        benchmarks.append(benchmark)
+    if len(benchmarks) > 1:
+        save_suite(graph, benchmarks, None)
+    return figures
 
 
 def _leaderboard(data: Path, graph: str, seed: int, systems: Sequence[str]) -> Benchmark:
-    name, files = f"{graph}-{seed}", {kind: data / "graphs" / f"{graph}.{kind}.tsv" for kind in ("edges", "labels")}
-    options: dict[str, Any] = {"graph": files["edges"], "labels": files["labels"], "metrics": [*_COLUMNS, "link_ap"]}
-    found = Benchmark.objects.filter(name=name).first()
-    benchmark = found or carry_out(None, lambda: plan_graph_benchmark(name, seed=seed, **options)).benchmark
-    assert benchmark
+    name = f"{graph}-{seed}"
+    edges = data / "graphs" / f"{graph}.edges.tsv"
+    labels = data / "graphs" / f"{graph}.labels.tsv"
+    benchmark = find_or_store(
+        name, lambda: plan_graph_benchmark(name, graph=edges, labels=labels, seed=seed, metrics=[*_COLUMNS, "link_ap"])
+    )
     for system in systems:
         say(f"{benchmark}: {system}")
-        finish_runs(start_runs(benchmark, *_SYSTEMS[system], system=system, by_operator=True))
+        generator, settings = SYSTEMS[system]
+        finish_runs(start_runs(benchmark, generator, settings, system=system, by_operator=True))
     return benchmark
 
 
-def _figures(benchmark: Benchmark) -> Iterator[tuple[str, str, float | None]]:
-    for system, cells in build_report("leaderboard", Board(Access(benchmark)), {}).document()["systems"].items():
-        yield from ((system, column, cell["value"]) for column, cell in cells.items())
-    for run in benchmark.runs.filter(system__isnull=False):
-        facts = run.report["facts"]
-        yield from ((run.name, name, facts.get(name)) for name in ("generation_seconds", "handover"))
-        yield run.name, "seconds", sum(value for name, value in facts.items() if name.endswith("_seconds"))
+def _link_table(graphs: Sequence[_Figures]) -> str:
+    rows = []
+    for system in SYSTEMS:
+        rows.append([system, *(_link_cell(figures, system) for figures in graphs)])
+    return markdown_table(["System", *GRAPHS.values()], rows, "Test AUC, and the whole run's time")
 
 
-def _tables(figures: Figures) -> Iterator[str]:
-    def mean(graph: str, system: str, name: str, decimals: int) -> str:
-        return shown(fmean(figures[graph, system, name] or [float("nan")]), decimals)
-
-    def auc(graph: str, system: str) -> str:
-        values = figures[graph, system, "link_auc"]
-        return mean(graph, system, "link_auc", 4) + (f" ± {stdev(values):.4f}" if len(values) > 1 else "")
-
-    def table(title: str, header: Sequence[str], rows: list[list[str]]) -> str:
-        return f"## {title}\n\n" + tabulate(rows, ["System", *header], "github", disable_numparse=True)
-
-    rows = [
-        [system, *(f"{auc(g, system)} ({mean(g, system, 'seconds', 0)} s)" for g in _GRAPHS)] for system in _SYSTEMS
-    ]
-    yield table("Test AUC, and the whole run's time", list(_GRAPHS.values()), rows)
-    drawn = [system for system in [TRAINING_ROW, *_SYSTEMS] if figures["cora_ml", system, "distance"]]
-    rows = [[system, *(mean("cora_ml", system, c, GRAPH_METRICS[c].decimals) for c in _COLUMNS)] for system in drawn]
-    yield table("The structure of Cora-ML", [GRAPH_METRICS[column].title for column in _COLUMNS], rows)
-    rows = [
-        [system, *(f"{mean(g, system, 'generation_seconds', 2)} s, {mean(g, system, 'handover', 1)}" for g in _GRAPHS)]
-        for system in _TIMED
-    ]
-    yield table("The time to generate the walks, and the nodes before the hand-over", list(_GRAPHS.values()), rows)
+def _link_cell(figures: _Figures, system: str) -> str:
+    values = figures.values[system, "link_auc"]
+    deviation = f" ± {stdev(values):.4f}" if len(values) > 1 else ""
+    return f"{figures.mean(system, 'link_auc', 4)}{deviation} ({figures.mean(system, 'seconds', 0)} s)"
 
 
-def graph_tables(data: Path, share: str) -> Iterator[str]:
-    figures: Figures = defaultdict(list)
-    for graph in _GRAPHS:
-        boards: list[Benchmark] = []
-        for seed in _SEEDS[share]:
-            boards.append(
-                _leaderboard(data, graph, seed, [name for name in _SYSTEMS if not boards or name != _FIRST_SPLIT_ONLY])
-            )
-            for system, name, value in _figures(boards[-1]):
-                figures[graph, system, name] += [] if value is None else [value]
-        if len(boards) > 1:
-            save_suite(graph, boards, None)
-    return _tables(figures)
+def _structure_table(figures: _Figures) -> str:
+    rows = []
+    for system in [TRAINING_ROW, *SYSTEMS]:
+        # Some systems only predict links, and draw no graph.
+        if figures.values[system, "distance"]:
+            cells = [figures.mean(system, column, GRAPH_METRICS[column].decimals) for column in _COLUMNS]
+            rows.append([system, *cells])
+    titles = [GRAPH_METRICS[column].title for column in _COLUMNS]
+    return markdown_table(["System", *titles], rows, "The structure of Cora-ML")
+
+
+def _speed_table(graphs: Sequence[_Figures]) -> str:
+    rows = []
+    for system in _TIMED:
+        row = [system]
+        for figures in graphs:
+            seconds = figures.mean(system, "generation_seconds", 2)
+            row.append(f"{seconds} s, {figures.mean(system, 'handover', 1)}")
+        rows.append(row)
+    title = "The time to generate the walks, and the nodes before the hand-over"
+    return markdown_table(["System", *GRAPHS.values()], rows, title)

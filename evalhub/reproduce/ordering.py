@@ -2,47 +2,62 @@
 
 from pathlib import Path
 from statistics import fmean, stdev
-from typing import Any
 
-from tabulate import tabulate
-
+from evalhub.common.figures import with_interval
 from evalhub.reproduce import data
 from evalhub.reproduce.helpers import SENTENCE_BERT, Helper, trained
+from evalhub.reproduce.markdown import markdown_table
+from evalhub.training.kinds.base import OrderProbe
+from generators.recipe import Settings
 from generators.tasks import GPT2
 from generators.time_control.options import DISTANCES
 from metrics.neural.checkpoints import resolve
 from metrics.neural.trained import training_of
 
-_SEEDS = range(3)
-_SETS = {"Wikisection": data.CITIES, "TicketTalk": "tickettalk_prefixes"}
-_RAW = {
-    "gpt2": GPT2,
-    "sbert": SENTENCE_BERT,
-    "bert": "google-bert/bert-base-uncased",
-    "albert": "albert/albert-base-v2",
-}
-_METHODS: dict[str, dict[str, Any]] = {
-    **{f"time-control-{size}": {"dimensions": size} for size in (8, 16, 32)},
+SEEDS = range(3)
+COLLECTIONS = {"Wikisection": data.CITIES, "TicketTalk": "tickettalk_prefixes"}
+ENCODERS: dict[str, Settings] = {
+    "time-control-8": {"dimensions": 8},
+    "time-control-16": {"dimensions": 16},
+    "time-control-32": {"dimensions": 32},
     "time-control-16-pinned-ends": {"pinning": "ends"},
-    **{f"{objective}-16": {"objective": objective} for objective in ("motion", "implicit", "vae")},
-    **{f"raw-{name}": {"objective": "raw", "model": model} for name, model in _RAW.items()},
+    "motion-16": {"objective": "motion"},
+    "implicit-16": {"objective": "implicit"},
+    "vae-16": {"objective": "vae"},
+    "raw-gpt2": {"objective": "raw", "model": GPT2},
+    "raw-sbert": {"objective": "raw", "model": SENTENCE_BERT},
+    "raw-bert": {"objective": "raw", "model": "google-bert/bert-base-uncased"},
+    "raw-albert": {"objective": "raw", "model": "albert/albert-base-v2"},
 }
 
 
 def ordering_table(data_folder: Path, folder: Path) -> str:
     """The mean over the seeds and their deviation. Raw features have no seed, and get their interval."""
+    header = ["Encoder"]
+    for title in COLLECTIONS:
+        header += [f"{title}, k = {distance}" for distance in DISTANCES]
+    rows = []
+    for encoder, settings in ENCODERS.items():
+        seeds = SEEDS[:1] if settings.get("objective") == "raw" else SEEDS
+        row = [encoder]
+        for collection in COLLECTIONS.values():
+            by_seed = [_order_probes(encoder, collection, seed, data_folder, folder) for seed in seeds]
+            for distance in DISTANCES:
+                row.append(_cell([probes[str(distance)] for probes in by_seed]))
+        rows.append(row)
+    return markdown_table(header, rows, "ordering")
 
-    def cells(method: str, name: str) -> list[str]:
-        settings, probes = _METHODS[method] | {"decoder": False}, []
-        for seed in _SEEDS[: 1 if method.startswith("raw") else None]:
-            helper = Helper("time-control", data.documents(name), settings | {"seed": seed})
-            model = trained(f"{name}-{method}-{seed}", helper, data_folder, folder)
-            probes.append(training_of(resolve(model))["report"]["order_probe"].values())
-        if len(probes) == 1:
-            return ["{accuracy:.1f} [{low:.1f}, {high:.1f}]".format_map(probe) for probe in probes[0]]
-        accuracies = ([probe["accuracy"] for probe in by_seed] for by_seed in zip(*probes, strict=True))
-        return [f"{fmean(each):.1f} ± {stdev(each):.1f}" for each in accuracies]
 
-    header = ["Encoder", *(f"{title}, k = {distance}" for title in _SETS for distance in DISTANCES)]
-    rows = [[method, *(cell for name in _SETS.values() for cell in cells(method, name))] for method in _METHODS]
-    return "## ordering\n\n" + tabulate(rows, header, "github", disable_numparse=True)
+def _order_probes(encoder: str, collection: str, seed: int, data_folder: Path, folder: Path) -> dict[str, OrderProbe]:
+    """By distance."""
+    helper = Helper("time-control", data.documents(collection), ENCODERS[encoder] | {"decoder": False, "seed": seed})
+    model = trained(f"{collection}-{encoder}-{seed}", helper, data_folder, folder)
+    return dict(training_of(resolve(model))["report"]["order_probe"])
+
+
+def _cell(probes: list[OrderProbe]) -> str:
+    """From each seed's probe. With few documents there is no interval, and with short ones no accuracy."""
+    accuracies = [probe["accuracy"] for probe in probes if probe["accuracy"] is not None]
+    if len(accuracies) > 1:
+        return f"{fmean(accuracies):.1f} ± {stdev(accuracies):.1f}"
+    return with_interval(probes[0]["accuracy"], probes[0].get("low"), probes[0].get("high"), 1)
