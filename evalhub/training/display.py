@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 from django.urls import reverse
 
 from evalhub.common.plots import Plot
-from evalhub.training.kinds.base import Figure, Report, Use, figures_of
+from evalhub.training.kinds.base import Figure, Use, figures_of
 from evalhub.training.models import Training
 from evalhub.training.plots import TrajectoryResult, alignment_plot, document_plots, is_outside
 from evalhub.training.trainings import uses_of
@@ -36,7 +36,7 @@ class ShownModel:
 
 def shown_model(training: Training) -> ShownModel:
     """For a training that has its report."""
-    report: Report = training.report
+    report = training.finished_report
     return ShownModel(
         held_out=training.training_kind.figures(report),
         epochs=[figures_of(quality) for quality in report.get("validation", [])],

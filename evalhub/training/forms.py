@@ -28,7 +28,7 @@ class TrainingForm(forms.Form):
         benchmark: Benchmark,
         kind: AnyKind,
         data: QueryDict | None,
-        files: "MultiValueDict[str, UploadedFile] | None",
+        files: "MultiValueDict[str, UploadedFile[bytes]] | None",
     ) -> None:
         super().__init__(data, files)
         self.kind = kind

@@ -2,7 +2,7 @@
 
 import uuid
 from pathlib import Path, PurePath
-from typing import Any
+from typing import Any, cast
 
 from django.conf import settings as django_settings
 from django.db import models
@@ -12,6 +12,7 @@ from evalhub.benchmarks.own_models import TRAINED_FOLDER
 from evalhub.fields import JSONText
 from evalhub.jobs.models import Job
 from evalhub.training.kinds import AnyKind, find_kind
+from evalhub.training.kinds.base import Report
 
 
 class _WithoutExamples(models.Manager["Training"]):
@@ -55,6 +56,12 @@ class Training(models.Model):
     def training_kind(self) -> AnyKind:
         """The object that `kind` names."""
         return find_kind(self.kind)
+
+    @property
+    def finished_report(self) -> Report:
+        """For a training that is known to have finished."""
+        assert self.report
+        return cast(Report, self.report)
 
     @property
     def shown_settings(self) -> dict[str, Any]:

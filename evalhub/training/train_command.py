@@ -91,7 +91,7 @@ def _train_into_benchmark(
     training.refresh_from_db(fields=["report", "curves"])
 
     # With its curves, the report is as that of a training into a folder.
-    report: Report = training.report
+    report = training.finished_report
     if training.curves:
         report["curves"] = training.curves
     commands = [_command_line(use, benchmark.name, name) for use in kind.uses(report, kind.parse(training.settings))]

@@ -132,7 +132,7 @@ def train(attempt: Attempt) -> None:
 def uses_of(training: Training) -> list[Use]:
     """The metrics and generators that a finished training's model can serve."""
     kind = training.training_kind
-    return kind.uses(training.report, kind.parse(training.shown_settings))
+    return kind.uses(training.finished_report, kind.parse(training.shown_settings))
 
 
 def held_out_items(training: Training, task: ItemTask) -> bytes:

@@ -108,7 +108,7 @@ _TITLES = {
     "commonest_class": "Share of the commonest class",
     "spearman": "Spearman correlation",
     "pearson": "Pearson correlation",
-    "prefix_loss": "Loss per prefix",
+    "prefix_loss": "Cross-entropy",
     "perplexity": "Perplexity",
 }
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import cast
 
-from evalhub.training.kinds.base import ModelOption, Observer, OptionsT, Report, TrainingKind, Use
+from evalhub.training.kinds.base import Figure, ModelOption, Observer, OptionsT, Report, TrainingKind, Use
 from evalhub.training.kinds.language_models import InverseParaphraser, Paraphraser, check_writes_text
 from evalhub.training.kinds.texts import (
     LABELLED_HELP,
@@ -113,6 +113,9 @@ class Discriminator(_LabelKind[DiscriminatorOptions]):
         from generators.training.discriminator import train
 
         return cast(Report, train(texts_of(examples), labels_of(examples), out, options, observer.on_progress))
+
+    def figures(self, report: Report) -> list[Figure]:
+        return [figure._replace(note="over all prefixes") for figure in super().figures(report)]
 
     def uses(self, report: Report, options: DiscriminatorOptions) -> list[Use]:
         settings = {"model": options.vocabulary, **_label_setting(report, "label")}

@@ -36,7 +36,7 @@ class DocumentModel(TrainingKind[DecoderOptions, Document]):
         "A table with text, or with sentences and perhaps sections or speakers. "
         "Or plain text with an empty line between documents, or a zip with a file for each."
     )
-    options_type = DecoderOptions
+    options_type: type[DecoderOptions] = DecoderOptions
     example_type = Document
     examples_title = "Documents"
     model_options = {"decoder_model": _EITHER_PRESET}
@@ -106,7 +106,8 @@ class TimeControl(DocumentModel):
 
     def figures(self, report: Report) -> list[Figure]:
         held_out = report["held_out"]
-        figures = [_order_figure(distance, probe) for distance, probe in report["order_probe"].items()]
+        probes = report["order_probe"]
+        figures = [_order_figure(distance, probes[distance]) for distance in sorted(probes, key=int)]
         above_shuffled = shown(held_out["above_shuffled"], 1)
         figures.append(Figure("Above a shuffled copy", f"{above_shuffled}%, in bridge coherence"))
         if _has_decoder(report):

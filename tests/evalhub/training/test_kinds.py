@@ -207,7 +207,7 @@ def test_a_kinds_form_has_its_own_options_and_their_defaults(empty_benchmark, cl
     (form,) = html.fromstring(client.get(PAGE, {"kind": name}).text).xpath("//main//form")
     assert sorted(form.xpath(".//*[@id]/@name")) == sorted(["name", "file", *kind.options_type.model_fields])
 
-    required = {option: "writer" for option in form.xpath(".//select[@required]/@name")}
+    required = dict.fromkeys(form.xpath(".//select[@required]/@name"), "writer")
     with write("examples.txt", ["One."]).open("rb") as file:
         client.post(f"{PAGE}?kind={name}", dict(form.form_values()) | required | {"name": "mine", "file": file})
     assert [(each, kind.parse(settings)) for each, settings in sent] == [(name, kind.parse(required))]
