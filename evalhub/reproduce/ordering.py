@@ -7,10 +7,10 @@ from evalhub.common.figures import with_interval
 from evalhub.reproduce import data
 from evalhub.reproduce.helpers import SENTENCE_BERT, Helper, trained
 from evalhub.reproduce.markdown import markdown_table
-from evalhub.training.kinds.base import OrderProbe
 from generators.recipe import Settings
 from generators.tasks import GPT2
 from generators.time_control.options import DISTANCES
+from generators.time_control.records import ProbeResult
 from metrics.neural.checkpoints import resolve
 from metrics.neural.trained import training_of
 
@@ -48,16 +48,16 @@ def ordering_table(data_folder: Path, folder: Path) -> str:
     return markdown_table(header, rows, "ordering")
 
 
-def _order_probes(encoder: str, collection: str, seed: int, data_folder: Path, folder: Path) -> dict[str, OrderProbe]:
+def _order_probes(encoder: str, collection: str, seed: int, data_folder: Path, folder: Path) -> dict[str, ProbeResult]:
     """By distance."""
     helper = Helper("time-control", data.documents(collection), ENCODERS[encoder] | {"decoder": False, "seed": seed})
     model = trained(f"{collection}-{encoder}-{seed}", helper, data_folder, folder)
     return dict(training_of(resolve(model))["report"]["order_probe"])
 
 
-def _cell(probes: list[OrderProbe]) -> str:
+def _cell(probes: list[ProbeResult]) -> str:
     """From each seed's probe. With few documents there is no interval, and with short ones no accuracy."""
     accuracies = [probe["accuracy"] for probe in probes if probe["accuracy"] is not None]
     if len(accuracies) > 1:
         return f"{fmean(accuracies):.1f} ± {stdev(accuracies):.1f}"
-    return with_interval(probes[0]["accuracy"], probes[0].get("low"), probes[0].get("high"), 1)
+    return with_interval(probes[0]["accuracy"], probes[0]["low"], probes[0]["high"], 1)

@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal, cast
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option, Typer
 
@@ -13,7 +13,7 @@ from evalhub.training.train_command import KindCommands
 from metrics.errors import InputError
 
 if TYPE_CHECKING:
-    from evalhub.training.plots import EncodedDocument, TrajectoryResult
+    from generators.time_control.trajectories import Trajectories, Trajectory
 
 Model = Annotated[str, Option(help="The folder that `evalhub train` wrote.")]
 
@@ -89,7 +89,7 @@ def trajectory(
     format_name = out.suffix.lower().removeprefix(".") if out else ""
     if out and format_name not in PLOT_FORMATS:
         raise InputError("--out takes an .svg, .png or .pdf file.")
-    result = cast("TrajectoryResult", trajectories(resolve(model), [read_document(file) for file in files]))
+    result = trajectories(resolve(model), [read_document(file) for file in files])
     first, *others = result["documents"]
     if out:
         plot = alignment_plot(result) if others else trajectory_plot(first, view)
@@ -102,13 +102,13 @@ def trajectory(
         _print_path(first, view)
 
 
-def _print_alignment(result: "TrajectoryResult") -> None:
+def _print_alignment(result: "Trajectories") -> None:
     first, second = (document["sentences"] for document in result["documents"])
     for a, b in result["alignment"]:
         print(f"{a + 1:>4} {first[a]}\n{b + 1:>4} {second[b]}\n")
 
 
-def _print_path(document: "EncodedDocument", view_name: str) -> None:
+def _print_path(document: "Trajectory", view_name: str) -> None:
     view = document["views"][view_name]
     for sentence, value, low, high in zip(
         document["sentences"], view["values"], view["low"], view["high"], strict=True

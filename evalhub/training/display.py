@@ -9,8 +9,9 @@ from django.urls import reverse
 from evalhub.common.plots import Plot
 from evalhub.training.kinds.base import Figure, Use, figures_of
 from evalhub.training.models import Training
-from evalhub.training.plots import TrajectoryResult, alignment_plot, document_plots, is_outside
+from evalhub.training.plots import alignment_plot, document_plots, is_outside
 from evalhub.training.trainings import uses_of
+from generators.time_control.trajectories import Trajectories
 
 
 class ShownUse(NamedTuple):
@@ -88,7 +89,7 @@ class ShownTrajectory(NamedTuple):
     alignment: Plot | None
 
 
-def shown_trajectory(result: TrajectoryResult) -> ShownTrajectory:
+def shown_trajectory(result: Trajectories) -> ShownTrajectory:
     """For a trajectory whose job is done."""
     documents = [_shown_document(result, index) for index in range(len(result["documents"]))]
     if not result["alignment"]:
@@ -98,7 +99,7 @@ def shown_trajectory(result: TrajectoryResult) -> ShownTrajectory:
     return ShownTrajectory(documents, pairs, alignment_plot(result))
 
 
-def _shown_document(result: TrajectoryResult, index: int) -> ShownDocument:
+def _shown_document(result: Trajectories, index: int) -> ShownDocument:
     document = result["documents"][index]
     sentences = []
     for position, text in enumerate(document["sentences"]):

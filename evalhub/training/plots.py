@@ -1,38 +1,12 @@
 """Loss curves, trajectories and alignments as plots."""
 
-from typing import TypedDict
-
 from evalhub.common.plots import Mark, Plot
-from evalhub.training.kinds.base import Curves
+from generators.time_control.trajectories import Trajectories, Trajectory, View
+from generators.training.reports import Curves
 
 _VIEW_TITLES = {"progress": "Towards the usual end", "detour": "Along the widest detour"}
 # The band has no width at a document's two ends, where rounding must not put a sentence outside it.
 _ROUNDING = 1e-9
-
-
-class View(TypedDict):
-    """A document's latents along one direction, and the bridge's band, for each sentence."""
-
-    values: list[float]
-    low: list[float]
-    high: list[float]
-
-
-class EncodedDocument(TypedDict):
-    """A document's path through the latent space."""
-
-    sentences: list[str]
-    coherence: float
-    views: dict[str, View]
-
-
-class TrajectoryResult(TypedDict):
-    """What a trajectory's job stores."""
-
-    documents: list[EncodedDocument]
-    # Pairs of a sentence's index in the first document and one in the second. Empty for one document.
-    alignment: list[list[int]]
-    distance: float | None
 
 
 def _loss_marks(points: list[list[float]], *, stand_out: bool) -> list[Mark]:
@@ -61,7 +35,7 @@ def is_outside(view: View, index: int) -> bool:
     return not view["low"][index] - _ROUNDING <= view["values"][index] <= view["high"][index] + _ROUNDING
 
 
-def trajectory_plot(document: EncodedDocument, view_name: str, prefix: str = "") -> Plot:
+def trajectory_plot(document: Trajectory, view_name: str, prefix: str = "") -> Plot:
     """One view of a document's path. The plot's name is the view's, after the prefix."""
     view = document["views"][view_name]
     marks = []
@@ -82,7 +56,7 @@ def trajectory_plot(document: EncodedDocument, view_name: str, prefix: str = "")
     )
 
 
-def alignment_plot(result: TrajectoryResult) -> Plot:
+def alignment_plot(result: Trajectories) -> Plot:
     """Which sentence of the second document each of the first's is matched with."""
     first, second = (document["sentences"] for document in result["documents"])
     marks = [Mark(a + 1, b + 1, f"{first[a]}\n{second[b]}") for a, b in result["alignment"]]
@@ -92,13 +66,13 @@ def alignment_plot(result: TrajectoryResult) -> Plot:
     )
 
 
-def document_plots(result: TrajectoryResult, index: int) -> list[Plot]:
+def document_plots(result: Trajectories, index: int) -> list[Plot]:
     """Both views of the first document, or of the second."""
     prefix = "second-" if index else ""
     return [trajectory_plot(result["documents"][index], view_name, prefix) for view_name in _VIEW_TITLES]
 
 
-def trajectory_plots(result: TrajectoryResult | None) -> list[Plot]:
+def trajectory_plots(result: Trajectories | None) -> list[Plot]:
     """All that the page shows. There are none until the job has its result."""
     if not result:
         return []

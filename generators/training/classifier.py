@@ -12,6 +12,7 @@ from transformers import AutoConfig, AutoModelForSequenceClassification, PreTrai
 
 from generators.runtime.guides import transfer_embeddings
 from generators.runtime.writer import Tokenization, special_tokens_around
+from generators.training.examples import classes_of
 from generators.training.fitting import Fitting, Progress, mixed_precision, silent
 from generators.training.folders import check_writable, save_model
 from generators.training.options import ClassifierOptions
@@ -23,19 +24,10 @@ from metrics.neural.runtime.tokenizing import load_tokenizer
 from metrics.neural.spacing import normal_spacing
 from metrics.stats.coefficients import row_coefficients
 
-_MOST_CLASSES = 100
 # The special tokens that are added to a generator's vocabulary. The padding must stay last.
 _OWN_TOKENS = {"cls_token": "<|classify|>", "sep_token": "<|classified|>", "pad_token": "<|padding|>"}
 # The size of the vectors that mark capitals, beside the deviation of the embeddings.
 _CAPITALS_SCALE = 0.5
-
-
-def classes_of(labels: Sequence[str] | Sequence[float]) -> list[str]:
-    """The distinct labels in order. Numbers are no classes, and give an empty list."""
-    classes = sorted({label for label in labels if isinstance(label, str)})
-    if len(set(labels)) < 2 or len(classes) > _MOST_CLASSES:
-        raise InputError(f"There are {len(set(labels))} different labels. A classifier needs 2 to {_MOST_CLASSES}.")
-    return classes
 
 
 def train(

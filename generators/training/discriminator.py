@@ -13,7 +13,8 @@ from torch.nn import functional
 from generators.runtime.discriminator import WEIGHTS, Discriminator
 from generators.runtime.drafts import ids_tensor, padded
 from generators.runtime.writer import Writer
-from generators.training.classifier import classes_of, label_quality
+from generators.training.classifier import label_quality
+from generators.training.examples import classes_of
 from generators.training.fitting import Fitting, Progress, silent
 from generators.training.folders import check_writable, config_entry, new_folder
 from generators.training.options import DiscriminatorOptions

@@ -1,7 +1,6 @@
 """STRAP's paraphraser, and the inverse paraphraser that puts a style back (Krishna, Wieting and Iyyer 2020)."""
 
 from collections.abc import Sequence
-from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +9,7 @@ import torch
 from generators.helpers import require_helper, train_command
 from generators.runtime.drafts import attention_mask, padded
 from generators.runtime.writer import Writer
-from generators.texts import word_ngrams
+from generators.training.examples import differ_enough
 from generators.training.fitting import Progress, progress_within, silent
 from generators.training.folders import check_writable, save_model
 from generators.training.language_models import Example, Learner
@@ -31,24 +30,6 @@ _SHARE_FOR_PARAPHRASING = 0.3
 class _Rewrite(NamedTuple):
     source: str
     target: str
-
-
-def differ_enough(source: str, paraphrase: str, options: ParaphraserOptions) -> bool:
-    """STRAP's filter of pairs. A model that learns from near copies learns to copy."""
-    source_words = word_ngrams(source, 1)
-    paraphrase_words = word_ngrams(paraphrase, 1)
-    if not (source_words and paraphrase_words):
-        return False
-    # Where each shared word stands in the source, in the order of the paraphrase.
-    positions = [source_words.index(word) for word in paraphrase_words if word in source_words]
-    word_pairs = list(combinations(positions, 2))
-    concordant = sum(first < second for first, second in word_pairs)
-    discordant = sum(first > second for first, second in word_pairs)
-
-    overlap_is_low = len(positions) <= options.most_overlap * len(paraphrase_words)
-    kendalls_tau_is_low = concordant - discordant <= options.most_order * len(word_pairs)
-    lengths_are_close = abs(len(source_words) - len(paraphrase_words)) <= options.most_length_gap
-    return overlap_is_low and kendalls_tau_is_low and lengths_are_close
 
 
 def _train(

@@ -3,8 +3,8 @@ import pytest
 from generators import generate
 from generators.decoding.local import writer_of
 from generators.runtime.context import Context
+from generators.training.examples import differ_enough
 from generators.training.options import ParaphraserOptions
-from generators.training.paraphrasers import differ_enough
 from metrics import score
 from metrics.neural.checkpoints import resolve
 from tests.tiny_models import tiny_language_model, tiny_model, tiny_translator

@@ -8,6 +8,8 @@ from typing import Any, Generic, Literal, NamedTuple, NotRequired, TypedDict, Ty
 
 from evalhub.common.figures import shown
 from generators.time_control.collection import ItemTask
+from generators.time_control.records import ProbeResult
+from generators.training.reports import Curves, Quality
 from metrics.base import Options, parse_options
 from metrics.errors import InputError
 from metrics.neural.checkpoints import Checkpoint
@@ -17,19 +19,6 @@ OptionsT = TypeVar("OptionsT", bound=Options)
 ExampleT = TypeVar("ExampleT")
 # It takes the share of the work that is done, and the name of the step.
 Progress = Callable[[float, str], None]
-# By stage and part, such as "Decoder:training": each point's step and loss.
-Curves = dict[str, list[list[float]]]
-# By name. None is a figure that is undefined on these texts.
-Quality = dict[str, float | None]
-
-
-class OrderProbe(TypedDict):
-    """How often, in percent, a probe tells which of two sentences comes first."""
-
-    accuracy: float | None
-    pairs: int
-    low: NotRequired[float | None]
-    high: NotRequired[float | None]
 
 
 class Report(TypedDict):
@@ -48,7 +37,7 @@ class Report(TypedDict):
     models: NotRequired[dict[str, str]]
     classes: NotRequired[list[str]]
     # By the distance between the two sentences.
-    order_probe: NotRequired[dict[str, OrderProbe]]
+    order_probe: NotRequired[dict[str, ProbeResult]]
     curves: NotRequired[Curves]
 
 

@@ -16,24 +16,14 @@ from evalhub.training.kinds.texts import (
     texts_of,
 )
 from generators.tasks import CHAT_MODEL, GPT2
+from generators.training.examples import classes_of
 from generators.training.options import ClassifierOptions, DiscriminatorOptions
 from metrics.errors import InputError
 from metrics.neural.checkpoints import Checkpoint
 from metrics.neural.trained import config_of
 
-_MOST_CLASSES = 100
 # The generator that the model is to guide.
 _VOCABULARY = ModelOption(defaults=(GPT2, CHAT_MODEL), own_kinds=(Paraphraser.name, InverseParaphraser.name))
-
-
-def _are_classes(examples: Sequence[Text]) -> bool:
-    return all(isinstance(example.label, str) for example in examples)
-
-
-def _check_labels(examples: Sequence[Text]) -> None:
-    count = len(set(labels_of(examples)))
-    if count < 2 or (_are_classes(examples) and count > _MOST_CLASSES):
-        raise InputError(f"There are {count} different labels. A classifier needs 2 to {_MOST_CLASSES}.")
 
 
 def _label_setting(report: Report, option: str) -> dict[str, str]:
@@ -65,7 +55,8 @@ class Classifier(_LabelKind[ClassifierOptions]):
 
     def read(self, file: Path, options: ClassifierOptions) -> list[Text]:
         examples = read_with_labels(file, options, as_classes=options.classes)
-        _check_labels(examples)
+        # It refuses too few labels, and too many classes.
+        classes_of(labels_of(examples))
         check_enough(texts_of(examples), options)
         return examples
 
@@ -100,8 +91,7 @@ class Discriminator(_LabelKind[DiscriminatorOptions]):
             examples = read_unlabelled(file, options)
         else:
             examples = read_with_labels(file, options, as_classes=None)
-            _check_labels(examples)
-            if not _are_classes(examples):
+            if not classes_of(labels_of(examples)):
                 raise InputError("The labels are numbers, and a discriminator needs classes. Set split_at to make two.")
         check_enough(texts_of(examples), options)
         return examples

@@ -12,7 +12,6 @@ from evalhub.training.kinds.base import (
     ModelOption,
     Observer,
     OptionGroup,
-    OrderProbe,
     Report,
     TrainingKind,
     Use,
@@ -20,6 +19,7 @@ from evalhub.training.kinds.base import (
 from evalhub.training.kinds.language_models import check_causal
 from generators.time_control.collection import Collection, ItemTask
 from generators.time_control.options import DecoderOptions, TimeControlOptions, default_models
+from generators.time_control.records import ProbeResult
 from metrics.documents import Document
 from metrics.neural.checkpoints import Checkpoint
 
@@ -127,11 +127,11 @@ def _has_decoder(report: Report) -> bool:
     return "perplexity" in report["held_out"]
 
 
-def _order_figure(distance: str, probe: OrderProbe) -> Figure:
+def _order_figure(distance: str, probe: ProbeResult) -> Figure:
     title = f"Order, {distance} apart"
     if not probe["pairs"]:
         return Figure(title, "", "No unseen pair lies that far apart.")
     text = f"{shown(probe['accuracy'], 1)}% of {counted(probe['pairs'], 'pair')}"
-    if probe.get("high") is None:
+    if probe["high"] is None:
         return Figure(title, text)
     return Figure(title, text, f"[{shown(probe['low'], 1)}, {shown(probe['high'], 1)}]")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
 
-from evalhub.common.wording import listed
+from evalhub.common.wording import counted, listed
 from evalhub.readers.items import read_items
 from evalhub.training.kinds.base import ModelOption, Observer, Report, TrainingKind, Use
 from evalhub.training.kinds.texts import (
@@ -18,6 +18,7 @@ from evalhub.training.kinds.texts import (
     texts_of,
 )
 from generators.helpers import is_masked
+from generators.training.examples import differ_enough
 from generators.training.options import InverseOptions, ParaphraserOptions, ReverseOptions
 from metrics.errors import InputError
 from metrics.neural.checkpoints import Checkpoint
@@ -92,8 +93,15 @@ class Paraphraser(TrainingKind[ParaphraserOptions, Pair]):
             pairs += [Pair(source, reference) for reference in references if source and reference]
         if not pairs:
             raise InputError(f"{file.name} has no pairs. It needs the columns source and reference.")
-        check_enough([pair.paraphrase for pair in pairs], options)
-        return pairs
+        kept = [pair for pair in pairs if differ_enough(pair.source, pair.paraphrase, options)]
+        try:
+            check_enough([pair.paraphrase for pair in kept], options)
+        except InputError as error:
+            if len(kept) == len(pairs):
+                raise
+            left_out = counted(len(pairs) - len(kept), "pair")
+            raise InputError(f"{error} most_overlap, most_order and most_length_gap leave out {left_out}.") from None
+        return kept
 
     def check_model(self, option: str, checkpoint: Checkpoint) -> None:
         check_writes_text(checkpoint)

@@ -177,6 +177,7 @@ def test_an_inverse_paraphraser_builds_on_a_paraphraser_and_follows_its_name(
         ("discriminator", {"vocabulary": "masked"}, "does not write text"),
         ("reverse-lm", {"model": "t5"}, "is an encoder-decoder"),
         ("paraphraser", {"rows": DEMO[:5]}, "It takes 30"),
+        ("paraphraser", {"rows": [{"source": text, "reference": text} for text in TEXTS[:40]]}, "leave out 40 pairs"),
         ("paraphraser", {"model": "masked"}, "does not write text"),
         ("inverse-paraphraser", {}, "not allowed here as paraphraser"),
         ("inverse-paraphraser", {"paraphraser": "writer"}, "is no paraphraser"),
