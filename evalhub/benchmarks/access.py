@@ -1,7 +1,7 @@
 """Who may see and change what. Every page and endpoint gets its benchmark from `access_to`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property, wraps
 from typing import Any, Literal
@@ -31,6 +31,9 @@ _ADMITTED = {
     "member": (Role.MEMBER, Role.OWNER),
     "owner": (Role.OWNER,),
 }
+
+# From the fewest rights to the most.
+_RISING_RIGHTS: list[str] = [Role.RATER, Role.SUBMITTER, Role.MEMBER, Role.OWNER]
 
 
 class Blinding(ABC):
@@ -112,19 +115,25 @@ class Access:
 
     @property
     def may_upload(self) -> bool:
+        """Members and submitters may, though `upload_refusal` can still stop a submitter."""
         return self.is_member or bool(self.submitter)
 
     @cached_property
     def submissions_left(self) -> int | None:
+        """None where the viewer has no quota."""
         return self.benchmark.submissions_left(self.submitter.pk) if self.submitter else None
 
     @property
     def upload_refusal(self) -> str:
         """Why a submitter cannot upload now."""
-        spent = "You have no submissions left." if self.submissions_left == 0 else ""
-        return (self.benchmark.closure or spent) if self.submitter else ""
+        if not self.submitter:
+            return ""
+        if self.benchmark.closure:
+            return self.benchmark.closure
+        return "You have no submissions left." if self.submissions_left == 0 else ""
 
     def sees_submitter_of(self, system: System) -> bool:
+        """Teams do not learn which system is which rival's."""
         return self.is_member or (self.submitter is not None and system.submitter_id == self.submitter.pk)
 
     def description_of(self, system: System) -> str:
@@ -133,8 +142,10 @@ class Access:
 
     def sees_outputs_of(self, system: System) -> bool:
         """Whether any may be shown. `hidden_items` tells which of them may not."""
-        if not self.sees_outputs or self.sees_references:
-            return self.sees_outputs
+        if not self.sees_outputs:
+            return False
+        if self.sees_references:
+            return True
         # What differs from the references in such a system is seldom more than a corrected typo.
         return not (system.is_reference or self._inspection(system).reveals_nearly_all)
 
@@ -154,10 +165,12 @@ class Access:
         return self._inspections[system.pk]
 
     def sees_item_scores(self, *, from_references: bool) -> bool:
+        """Whether a column's per-item scores may be shown. Some columns' would give references away."""
         return self.sees_outputs and (self.sees_references or not from_references)
 
 
 def visible_benchmarks(viewer: Viewer) -> QuerySet[Benchmark]:
+    """The public ones, and those that the viewer has joined as more than a rater."""
     if viewer.is_superuser:
         return Benchmark.objects.all()
     joined = Membership.objects.filter(user__in=[viewer.pk]).exclude(role=Role.RATER).values("benchmark")
@@ -166,7 +179,8 @@ def visible_benchmarks(viewer: Viewer) -> QuerySet[Benchmark]:
 
 def access_to(viewer: Viewer, name: str, need: Need = "viewer", kind: KindName = "text") -> Access:
     """A private benchmark looks to an outsider just like one that does not exist."""
-    if not (benchmark := visible_benchmarks(viewer).filter(name=name).first()):
+    benchmark = visible_benchmarks(viewer).filter(name=name).first()
+    if not benchmark:
         raise Http404("There is no such benchmark, or it is private.")
     roles = Membership.objects.filter(benchmark=benchmark, user__in=[viewer.pk]).values_list("role", flat=True)
     role = Role.OWNER if viewer.is_superuser else roles.first()
@@ -201,7 +215,8 @@ def _wrong_kind(benchmark: Benchmark, kind: KindName) -> str:
 
 def operator_access(name: str, kind: KindName = "text") -> Access:
     """For commands: whoever runs one can read the database anyway."""
-    if not (benchmark := Benchmark.objects.filter(name=name).first()):
+    benchmark = Benchmark.objects.filter(name=name).first()
+    if not benchmark:
         names = list(Benchmark.objects.values_list("name", flat=True))
         hint = f"The benchmarks are {listed(names)}." if names else "Create it with `evalhub add benchmark`."
         raise InputError(f"There is no benchmark {name!r}. {hint}")
@@ -211,12 +226,14 @@ def operator_access(name: str, kind: KindName = "text") -> Access:
 
 
 def signed_in(request: HttpRequest) -> User:
+    """The request's account. An anonymous request is refused."""
     if not isinstance(request.user, User):
         raise PermissionDenied("This needs an account's token.")
     return request.user
 
 
 def administrator(request: HttpRequest) -> None:
+    """Refuse anyone but the server's administrators."""
     if not request.user.is_superuser:
         raise PermissionDenied("Only the server's administrators may do that.")
 
@@ -227,7 +244,9 @@ def may_create(viewer: Viewer) -> bool:
 
 
 def creator(request: HttpRequest) -> User:
-    if not may_create(user := signed_in(request)):
+    """The request's account, which must be one that may create benchmarks."""
+    user = signed_in(request)
+    if not may_create(user):
         raise PermissionDenied("An account that was invited to submit or rate cannot create benchmarks.")
     return user
 
@@ -248,6 +267,36 @@ def require_suite_owner(viewer: Viewer, owner_id: int | None) -> None:
     """For renaming or deleting a suite."""
     if not may_change_suite(viewer, owner_id):
         raise PermissionDenied("Only the suite's owner may do that.")
+
+
+def highest_role(roles: Iterable[str]) -> str:
+    """The one with the most rights. An invitation never lowers a role."""
+    return max(roles, key=_RISING_RIGHTS.index)
+
+
+def is_guest_role(role: str) -> bool:
+    """Whether an account that has only ever had such roles is a guest. See `may_create`."""
+    return role in (Role.SUBMITTER, Role.RATER)
+
+
+def is_owner_role(role: str | None) -> bool:
+    """Whether it lets its holder change settings and invite others."""
+    return role == Role.OWNER
+
+
+def role_sees_benchmark(role: str) -> bool:
+    """A rater gets only the open campaigns, which the home page lists."""
+    return role != Role.RATER
+
+
+def owner_memberships(benchmark: Benchmark) -> QuerySet[Membership]:
+    """Administrators have an owner's rights too, but are not among these."""
+    return benchmark.memberships.filter(role=Role.OWNER)
+
+
+def benchmarks_to_rate(viewer: Viewer) -> QuerySet[Benchmark]:
+    """Those that the viewer has joined as a rater."""
+    return Benchmark.objects.filter(memberships__user__in=[viewer.pk], memberships__role=Role.RATER)
 
 
 def inviter_may_invite() -> Q:

@@ -8,17 +8,17 @@ from django.http import Http404
 from django.urls import reverse
 from django.utils import timezone
 
-from evalhub.accounts.models import Invitation, Membership, Role, User, fingerprint
-from evalhub.benchmarks.access import inviter_may_invite
+from evalhub.accounts.models import Invitation, Membership, User, fingerprint
+from evalhub.benchmarks.access import highest_role, inviter_may_invite, is_guest_role
 from evalhub.benchmarks.models import Benchmark
 from metrics.errors import InputError
 
 _LIFETIME = timedelta(days=7)
 _SPENT = "This link has been used or revoked, or has expired."
-_RIGHTS_RISING: list[str] = [Role.RATER, Role.SUBMITTER, Role.MEMBER, Role.OWNER]
 
 
 def invitation_path(benchmark: Benchmark | None, role: str = "", inviter: User | None = None) -> str:
+    """Make an invitation, and return its link without the host. With no benchmark, it is for the first account."""
     secret = secrets.token_urlsafe(24)
     Invitation.objects.create(
         fingerprint=fingerprint(secret),
@@ -35,12 +35,15 @@ def _valid() -> QuerySet[Invitation]:
 
 
 def unused_invitations(benchmark: Benchmark) -> QuerySet[Invitation]:
+    """Those whose links still work, oldest first."""
     return _valid().filter(benchmark=benchmark).order_by("pk")
 
 
 def revoke_link(benchmark: Benchmark, link: str) -> None:
+    """Make an unused link stop working. It may be given whole, or only its secret."""
     secret = link.strip().rstrip("/").rpartition("/")[2]
-    if not unused_invitations(benchmark).filter(fingerprint=fingerprint(secret)).delete()[0]:
+    deleted, _ = unused_invitations(benchmark).filter(fingerprint=fingerprint(secret)).delete()
+    if not deleted:
         raise InputError(f"That is no unused link of {benchmark}. If it has been used, remove the member.")
 
 
@@ -56,6 +59,7 @@ def first_account_path() -> str | None:
 
 
 def find_invitation(secret: str) -> Invitation:
+    """The one with that secret, if its link still works."""
     invitation = _valid().filter(fingerprint=fingerprint(secret)).first()
     if not invitation or (not invitation.benchmark and _administered()):
         raise Http404(_SPENT)
@@ -64,13 +68,15 @@ def find_invitation(secret: str) -> Invitation:
 
 def accept(invitation: Invitation, user: User) -> None:
     """Call this in a transaction. Of two requests with the same link, only one deletes its row."""
-    if not Invitation.objects.filter(pk=invitation.pk).delete()[0]:
+    deleted, _ = Invitation.objects.filter(pk=invitation.pk).delete()
+    if not deleted:
         raise Http404(_SPENT)
     if not invitation.benchmark:
         user.is_superuser = True
-    user.is_guest = (user.is_guest or not user.pk) and invitation.role in (Role.SUBMITTER, Role.RATER)
+    is_new_account = not user.pk
+    user.is_guest = (user.is_guest or is_new_account) and is_guest_role(invitation.role)
     user.save()
     if invitation.benchmark:
         held = invitation.benchmark.memberships.filter(user=user).values_list("role", flat=True)
-        role = max([invitation.role, *held], key=_RIGHTS_RISING.index)
+        role = highest_role([invitation.role, *held])
         Membership.objects.update_or_create(benchmark=invitation.benchmark, user=user, defaults={"role": role})

@@ -1,3 +1,5 @@
+"""Uploading systems' graphs, and their scores for pairs of nodes."""
+
 import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -6,12 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from evalhub.accounts.models import User
+from evalhub.benchmarks.intake import Intake, upload_status
 from evalhub.benchmarks.kinds import OutputsUpload
 from evalhub.benchmarks.models import Benchmark, System
 from evalhub.benchmarks.names import check_system_name
 from evalhub.benchmarks.plans import Plan
-from evalhub.benchmarks.submissions import admit, check_own_name
-from evalhub.benchmarks.versions import next_version, repeat_warnings
 from evalhub.common.arrays import pack
 from evalhub.common.wording import counted
 from evalhub.kinds.graph.models import GraphOutput
@@ -22,8 +23,15 @@ from metrics.errors import InputError
 from metrics.graph import Graph
 from metrics.graph.graphs import among
 
+# A graph with more than this share of the test edges counts as giving them away.
+_REVEALING_SHARE = 0.5
+# A file with more than so many times the training edges is likelier to list scored pairs than a graph.
+_SUSPICIOUS_EDGE_RATIO = 2
+
 
 class Submission(NamedTuple):
+    """What is stored of one system, whether it was uploaded or generated."""
+
     name: str
     graphs: list[Graph]
     # Of the test pairs. No others are kept.
@@ -33,26 +41,27 @@ class Submission(NamedTuple):
 
     @property
     def digest(self) -> str:
-        return hashlib.sha256(
-            "".join(sorted(graph.digest for graph in self.graphs)).encode() + self.fingerprint
-        ).hexdigest()
+        """The same for the same graphs in any order."""
+        graph_digests = "".join(sorted(graph.digest for graph in self.graphs))
+        return hashlib.sha256(graph_digests.encode() + self.fingerprint).hexdigest()
 
 
 def plan_graph_outputs(benchmark: Benchmark, upload: OutputsUpload) -> Plan:
     """From files of edges, and of scores for pairs of nodes."""
-    network, notes = benchmark.network, list[str]()
-    named, test = NamedGraph(network.nodes["kept"], network.training()), network.test()
-    read = read_graph_systems(upload.files, named, notes, dropped=network.nodes["dropped"], system=upload.system)
-    doubts = [doubt for each in read for doubt in _doubts(each, named.graph)]
-    submissions = [
-        Submission(
-            each.name,
-            each.graphs,
-            each.scores_of(test, network.node_count),
-            b"".join(part.tobytes() for part in each.scored or ()),
-        )
-        for each in read
-    ]
+    network = benchmark.network
+    names = network.node_names
+    training = NamedGraph(names["kept"], network.training())
+    test = network.test()
+    notes: list[str] = []
+    systems = read_graph_systems(upload.files, training, notes, dropped=names["dropped"], system=upload.system)
+
+    submissions = []
+    warnings: list[str] = []
+    for system in systems:
+        warnings += _format_warnings(system, training.graph)
+        test_scores = system.scores_of(test, network.node_count)
+        all_scored_pairs = b"".join(array.tobytes() for array in system.scored or ())
+        submissions.append(Submission(system.name, system.graphs, test_scores, fingerprint=all_scored_pairs))
     plan = plan_submissions(
         benchmark,
         submissions,
@@ -60,10 +69,10 @@ def plan_graph_outputs(benchmark: Benchmark, upload: OutputsUpload) -> Plan:
         new_version=upload.new_version,
         submitter=upload.submitter,
     )
-    return replace(plan, notes=[*plan.notes, *notes], warnings=[*plan.warnings, *doubts])
+    return replace(plan, notes=[*plan.notes, *notes], warnings=[*plan.warnings, *warnings])
 
 
-def _doubts(system: GraphSystem, training: Graph) -> Iterator[str]:
+def _format_warnings(system: GraphSystem, training: Graph) -> Iterator[str]:
     """They rest on the training edges alone, so a submitter may read them."""
     if system.scored:
         keys, scores = system.scored
@@ -71,12 +80,18 @@ def _doubts(system: GraphSystem, training: Graph) -> Iterator[str]:
             yield f"{system.name} scores only training edges, so its AUC will be 0.5. Score the other pairs."
         elif not np.ptp(scores):
             yield f"All the scores of {system.name} are equal. To give a graph, remove the score column."
-    edges = np.mean([len(graph) for graph in system.graphs] or [len(training)])
-    if edges > 2 * len(training):
+    if not system.graphs:
+        return
+    edges = _mean_edge_count(system.graphs)
+    if edges > _SUSPICIOUS_EDGE_RATIO * len(training):
         yield (
             f"{system.name} has {edges:,.0f} edges, and the training graph {len(training):,}. "
             'To give scores for pairs, name their column "score".'
         )
+
+
+def _mean_edge_count(graphs: Sequence[Graph]) -> float:
+    return float(np.mean([len(graph) for graph in graphs]))
 
 
 def plan_submissions(
@@ -87,51 +102,54 @@ def plan_submissions(
     new_version: bool,
     submitter: User | None = None,
 ) -> Plan:
-    new, rows, stored, test = [], [], list(benchmark.systems.all()), benchmark.network.test()
-    warnings: list[str] = []
-    for each in submissions:
-        check_system_name(each.name)
-        if any(other.is_reference and other.name == each.name for other in stored):
-            raise InputError(f"{each.name!r} is the name of the leaderboard's first row. Choose another.")
-        if submitter:
-            check_own_name(submitter, each.name, stored)
-        system = System(benchmark=benchmark, name=each.name, digest=each.digest, description=description)
-        try:
-            same = next_version(system, stored, new_version)
-        except InputError as error:
-            raise InputError(f"{error} Send its graphs and its scores together.") from None
-        if not same:
-            # Its drawing would then show them.
-            system.copies_references = any(graph.has(test.edges).mean() > 0.5 for graph in each.graphs)
-            new.append((system, each))
-        else:
-            warnings += repeat_warnings(same, description)
-        status = "already stored" if same else "new version" if system.version > 1 else "new"
-        edges = f"{np.mean(list(map(len, each.graphs))):,.0f}" if each.graphs else ""
-        rows.append(
-            [(same or system).label, status, str(len(each.graphs)), edges, "no" if each.scores is None else "yes"]
-        )
+    """For graphs and scores that have been read, or that a generator made."""
+    intake = Intake(benchmark, description=description, new_version=new_version, submitter=submitter)
+    test_edges = benchmark.network.test().edges
+    new: list[tuple[System, Submission]] = []
+    rows = []
+    for submission in submissions:
+        check_system_name(submission.name)
+        if any(other.is_reference and other.name == submission.name for other in intake.stored):
+            raise InputError(f"{submission.name!r} is the name of the leaderboard's first row. Choose another.")
+        system = System(benchmark=benchmark, name=submission.name, digest=submission.digest)
+        if same := intake.add(system, advice=" Send its graphs and its scores together."):
+            rows.append(_preview_row(same, submission))
+            continue
+        # Its drawing would then show them.
+        system.copies_references = any(graph.has(test_edges).mean() > _REVEALING_SHARE for graph in submission.graphs)
+        new.append((system, submission))
+        rows.append(_preview_row(system, submission))
 
     def store() -> Benchmark:
-        for system, each in new:
-            store_system(system, each.graphs, each.scores)
+        for system, submission in new:
+            store_system(system, submission.graphs, submission.scores)
         return benchmark
 
+    summary = f"{counted(len(new), 'new system')} for {benchmark.name}."
     return Plan(
-        f"{counted(len(new), 'new system')} for {benchmark.name}."
-        if new
-        else "These are already stored. Nothing changes.",
-        store if new else None,
-        ["System", "Status", "Graphs", "Mean edges", "Scores for pairs"],
-        rows,
-        admit(benchmark, submitter, [system for system, _ in new]) if submitter else [],
-        warnings,
+        summary=summary if new else "These are already stored. Nothing changes.",
+        store=store if new else None,
+        header=["System", "Status", "Graphs", "Mean edges", "Scores for pairs"],
+        rows=rows,
+        notes=intake.finish(),
+        warnings=intake.warnings,
     )
 
 
+def _preview_row(system: System, submission: Submission) -> list[str]:
+    mean_edges = f"{_mean_edge_count(submission.graphs):,.0f}" if submission.graphs else ""
+    has_scores = "no" if submission.scores is None else "yes"
+    return [system.label, upload_status(system), str(len(submission.graphs)), mean_edges, has_scores]
+
+
 def store_system(system: System, graphs: Sequence[Graph], scores: Floats | None) -> None:
-    system.samples, system.items_covered, system.empty_outputs = list(map(str, range(1, len(graphs) + 1))), 0, 0
+    """Save the system with its graphs, which count as its samples, and its scores of the test pairs."""
+    system.samples = [str(number) for number in range(1, len(graphs) + 1)]
+    system.items_covered = 0
+    system.empty_outputs = 0
     system.save()
-    edges = np.concatenate([np.zeros((0, 2), int), *(graph.edges for graph in graphs)], dtype=np.int32)
-    starts = np.cumsum([0, *map(len, graphs)])
+    # A system that only scores pairs has no graphs.
+    no_edges = np.zeros((0, 2), int)
+    edges = np.concatenate([no_edges, *(graph.edges for graph in graphs)], dtype=np.int32)
+    starts = np.cumsum([0, *(len(graph) for graph in graphs)])
     GraphOutput.objects.create(system=system, arrays=pack(edges=edges, starts=starts, scores=scores))

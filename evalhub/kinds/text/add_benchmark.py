@@ -1,24 +1,26 @@
-import json
+"""Creating a text benchmark from its items."""
+
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from evalhub.accounts.models import Membership, Role, User
+from evalhub.accounts.models import User
 from evalhub.benchmarks.checks import reference_gaps, source_copy_warning
+from evalhub.benchmarks.item_storage import store_items
+from evalhub.benchmarks.members import add_first_owner
 from evalhub.benchmarks.misalignment import assign_blame, find_reference_misfits
-from evalhub.benchmarks.models import Benchmark, Item
+from evalhub.benchmarks.models import Benchmark
 from evalhub.benchmarks.names import check_new_name
 from evalhub.benchmarks.plans import PREVIEW_ROWS, Plan, excerpt
 from evalhub.benchmarks.texts import reference_sets
-from evalhub.common.bulk import insert_rows
 from evalhub.common.wording import counted
 from evalhub.kinds.text.add_references import store_references
 from evalhub.kinds.text.named_sets import named_test_set
 from evalhub.readers import Items, read_items
 from evalhub.readers.item_documents import usual_document_field
 from evalhub.scoring.columns import store_column
-from metrics.corpus import Corpus
+from metrics.corpus import Corpus, CorpusFacts
 from metrics.errors import InputError
 from metrics.language import language_code
 from metrics.model_policy import check_allowed
@@ -49,21 +51,27 @@ def plan_text_benchmark(
     with TemporaryDirectory() as folder:
         if test_set:
             sources, refs, own_language = named_test_set(test_set, Path(folder))
-            language, task = language or own_language, "translation" if task == "general" else task
+            language = language or own_language
+            if task == "general":
+                task = "translation"
         read = read_items(items, refs, sources)
     language = language_code(language or read.language or "")
     corpus = Corpus(read.references.texts, sources=read.sources, keywords=read.keywords)
     facts = replace(corpus.facts, language=language or corpus.facts.language)
     defaults = default_metrics(facts, task)
     chosen = create_metrics(metrics or defaults, parse_settings(settings), facts)
-    for metric in () if by_operator else chosen:
-        check_allowed(metric.named_models())
+    if not by_operator:
+        for metric in chosen:
+            check_allowed(metric.named_models())
+    field_names = dict.fromkeys(name for fields in read.fields for name in fields)
+    document_field = usual_document_field(list(field_names))
+
     gaps = reference_gaps(read.ids, corpus)
-    fields = dict.fromkeys(key for row in read.fields for key in row)
-    document_field = usual_document_field(list(fields))
-    copies = [source_copy_warning(key, [texts], read.sources) for key, texts in reference_sets(read.references).items()]
     set_misfits = find_reference_misfits(read.references.set_names, read.references.texts, read.sources)
-    shifts = assign_blame([], set_misfits, read.ids).warnings
+    warnings = [gaps]
+    for set_name, texts in reference_sets(read.references).items():
+        warnings.append(source_copy_warning(set_name, [texts], read.sources))
+    warnings += assign_blame([], set_misfits, read.ids).warnings
 
     def store() -> Benchmark:
         benchmark = Benchmark.objects.create(
@@ -78,46 +86,49 @@ def plan_text_benchmark(
             has_keywords=facts.has_keywords,
             has_sources=facts.has_sources,
         )
-        if owner:
-            Membership.objects.create(benchmark=benchmark, user=owner, role=Role.OWNER)
-        _store_items(benchmark, read)
+        add_first_owner(benchmark, owner)
+        store_items(benchmark, read)
         store_references(benchmark, read.references, corpus, gaps, set_misfits)
         for metric in chosen:
             store_column(benchmark, metric.name, metric)
         return benchmark
 
-    sets = len(read.references.set_names)
-    references = f"up to {sets} references each" if facts.reference_count < 0 else f"{counted(sets, 'reference')} each"
     notes = [*read.notes, f"Metrics: {', '.join(metric.title for metric in chosen)}."]
-    audience = (
-        "Anyone may read it" + (", except its references" if hide_references else "") if public else "It is private"
-    )
-    notes.append(f"{audience}.")
+    notes.append(_audience(public=public, hide_references=hide_references))
     if document_field:
         notes.append(f"Items with the same {document_field} are one document, and are resampled together.")
     if facts.language and not language:
         notes.append(f"The references' script implies the language {facts.language}, which chooses the tokenizer.")
     return Plan(
-        f"{name}: {counted(len(read.ids), 'item')} with {references if facts.reference_count else 'no references'}.",
-        store,
-        ["Id", "Source", "First reference"],
-        [
-            [key, excerpt(source), excerpt(texts[0] if texts else "")]
-            for key, source, texts in zip(read.ids[:PREVIEW_ROWS], read.sources, corpus.references, strict=False)
-        ],
-        notes,
-        [warning for warning in (gaps, *copies, *shifts) if warning],
+        summary=f"{name}: {counted(len(read.ids), 'item')} with {_references_in_words(read, facts)}.",
+        store=store,
+        header=["Id", "Source", "First reference"],
+        rows=_preview_rows(read, corpus),
+        notes=notes,
+        warnings=[warning for warning in warnings if warning],
         needs_scoring=True,
     )
 
 
-def _store_items(benchmark: Benchmark, items: Items) -> None:
-    rows = enumerate(zip(items.ids, items.sources, items.keywords, items.fields, strict=True))
-    insert_rows(
-        Item,
-        ["benchmark_id", "position", "key", "source", "keywords", "fields"],
-        (
-            (benchmark.pk, position, key, source, json.dumps(keywords), json.dumps(fields))
-            for position, (key, source, keywords, fields) in rows
-        ),
-    )
+def _audience(*, public: bool, hide_references: bool) -> str:
+    if not public:
+        return "It is private."
+    return "Anyone may read it, except its references." if hide_references else "Anyone may read it."
+
+
+def _references_in_words(items: Items, facts: CorpusFacts) -> str:
+    set_count = len(items.references.set_names)
+    if facts.reference_count == 0:
+        return "no references"
+    # A negative count stands for one that differs between items.
+    if facts.reference_count < 0:
+        return f"up to {set_count} references each"
+    return f"{counted(set_count, 'reference')} each"
+
+
+def _preview_rows(items: Items, corpus: Corpus) -> list[list[str]]:
+    rows = []
+    for key, source, references in zip(items.ids[:PREVIEW_ROWS], items.sources, corpus.references, strict=False):
+        first_reference = references[0] if references else ""
+        rows.append([key, excerpt(source), excerpt(first_reference)])
+    return rows

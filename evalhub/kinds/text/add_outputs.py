@@ -1,5 +1,5 @@
-import hashlib
-import json
+"""Uploading systems' texts, with warnings about those that look misaligned or copied."""
+
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -12,16 +12,19 @@ from evalhub.benchmarks.inspections import (
     set_misfits_of,
     suspicions_among,
 )
+from evalhub.benchmarks.intake import Intake, upload_status
+from evalhub.benchmarks.item_storage import (
+    digest_of,  # noqa: F401
+    store_outputs,
+    system_for,
+)
 from evalhub.benchmarks.kinds import OutputsUpload
 from evalhub.benchmarks.misalignment import Witness, assign_blame, find_misfit
-from evalhub.benchmarks.models import Benchmark, Inspection, Output, System
-from evalhub.benchmarks.names import check_system_name, refuse_version_mark
+from evalhub.benchmarks.models import Benchmark, Inspection, System
+from evalhub.benchmarks.names import refuse_version_mark
 from evalhub.benchmarks.plans import Plan, excerpt
 from evalhub.benchmarks.stored_keys import read_outputs_for
-from evalhub.benchmarks.submissions import admit, check_own_name
 from evalhub.benchmarks.texts import lazy_item_ids, load_corpus, stored_sets
-from evalhub.benchmarks.versions import next_version, repeat_warnings
-from evalhub.common.bulk import insert_rows
 from evalhub.common.wording import counted, listed
 from evalhub.readers import SystemOutputs
 from metrics.corpus import Corpus
@@ -33,13 +36,7 @@ MOST_SAMPLES = 10
 
 def plan_text_outputs(benchmark: Benchmark, upload: OutputsUpload) -> Plan:
     """From files in any of the formats of docs/files.md."""
-    by_submitter = upload.submitter is not None
-    read = read_outputs_for(benchmark, upload.files, partial=upload.partial, by_submitter=by_submitter)
-    if upload.system:
-        if len(read.systems) > 1:
-            raise InputError(f"One name was given, but the upload holds {len(read.systems)} systems.")
-        check_system_name(upload.system)
-        read.systems[0].name = upload.system
+    read = read_outputs_for(benchmark, upload)
     plan = plan_systems(
         benchmark,
         read.systems,
@@ -55,9 +52,8 @@ def plan_reference_system(benchmark: Benchmark, set_name: str) -> Plan:
     sets = stored_sets(benchmark)
     if set_name not in sets:
         raise InputError(f"There is no reference set {set_name!r}. The sets are: {listed(list(sets)) or 'none'}.")
-    outputs = SystemOutputs(
-        set_name, "the references", {"": [text if text.strip() else None for text in sets[set_name]]}
-    )
+    texts = [text if text.strip() else None for text in sets[set_name]]
+    outputs = SystemOutputs(set_name, "the references", {"": texts})
     if benchmark.systems.filter(name=set_name, is_reference=False).exists():
         raise InputError(f"An uploaded system is already named {set_name!r}.")
     return plan_systems(benchmark, [outputs], new_version=True, is_reference=True)
@@ -72,55 +68,53 @@ def plan_systems(
     is_reference: bool = False,
     submitter: User | None = None,
 ) -> Plan:
+    """For outputs that have been read, or that a generator wrote."""
     corpus = load_corpus(benchmark)
-    stored = list(benchmark.systems.all())
+    intake = Intake(benchmark, description=description, new_version=new_version, submitter=submitter)
     new: list[tuple[System, SystemOutputs]] = []
     rows: list[list[str]] = []
-    warnings: list[str] = []
+    # One list, so that the warnings stand in the order of the systems.
+    warnings = intake.warnings
     for upload in uploads:
         refuse_version_mark(upload.name, f"{upload.file}: ")
-        if submitter:
-            check_own_name(submitter, upload.name, stored)
-        system = _describe(upload, benchmark)
-        if same := next_version(system, stored, new_version, f"{upload.file}: "):
-            rows.append(_preview_row(same, upload, "withdrawn" if same.withdrawn else "already stored"))
-            warnings += repeat_warnings(same, description)
+        earlier = [*intake.stored, *intake.new]
+        system = system_for(benchmark, upload)
+        if same := intake.add(system, where=f"{upload.file}: "):
+            rows.append(_preview_row(same, upload))
             continue
-        system.description = description
         system.is_reference = is_reference
         warnings.append(source_copy_warning(upload.name, upload.samples.values(), corpus.sources))
         if not submitter:
-            warnings += _lookalike_warnings(system, [*stored, *(other for other, _ in new)])
+            warnings += _lookalike_warnings(system, earlier)
         new.append((system, upload))
-        rows.append(_preview_row(system, upload, "new version" if system.version > 1 else "new"))
+        rows.append(_preview_row(system, upload))
 
     inspector = Inspector(corpus, benchmark.current_references().predecessors())
     inspections = [inspector.inspect(system, upload.samples.values()) for system, upload in new]
-    notes = []
+    if submitter and any(len(system.samples) > MOST_SAMPLES for system in intake.new):
+        raise InputError(f"A submission may have {MOST_SAMPLES} samples at most.")
+    notes = intake.finish()
     if submitter:
-        if any(len(system.samples) > MOST_SAMPLES for system, _ in new):
-            raise InputError(f"A submission may have {MOST_SAMPLES} samples at most.")
-        notes = admit(benchmark, submitter, [system for system, _ in new])
         warnings += _blind_warnings(benchmark, new, corpus)
     elif new:
-        warnings += _reference_warnings(benchmark, inspections, stored)
+        warnings += _reference_warnings(benchmark, inspections, intake.stored)
 
     def store() -> Benchmark:
         version = benchmark.current_references()
         for (system, upload), inspection in zip(new, inspections, strict=True):
-            _store_system(system, upload)
+            store_outputs(system, upload)
             inspection.version = version
             inspection.save()
         return benchmark
 
     summary = f"{counted(len(new), 'new system')} for {benchmark.name}."
     return Plan(
-        summary if new else "These outputs are already stored. Nothing changes.",
-        store if new else None,
-        ["System", "Status", "Items", "Samples", "Empty", "First output"],
-        rows,
-        notes,
-        [warning for warning in warnings if warning],
+        summary=summary if new else "These outputs are already stored. Nothing changes.",
+        store=store if new else None,
+        header=["System", "Status", "Items", "Samples", "Empty", "First output"],
+        rows=rows,
+        notes=notes,
+        warnings=[warning for warning in warnings if warning],
         needs_scoring=True,
     )
 
@@ -157,40 +151,8 @@ def _blind_warnings(benchmark: Benchmark, new: Sequence[tuple[System, SystemOutp
     return assign_blame(witnesses, {}, lazy_item_ids(benchmark)).warnings
 
 
-def digest_of(upload: SystemOutputs) -> str:
-    # Sorted, so that the order of a file's rows does not matter.
-    samples = sorted(upload.samples)
-    digest = hashlib.sha256()
-    for piece in json.JSONEncoder().iterencode([samples, [upload.samples[sample] for sample in samples]]):
-        digest.update(piece.encode())
-    return digest.hexdigest()
-
-
-def _describe(upload: SystemOutputs, benchmark: Benchmark) -> System:
-    samples = sorted(upload.samples)
-    runs = [upload.samples[sample] for sample in samples]
-    return System(
-        benchmark=benchmark,
-        name=upload.name,
-        digest=digest_of(upload),
-        samples=samples,
-        items_covered=sum(texts.count(None) < len(texts) for texts in zip(*runs, strict=True)),
-        empty_outputs=sum(text is not None and not text.strip() for run in runs for text in run),
-    )
-
-
-def _preview_row(system: System, upload: SystemOutputs, status: str) -> list[str]:
+def _preview_row(system: System, upload: SystemOutputs) -> list[str]:
+    status = "withdrawn" if system.withdrawn else upload_status(system)
     first = next((text for text in upload.samples[system.samples[0]] if text is not None), "")
     counts = (system.items_covered, len(system.samples), system.empty_outputs)
     return [system.label, status, *(f"{count:,}" for count in counts), excerpt(first)]
-
-
-def _store_system(system: System, upload: SystemOutputs) -> None:
-    system.save()
-    rows = (
-        (system.pk, position, index, text)
-        for index, sample in enumerate(system.samples)
-        for position, text in enumerate(upload.samples[sample])
-        if text is not None
-    )
-    insert_rows(Output, ["system_id", "position", "sample", "text"], rows)

@@ -1,3 +1,5 @@
+"""The addresses of the pages for references and item fields."""
+
 from django.urls import path
 
 from evalhub.kinds.text import views
@@ -8,6 +10,5 @@ urlpatterns = [
     path("b/<name>/settings/fields/", views.fields, name="fields"),
     path("b/<name>/settings/fields/edit/", views.rename_field, name="edit-field"),
     path("b/<name>/settings/fields/delete/", views.delete_field, name="delete-field"),
-    path("b/<name>/settings/task/reveal/", views.reveal, name="reveal"),
     path("b/<name>/settings/systems/references/", views.add_reference_system, name="add-reference-system"),
 ]

@@ -9,9 +9,8 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from evalhub.benchmarks.access import Access, benchmark_page
-from evalhub.benchmarks.changes import plan_settings
 from evalhub.benchmarks.corrections.pages import deletion_page, edit_page
-from evalhub.benchmarks.forms import RenameForm, RevealForm
+from evalhub.benchmarks.forms import RenameForm
 from evalhub.benchmarks.item_fields import filled_counts
 from evalhub.benchmarks.storing import carry_out
 from evalhub.benchmarks.uploads.pages import upload_page
@@ -26,6 +25,7 @@ from evalhub.kinds.text.forms import FieldsForm, ReferencesForm
 
 @benchmark_page("owner")
 def add_references(request: HttpRequest, access: Access) -> HttpResponse:
+    """The upload page for references."""
     return upload_page(request, access, ReferencesForm, partial(plan_references, access.benchmark))
 
 
@@ -56,16 +56,6 @@ def delete_field(request: HttpRequest, access: Access) -> HttpResponse:
     """The field is named in the query."""
     planner = partial(plan_field_deletion, access, request.GET.get("field", ""))
     return deletion_page(request, access, planner, reverse("fields", args=[access.benchmark.name]))
-
-
-@benchmark_page("owner")
-def reveal(request: HttpRequest, access: Access) -> HttpResponse:
-    """A page of its own, so that saving another setting can never make or undo a reveal."""
-    benchmark = access.benchmark
-    initial = {"revealed": not benchmark.revealed, "private_items": benchmark.private_items}
-    back = partial(reverse, "task", args=[benchmark.name])
-    form = RevealForm(posted(request), initial=initial)
-    return edit_page(request, access, form, partial(plan_settings, benchmark), "The final scores", back)
 
 
 @require_POST

@@ -1,3 +1,5 @@
+"""The addresses of the pages that every kind of benchmark has."""
+
 from django.urls import path
 
 from evalhub.benchmarks.corrections.pages import correction_urls
@@ -11,6 +13,7 @@ urlpatterns = [
     path("b/<name>/add/outputs/", views.add_outputs, name="add-outputs"),
     path("b/<name>/settings/", views.settings, name="settings"),
     path("b/<name>/settings/task/", views.task, name="task"),
+    path("b/<name>/settings/task/reveal/", views.reveal, name="reveal"),
     path("b/<name>/settings/delete/", views.delete, name="delete-benchmark"),
     path("b/<name>/settings/rename/", views.rename, name="rename-benchmark"),
     *correction_urls(SYSTEMS, "settings/systems"),
