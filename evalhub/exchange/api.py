@@ -1,7 +1,9 @@
-from typing import Literal
+"""The endpoint that exports a benchmark."""
+
+from typing import Annotated, Literal
 
 from django.http import FileResponse, HttpRequest
-from ninja import Router
+from ninja import Query, Router
 
 from evalhub.benchmarks.access import access_to
 from evalhub.exchange.files import benchmark_download
@@ -13,9 +15,12 @@ router = Router(tags=["benchmarks"])
 def export_benchmark(
     request: HttpRequest,
     name: str,
-    layout: Literal["archive", "mt-metrics-eval"] = "archive",
-    pair: str = "",
-    worker_ids: bool = False,
+    layout: Annotated[
+        Literal["archive", "mt-metrics-eval"], Query(description="Only an archive holds everything.")
+    ] = "archive",
+    pair: Annotated[str, Query(description="For mt-metrics-eval, give the language pair, such as en-de.")] = "",
+    worker_ids: Annotated[bool, Query(description="Keep the raters' own ids in an archive.")] = False,
 ) -> FileResponse:
     """A zip. mt-metrics-eval's layout needs a language `pair`, such as en-de."""
-    return benchmark_download(access_to(request.user, name, "member", "any"), layout, pair, worker_ids)
+    access = access_to(request.user, name, "member", "any")
+    return benchmark_download(access, layout, pair=pair, worker_ids=worker_ids)

@@ -1,3 +1,5 @@
+"""The commands that export a benchmark, and restore one from its archive."""
+
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -10,11 +12,11 @@ from evalhub.common import console
 @console.commands.command()
 def export(
     name: console.Name,
-    out: Annotated[Path, Option(help="A .zip file.")],
+    out: Annotated[Path, Option(help="Write this .zip file.")],
     layout: Annotated[
         Literal["archive", "mt-metrics-eval"], Option(help="Only an archive holds everything.")
     ] = "archive",
-    pair: Annotated[str, Option(help="For mt-metrics-eval: the language pair, such as en-de.")] = "",
+    pair: Annotated[str, Option(help="For mt-metrics-eval, give the language pair, such as en-de.")] = "",
     worker_ids: Annotated[bool, Option("--worker-ids", help="Keep the raters' own ids in an archive.")] = False,
 ) -> None:
     """Write a benchmark with all that belongs to it, hidden references too."""
@@ -24,14 +26,15 @@ def export(
     from evalhub.exchange.files import write_benchmark
 
     with replacing(out) as file:
-        console.say(*write_benchmark(Access(benchmark), file, layout, pair, worker_ids))
+        notes = write_benchmark(Access(benchmark), file, layout, pair=pair, worker_ids=worker_ids)
+        console.say(*notes)
     print(f"Wrote {out}.")
 
 
 @console.add_commands.command("archive")
 def add_archive(
-    file: Annotated[Path, Argument(help="What `evalhub export` wrote.")],
-    name: Annotated[str, Option(help="Another name for the benchmark.")] = "",
+    file: Annotated[Path, Argument(help="Read this archive, which `evalhub export` wrote.")],
+    name: Annotated[str, Option(help="Restore the benchmark under this other name.")] = "",
     public: console.Public = False,
     owner: console.Owner = "",
     dry_run: console.DryRun = False,
@@ -43,6 +46,5 @@ def add_archive(
     from evalhub.benchmarks.members import find_user
     from evalhub.exchange.archive import plan_archive
 
-    run_upload(
-        None, lambda: plan_archive(file, name=name, public=public, owner=find_user(owner) if owner else None), dry_run
-    )
+    account = find_user(owner) if owner else None
+    run_upload(None, lambda: plan_archive(file, name=name, public=public, owner=account), dry_run)

@@ -19,15 +19,31 @@ from metrics.errors import InputError
 
 _MANIFEST = "manifest.json"
 
+# What reading a zip that was cut short or edited can raise, down to the database's refusal of its rows.
+_SIGNS_OF_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    OSError,
+    EOFError,
+    LookupError,
+    TypeError,
+    ValueError,
+    AttributeError,
+    ValidationError,
+    DatabaseError,
+)
+
 
 class Format(NamedTuple):
+    """One kind of zip. Its description completes "this zip is not"."""
+
     name: str
     version: int
     description: str
 
     @contextmanager
     def opened(self, file: Path) -> Iterator[tuple[zipfile.ZipFile, dict[str, Any]]]:
-        """With its manifest."""
+        """The zip and its manifest, to which a format may add keys. An error in the block is reported as damage."""
         try:
             with zipfile.ZipFile(file) as archive:
                 manifest = json.loads(archive.read(_MANIFEST)) if _MANIFEST in archive.namelist() else {}
@@ -42,24 +58,13 @@ class Format(NamedTuple):
             raise
         except FileNotFoundError:
             raise InputError(f"{file.name}: there is no such file. Check its name and folder.") from None
-        except (
-            zipfile.BadZipFile,
-            zlib.error,
-            OSError,
-            EOFError,
-            LookupError,
-            TypeError,
-            ValueError,
-            AttributeError,
-            ValidationError,
-            DatabaseError,
-        ) as error:
+        except _SIGNS_OF_DAMAGE as error:
             raise InputError(
                 f"{file.name}: the archive is damaged ({type(error).__name__}: {error}). Nothing was stored."
             ) from None
 
 
-def _plain(value: Any) -> str:
+def _json_default(value: Any) -> str:
     if isinstance(value, bytes | memoryview):
         return base64.b64encode(value).decode()
     return value.isoformat() if isinstance(value, datetime) else str(value)
@@ -87,11 +92,10 @@ def write_rows(
     at_once: int,
     change: Callable[[dict[str, Any]], None] = lambda row: None,
 ) -> int:
-    encode, rows, count = (
-        json.JSONEncoder(ensure_ascii=False, default=_plain).encode,
-        query.values().iterator(at_once),
-        0,
-    )
+    """Write the query as NAME.jsonl, passing each row through `change`. Returns the number of rows."""
+    encode = json.JSONEncoder(ensure_ascii=False, default=_json_default).encode
+    rows = query.values().iterator(at_once)
+    count = 0
     with archive.open(f"{name}.jsonl", "w", force_zip64=True) as member:
         while chunk := list(islice(rows, at_once)):
             for row in chunk:
@@ -102,6 +106,7 @@ def write_rows(
 
 
 def write_manifest(archive: zipfile.ZipFile, kind: Format, counts: dict[str, int], **more: Any) -> None:
+    """`counts` has the number of rows in each file, by which a reader notices one that was cut short."""
     manifest = {"format": kind.name, "version": kind.version, "written_by": version("evalhub"), "rows": counts}
     archive.writestr(_MANIFEST, json.dumps(manifest | more, indent=1))
 

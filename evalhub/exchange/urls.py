@@ -1,3 +1,5 @@
+"""The page that exports a benchmark."""
+
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import render
 from django.urls import path
@@ -10,9 +12,11 @@ from evalhub.exchange.files import benchmark_download
 
 @benchmark_page("member", "any")
 def export(request: HttpRequest, access: Access) -> HttpResponseBase:
+    """The choice of layouts, or the zip once the query names one."""
     if layout := request.GET.get("layout"):
+        pair = request.GET.get("pair", "")
         with errors_as_messages(request):
-            return benchmark_download(access, layout, request.GET.get("pair", ""), "worker_ids" in request.GET)
+            return benchmark_download(access, layout, pair=pair, worker_ids="worker_ids" in request.GET)
     return render(request, "exchange/export.html", {"access": access, "kind": kind_of(access.benchmark)})
 
 

@@ -1,3 +1,5 @@
+"""The endpoints that start runs, follow them, and rename and delete them."""
+
 from datetime import datetime
 from typing import Any
 
@@ -31,37 +33,45 @@ Value = Text | bool | int | float | None
 
 
 class RecipeIn(StrictIn):
-    generator: Text
+    """A generator, with all that decides what it writes."""
+
+    generator: Text = Field(description="Name one of those that /api/generators lists.")
     settings: dict[Text, Value] = Field(
-        {}, description="task, preset, constraints, and options as /api/generators has them."
+        {}, description="Set the task, the preset, the constraints, and options as /api/generators has them."
     )
-    seed: int = 0
+    seed: int = Field(0, description="The same seed gives the same outputs.")
 
 
 class RunsIn(RecipeIn):
-    system: Text = Field("", description="Default: the generator's name.")
+    """One run, or with a sweep several."""
+
+    system: Text = Field("", description="The system gets this name, or by default the generator's.")
     sweep: dict[Text, list[Value]] = Field({}, description="A system is made for each combination of these values.")
-    limit: int | None = Field(None, description="Only the first so many items.")
-    new_version: bool = False
+    limit: int | None = Field(None, description="Write outputs for only the first so many items.")
+    new_version: bool = Field(False, description="If the system's name is taken, make its next version.")
 
 
 class RunOut(Schema):
+    """A run, with the job that does it. Only a trial from the playground has `trial`, which is its one item."""
+
     id: int
     name: str
     generator: str
     settings: dict[str, Any] = Field(alias="shown_settings")
-    models: dict[str, str] = Field(alias="pins", description="Each model's name and revision.")
+    models: dict[str, str] = Field(alias="pins", description="It has each model's name and revision, by option.")
     seed: int
     item_count: int
     trial: dict[str, Any] | None
     libraries: dict[str, str]
-    report: dict[str, Any] = Field(description="A graph generator's facts and curves.")
-    system: str | None = Field(None, alias="system.label", description="Set once all the outputs are written.")
+    report: dict[str, Any] = Field(description="It has a graph generator's facts and curves.")
+    system: str | None = Field(None, alias="system.label", description="It is set once all the outputs are written.")
     job: JobOut | None
     created: datetime
 
 
 class GeneratedOut(Schema):
+    """One item's output, and whether it met each constraint."""
+
     number: int
     text: str
     seconds: float
@@ -71,14 +81,24 @@ class GeneratedOut(Schema):
 
     @staticmethod
     def resolve_number(output: Generated) -> int:
+        """Users count items from 1."""
         return output.position + 1
 
 
 @router.post("/benchmarks/{name}/runs", response=list[RunOut])
 def create_runs(request: HttpRequest, name: str, body: RunsIn) -> list[Run]:
     """Follow, cancel and resume a run through its job."""
-    benchmark, options = access_to(request.user, name, "member", "any").benchmark, body.model_dump(exclude={"sweep"})
-    runs = start_runs(benchmark, **options, variants=swept(body.sweep))
+    benchmark = access_to(request.user, name, "member", "any").benchmark
+    runs = start_runs(
+        benchmark,
+        body.generator,
+        body.settings,
+        system=body.system,
+        variants=swept(body.sweep),
+        limit=body.limit,
+        seed=body.seed,
+        new_version=body.new_version,
+    )
     wake_worker(waiting_jobs(runs))
     return runs
 
@@ -86,6 +106,7 @@ def create_runs(request: HttpRequest, name: str, body: RunsIn) -> list[Run]:
 @router.get("/benchmarks/{name}/runs", response=list[RunOut])
 @paginate
 def list_runs(request: HttpRequest, name: str) -> QuerySet[Run]:
+    """Newest first, with the playground's trials."""
     return access_to(request.user, name, "member", "any").benchmark.runs.select_related("job", "system")
 
 
@@ -106,6 +127,7 @@ def get_run(request: HttpRequest, name: str, run: int, query: Query[PlotQuery]) 
 @router.get("/benchmarks/{name}/runs/{run}/outputs", response=list[GeneratedOut])
 @paginate
 def list_generated(request: HttpRequest, name: str, run: int) -> QuerySet[Generated]:
+    """What the run has written so far, in the items' order."""
     return _run(request, name, run).outputs.all()
 
 

@@ -4,8 +4,12 @@ from evalhub.benchmarks.archive_parts import Part, Row
 from evalhub.generation.models import Generated, Run
 
 
-def _run_leaves(row: Row, identified: bool) -> None:
-    row.update(job_id=None, settings=Run(settings=row["settings"], pins=row["pins"]).shown_settings)
+def _drop_job_and_server_paths(row: Row, identified: bool) -> None:
+    row["job_id"] = None
+    row["settings"] = Run(settings=row["settings"], pins=row["pins"]).shown_settings
 
 
-PARTS = [Part("runs", Run, "system__benchmark", _run_leaves), Part("generated", Generated, "run__system__benchmark")]
+PARTS = [
+    Part("runs", Run, "system__benchmark", leaving=_drop_job_and_server_paths),
+    Part("generated", Generated, "run__system__benchmark"),
+]

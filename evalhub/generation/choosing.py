@@ -18,6 +18,8 @@ Values = dict[str, bool | str]
 
 
 class Draft(BaseModel):
+    """The state of a form, which the page sends back in a hidden field."""
+
     choice: dict[str, str]
     # What the user has set, also for fields of an earlier choice, which may come back.
     typed: Values = {}
@@ -46,6 +48,7 @@ class ChosenForm(forms.Form):
         self.problem = ""
 
     def show_typed(self) -> None:
+        """Start each field with what the user typed, if it can hold that, and otherwise with its default."""
         for name, value in self.draft.typed.items():
             if name in self.fields and _can_hold(self.fields[name], value):
                 self.initial[name] = value
@@ -58,7 +61,9 @@ class ChosenForm(forms.Form):
         return {name: value for name, value in shown.items() if value != self.initial[name]}
 
     def group(self, title: str, fields: list[forms.BoundField]) -> Group:
-        return Group(title, fields, any(field.name in self.draft.typed or field.errors for field in fields))
+        """It starts open if the user has set one of its fields, or one has an error."""
+        is_open = any(field.name in self.draft.typed or field.errors for field in fields)
+        return Group(title, fields, is_open)
 
     def agrees_with(self, earlier: "ChosenForm") -> bool:
         """Whether all that the earlier form showed still holds, and nothing more must be filled in."""
@@ -81,9 +86,11 @@ def follow_choice(
         return build(None, start)
     drawn = _drawn_for(request, start)
     posted = build(request.POST, drawn)
-    typed = drawn.typed | posted.differences({field.name: field.data for field in posted if field.data is not None})
+    posted_values = {field.name: field.data for field in posted if field.data is not None}
+    typed = drawn.typed | posted.differences(posted_values)
+    posted_choice = {key: request.POST.get(key, value) for key, value in drawn.choice.items()}
     shown = Draft(choice=drawn.choice, typed=typed)
-    wanted = Draft(choice={key: request.POST.get(key, value) for key, value in drawn.choice.items()}, typed=typed)
+    wanted = Draft(choice=posted_choice, typed=typed)
 
     # "enter" is the key in a text field. It applies a new choice if there is one, and otherwise runs.
     pressed = request.POST.get("pressed", "run")
@@ -104,6 +111,7 @@ def follow_choice(
 
 
 def _drawn_for(request: HttpRequest, start: Draft) -> Draft:
+    """The draft for which the posted page was drawn, or `start` if it sent none that fits."""
     try:
         drawn = Draft.model_validate_json(request.POST.get("draft", ""))
     except ValidationError:
@@ -112,6 +120,7 @@ def _drawn_for(request: HttpRequest, start: Draft) -> Draft:
 
 
 def _on_page(field: forms.Field, value: Any) -> bool | str:
+    """The value as the field's control holds it."""
     if isinstance(field, forms.BooleanField):
         return bool(value)
     if isinstance(value, bool):

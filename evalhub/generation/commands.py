@@ -1,3 +1,5 @@
+"""The command that runs a generator."""
+
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,14 +13,20 @@ from evalhub.common.console import assignments, comma_separated, commands
 @commands.command()
 def generate(
     name: console.Name,
-    generator: Annotated[str, Option(help="`evalhub generators` lists them.")],
-    system: Annotated[str, Option(help="Default: the generator's name.")] = "",
-    settings: Annotated[list[str] | None, Option("--set", help="Such as task=formality or top_p=0.9.")] = None,
-    sweep: Annotated[list[str] | None, Option(help="Such as top_p=0.5,0.9: a system for each value.")] = None,
-    topics: Annotated[Path | None, Option(help="A table of topic and words: a system for each topic.")] = None,
-    limit: Annotated[int | None, Option(help="Only the first so many items.")] = None,
-    seed: int = 0,
-    new_version: Annotated[bool, Option("--new-version", help="If the system's name is taken.")] = False,
+    generator: Annotated[str, Option(help="Run this generator. `evalhub generators` lists them.")],
+    system: Annotated[str, Option(help="The system gets this name, or by default the generator's.")] = "",
+    settings: Annotated[
+        list[str] | None, Option("--set", help="Set an option, as in task=formality or top_p=0.9.")
+    ] = None,
+    sweep: Annotated[list[str] | None, Option(help="Make a system for each value, as in top_p=0.5,0.9.")] = None,
+    topics: Annotated[
+        Path | None, Option(help="Make a system for each topic in this table of topic and words.")
+    ] = None,
+    limit: Annotated[int | None, Option(help="Write outputs for only the first so many items.")] = None,
+    seed: Annotated[int, Option(help="The same seed gives the same outputs.")] = 0,
+    new_version: Annotated[
+        bool, Option("--new-version", help="If the system's name is taken, make its next version.")
+    ] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Show every setting, and run nothing.")] = False,
     as_json: console.AsJson = False,
 ) -> None:
@@ -30,21 +38,40 @@ def generate(
     from evalhub.generation.waiting import finish_runs
 
     values: dict[str, Any] = assignments(settings or ())
-    variants = swept({option: comma_separated(each) for option, each in assignments(sweep or ()).items()})
+    swept_values = {option: comma_separated(text) for option, text in assignments(sweep or ()).items()}
+    variants = swept(swept_values)
     if topics:
-        from evalhub.readers.topics import read_topics
-
-        values, by_topic = {"task": "topic"} | values, read_topics(topics).items()
-        variants = {
-            f"{a} {b}": own | {"topic.words": ",".join(words)} for a, words in by_topic for b, own in variants.items()
-        }
+        values = {"task": "topic"} | values
+        variants = _for_each_topic(variants, topics)
     if dry_run:
         shown = generating_kind(benchmark).full_settings(benchmark, generator, values)
         print(console.table(["Option", "Value"], [[key, repr(value)] for key, value in shown.items()], labels=2))
         return
-    options: dict[str, Any] = {"system": system, "limit": limit, "seed": seed, "new_version": new_version}
-    runs = finish_runs(start_runs(benchmark, generator, values, variants=variants, by_operator=True, **options))
+    started = start_runs(
+        benchmark,
+        generator,
+        values,
+        system=system,
+        variants=variants,
+        limit=limit,
+        seed=seed,
+        new_version=new_version,
+        by_operator=True,
+    )
+    runs = finish_runs(started)
     if as_json:
         console.print_json({"runs": [RunOut.from_orm(run).model_dump(mode="json") for run in runs]})
     else:
-        print(*(f"Stored {run.system}." for run in runs), sep="\n")
+        for run in runs:
+            print(f"Stored {run.system}.")
+
+
+def _for_each_topic(variants: dict[str, dict[str, Any]], file: Path) -> dict[str, dict[str, Any]]:
+    """Each variant's settings with each topic's words, by the end of the system's name."""
+    from evalhub.readers.topics import read_topics
+
+    combined = {}
+    for topic, words in read_topics(file).items():
+        for ending, settings in variants.items():
+            combined[f"{topic} {ending}"] = settings | {"topic.words": ",".join(words)}
+    return combined

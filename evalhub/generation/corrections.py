@@ -25,6 +25,7 @@ from evalhub.benchmarks.own_models import options_naming, renamed_pins
 from evalhub.benchmarks.system_corrections import plan_system_deletion, plan_system_edit
 from evalhub.common.wording import counted, listed
 from evalhub.generation.models import Run
+from evalhub.generation.runs import LONGEST_JOB_TITLE
 from evalhub.jobs.models import Job
 from generators.tasks import TASKS
 from metrics.errors import InputError
@@ -54,7 +55,7 @@ def plan_run_rename(access: Access, run: Run, *, name: str) -> Correction:
 
     def rename() -> None:
         Run.objects.filter(pk=run.pk).update(name=name)
-        Job.objects.filter(run=run).update(title=f"Generating {name}"[:200])
+        Job.objects.filter(run=run).update(title=f"Generating {name}"[:LONGEST_JOB_TITLE])
 
     correction.effects.append(Effect(f"The run {run} becomes {name}, as will the system that it makes.", rename))
     return correction
@@ -67,6 +68,7 @@ def _delete(run: Run) -> None:
 
 
 def plan_run_deletion(access: Access, run: Run) -> Correction:
+    """A finished run goes with its system. One that is under way stops."""
     if run.system:
         _check_owner(access)
         correction = plan_system_deletion(access, run.system)
@@ -82,16 +84,24 @@ def plan_run_deletion(access: Access, run: Run) -> Correction:
 def _find_run(benchmark: Benchmark, name: str) -> Run:
     """By its name; or, where runs share one, by its number."""
     runs = list(benchmark.runs.filter(trial__isnull=True).select_related("job", "system"))
-    found = [run for run in runs if str(run) == name] or [run for run in runs if str(run.pk) == name]
+    found = [run for run in runs if str(run) == name]
+    if not found:
+        found = [run for run in runs if str(run.pk) == name]
     if len(found) > 1:
-        choices = [f"{run.pk} ({'done' if run.system or not run.job else run.job.state})" for run in found]
+        choices = [f"{run.pk} ({_state_of(run)})" for run in found]
         raise InputError(f"Several runs are named {name!r}. Give the number of one: {listed(choices)}.")
     if not found:
-        raise InputError(f"There is no run {name!r}. The runs are: {listed(list(map(str, runs))) or 'none'}.")
+        names = listed([str(run) for run in runs]) or "none"
+        raise InputError(f"There is no run {name!r}. The runs are: {names}.")
     return found[0]
 
 
+def _state_of(run: Run) -> str:
+    return run.job.state if run.job and not run.system else "done"
+
+
 def effects_on_runs(access: Access, event: Event) -> Iterator[Effect]:
+    """What a correction of something else does to the benchmark's runs."""
     runs = access.benchmark.runs
     match event:
         case BenchmarkDeleted() if count := runs.filter(trial__isnull=True).count():
@@ -103,19 +113,9 @@ def effects_on_runs(access: Access, event: Event) -> Iterator[Effect]:
             for each in relabellings:
                 yield Effect("", partial(each.system.runs.update, name=each.name))
         case ModelDeleted(name):
-            for run in runs.all():
-                if options_naming(run.settings, name) and run.system:
-                    yield Effect(f"The system {run.system} stays, but cannot be generated again.")
-                elif options_naming(run.settings, name):
-                    what = "Its trials in the playground." if run.trial else f"The unfinished run {run}, which uses it."
-                    yield Effect(what, partial(_delete, run))
-        case ModelRenamed(old, new, folder):
-            for run in runs.all():
-                if options := options_naming(run.settings, old):
-                    settings = run.settings | dict.fromkeys(options, folder)
-                    pins = renamed_pins(run.pins, options, new)
-                    rename = partial(runs.filter(pk=run.pk).update, settings=settings, pins=pins)
-                    yield Effect("The runs that used it show the new name.", rename)
+            yield from _without_model(access.benchmark, name)
+        case ModelRenamed():
+            yield from _with_renamed_model(access.benchmark, event)
         case FieldsChanged(names):
             yield from _with_other_inputs(access.benchmark, names)
         case FieldRenamed(old, new):
@@ -124,11 +124,38 @@ def effects_on_runs(access: Access, event: Event) -> Iterator[Effect]:
             yield from _with_other_inputs(access.benchmark, [name])
 
 
+def _without_model(benchmark: Benchmark, model: str) -> Iterator[Effect]:
+    for run in benchmark.runs.all():
+        if not options_naming(run.settings, model):
+            continue
+        if run.system:
+            yield Effect(f"The system {run.system} stays, but cannot be generated again.")
+        elif run.trial:
+            yield Effect("Its trials in the playground.", partial(_delete, run))
+        else:
+            yield Effect(f"The unfinished run {run}, which uses it.", partial(_delete, run))
+
+
+def _with_renamed_model(benchmark: Benchmark, renamed: ModelRenamed) -> Iterator[Effect]:
+    for run in benchmark.runs.all():
+        if options := options_naming(run.settings, renamed.old):
+            settings = run.settings | dict.fromkeys(options, renamed.folder)
+            pins = renamed_pins(run.pins, options, renamed.new)
+            rename = partial(Run.objects.filter(pk=run.pk).update, settings=settings, pins=pins)
+            yield Effect("The runs that used it show the new name.", rename)
+
+
 def _fields_read(run: Run) -> set[str]:
     """With those that its task would prefer if the items had them."""
     task = TASKS.get(run.settings.get("task"))
-    choices = [choice for choices in task.inputs.values() for choice in choices] if task else []
-    return {name for choice in choices for name in choice.split("+")}
+    if not task:
+        return set()
+    fields: set[str] = set()
+    for choices in task.inputs.values():
+        for choice in choices:
+            # A choice such as "a+b" joins two fields.
+            fields.update(choice.split("+"))
+    return fields
 
 
 def _with_other_inputs(benchmark: Benchmark, fields: Sequence[str]) -> Iterator[Effect]:

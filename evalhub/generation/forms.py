@@ -11,17 +11,26 @@ from generators.recipe import Settings
 from generators.tasks import Item
 
 
+def seed_field() -> forms.IntegerField:
+    """For runs and for the playground."""
+    return forms.IntegerField(initial=0, min_value=0, help_text="The same seed gives the same outputs.")
+
+
 class SystemFields(forms.Form):
-    system = forms.CharField(required=False, max_length=200, help_text="Its name. Default: the generator's.")
-    seed = forms.IntegerField(initial=0, min_value=0)
-    sweep = forms.CharField(
-        required=False, help_text="Such as seed=1,2, which makes a system for each of an option's values."
+    """The fields of a run that makes a system, whatever its generator."""
+
+    system = forms.CharField(
+        required=False, max_length=200, help_text="The system gets this name, or by default the generator's."
     )
-    new_version = forms.BooleanField(required=False, help_text="If the name is taken.")
+    seed = seed_field()
+    sweep = forms.CharField(required=False, help_text="Make a system for each of an option's values, as in seed=1,2.")
+    new_version = forms.BooleanField(required=False, help_text="If the name is taken, make its next version.")
 
     def variants(self) -> dict[str, Settings]:
+        """The sweep of a valid form, as `start_runs` takes it."""
         option, _, values = self.cleaned_data["sweep"].partition("=")
-        return swept({option.strip(): comma_separated(values)} if option else {})
+        sweep = {option.strip(): comma_separated(values)} if option else {}
+        return swept(sweep)
 
 
 def values_of(run: Run) -> dict[str, Any]:

@@ -1,4 +1,7 @@
-from typing import Any
+"""Runs of generators, and the outputs that they have written so far."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, TypedDict
 
 from django.db import models
 
@@ -7,6 +10,18 @@ from evalhub.fields import JSONText
 from evalhub.jobs.models import Job
 
 OUTPUT_FIELDS = ("position", "text", "seconds", "constraints", "met")
+
+
+# A curve's (x, y) points.
+Points = Sequence[Sequence[float]]
+
+
+class RunReport(TypedDict, total=False):
+    """`Run.report`. It is empty until a graph generator's run has finished, and for texts."""
+
+    # What the generator measured, such as its times. Each generator has its own keys.
+    facts: dict[str, Any]
+    curves: Mapping[str, Points]
 
 
 class Run(models.Model):
@@ -26,7 +41,7 @@ class Run(models.Model):
     # In the playground, the one item that was typed in. Such a run makes no system.
     trial = JSONText(null=True)
     libraries = JSONText(default=dict)
-    # A graph generator's facts, such as its times, and its curves.
+    # A `RunReport`.
     report = JSONText(default=dict)
     job = models.OneToOneField(Job, models.SET_NULL, null=True, related_name="run")
     system = models.ForeignKey(System, models.CASCADE, null=True, related_name="runs")
@@ -41,17 +56,18 @@ class Run(models.Model):
     @property
     def shown_settings(self) -> dict[str, Any]:
         """With no paths of the server."""
-        return dict(
-            self.settings | {key: pin.rpartition("@")[0] for key, pin in self.pins.items() if key in self.settings}
-        )
+        model_names = {option: pin.rpartition("@")[0] for option, pin in self.pins.items() if option in self.settings}
+        return dict(self.settings | model_names)
 
     @property
     def identity(self) -> tuple[Any, ...]:
-        """All that decides an item's output."""
+        """All that decides an item's output. It stays a plain tuple, since graphs' digests hold its `repr`."""
         return self.generator, self.version, self.shown_settings, self.pins, self.seed
 
 
 class Generated(models.Model):
+    """One item's output. It is stored at once, so that a run that stops can resume."""
+
     run = models.ForeignKey(Run, models.CASCADE, related_name="outputs", db_index=False)
     position = models.PositiveIntegerField()
     text = models.TextField()

@@ -18,6 +18,7 @@ from generators.recipe import Settings
 from metrics.errors import InputError
 
 MOST_SYSTEMS = 50
+LONGEST_JOB_TITLE = 200
 _LARGEST_SEED = 2**31 - 1
 
 
@@ -27,11 +28,15 @@ def swept(sweep: Mapping[str, Sequence[Any]]) -> dict[str, Settings]:
     for option, values in sweep.items():
         if not values:
             raise InputError(f"The sweep has no values for {option}.")
-        if (count := count * len(values)) > MOST_SYSTEMS:
+        count *= len(values)
+        if count > MOST_SYSTEMS:
             raise InputError(f"A sweep may make {MOST_SYSTEMS} systems at most.")
-    combinations = (dict(zip(sweep, values, strict=True)) for values in product(*sweep.values()))
-    # A model's folder goes by its own name.
-    variants = {" ".join(f"{k}={Path(str(v)).name}" for k, v in each.items()): each for each in combinations}
+    variants = {}
+    for combination in product(*sweep.values()):
+        settings = dict(zip(sweep, combination, strict=True))
+        # A model's folder goes by its own name.
+        ending = " ".join(f"{option}={Path(str(value)).name}" for option, value in settings.items())
+        variants[ending] = settings
     if len(variants) < count:
         raise InputError("Two values of the sweep would give their systems the same name.")
     return variants
@@ -48,7 +53,9 @@ def check_request(settings: Settings, seed: int) -> None:
 def queue_run(run: Run, title: str) -> Run:
     """Store it, with its job."""
     job_kind = generating_kind(run.benchmark).generation_job
-    run.job = Job.objects.create(benchmark=run.benchmark, kind=job_kind, queue=MODEL_QUEUE, title=title[:200])
+    run.job = Job.objects.create(
+        benchmark=run.benchmark, kind=job_kind, queue=MODEL_QUEUE, title=title[:LONGEST_JOB_TITLE]
+    )
     run.save()
     return run
 
@@ -68,25 +75,29 @@ def start_runs(
     """A run for each variant, or none. A request that was made before gets its run again, resumed if it had stopped."""
     kind = generating_kind(benchmark)
     wanted = []
-    for ending, changes in (variants or {"": {}}).items():
-        own = settings | changes
+    # Without a sweep there is one variant, which changes nothing.
+    variants = variants or {"": {}}
+    for ending, changes in variants.items():
+        run_settings = settings | changes
         try:
-            own_seed = int(own.pop("seed", seed))
+            run_seed = int(run_settings.pop("seed", seed))
         except (TypeError, ValueError):
             raise InputError("The seed must be a whole number.") from None
-        check_request(own, own_seed)
+        check_request(run_settings, run_seed)
         name = f"{system.strip() or generator} {ending}".strip()
-        run = kind.make_run(benchmark, generator, own, limit=limit, by_operator=by_operator)
+        run = kind.make_run(benchmark, generator, run_settings, limit=limit, by_operator=by_operator)
         check_system_name(name)
         run.name = name
-        run.seed = own_seed
+        run.seed = run_seed
         wanted.append(run)
     with transaction.atomic():
+        # Of two equal requests at once, the second must find the first one's run.
         Benchmark.objects.select_for_update().get(pk=benchmark.pk)
         return [_resumed(run, new_version) or queue_run(run, f"Generating {run.name}") for run in wanted]
 
 
 def _resumed(run: Run, new_version: bool) -> Run | None:
+    """The stored run that does the same, if there is one. Otherwise the run's name must be free."""
     namesakes = list(run.benchmark.runs.filter(name=run.name, trial__isnull=True).select_related("job"))
     for other in namesakes:
         if (other.identity, other.item_count) == (run.identity, run.item_count):
@@ -95,8 +106,9 @@ def _resumed(run: Run, new_version: bool) -> Run | None:
                 Run.objects.filter(pk=other.pk).update(settings=run.settings)
                 retry(other.job)
             return other
-    taken = run.benchmark.systems.filter(name=run.name).exists() or any(r.job and r.job.is_active for r in namesakes)
-    if taken and not new_version:
+    has_system = run.benchmark.systems.filter(name=run.name).exists()
+    will_have_system = bool(waiting_jobs(namesakes))
+    if (has_system or will_have_system) and not new_version:
         raise InputError(
             f"There is already a system {run.name!r}, made in another way. "
             "Give this one another name, or ask for a new version (--new-version)."
@@ -105,4 +117,5 @@ def _resumed(run: Run, new_version: bool) -> Run | None:
 
 
 def waiting_jobs(runs: Sequence[Run]) -> list[Job]:
+    """The runs' jobs that are queued or running."""
     return [run.job for run in runs if run.job and run.job.is_active]

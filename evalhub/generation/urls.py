@@ -1,3 +1,5 @@
+"""The addresses of the pages under Generate."""
+
 from django.urls import path
 
 from evalhub.benchmarks.corrections.pages import correction_urls

@@ -12,13 +12,15 @@ from metrics.errors import InputError
 
 @commands.command()
 def score(
-    outputs: Annotated[list[Path], Argument(metavar="OUTPUT...")],
+    outputs: Annotated[list[Path], Argument(metavar="OUTPUT...", help="Score these files of systems' outputs.")],
     items: console.ItemsFile = None,
     refs: console.ReferenceFiles = None,
     sources: console.SourcesFile = None,
     graph: console.GraphFile = None,
     labels: console.LabelsFile = None,
-    held_out: Annotated[Path | None, Option(help="Edges that the graph lacks, for link_auc and link_ap.")] = None,
+    held_out: Annotated[
+        Path | None, Option(help="Score link_auc and link_ap on these edges, which the graph lacks.")
+    ] = None,
     metrics: console.MetricNames = "",
     task: console.Task = "general",
     language: console.Language = "",
@@ -28,18 +30,22 @@ def score(
     intervals: Annotated[bool, Option("--intervals", help="Also give 95% intervals, and test every pair.")] = False,
     documents: Annotated[
         Literal["these", "new"] | None,
-        Option(help="Which documents --intervals is to hold for. Default: new, if there are 20 or more."),
+        Option(help="The intervals hold for these documents, or for new ones. With 20 or more, new is the default."),
     ] = None,
     as_json: console.AsJson = False,
 ) -> None:
     """Score files. Nothing is stored, and no database is needed."""
     intervals = intervals or documents is not None
-    if (items or refs or sources or language or settings or intervals) if graph else (labels or held_out):
+    has_text_options = items or refs or sources or language or settings or intervals
+    has_graph_options = labels or held_out
+    if (graph and has_text_options) or (not graph and has_graph_options):
         raise InputError("--labels and --held-out go with --graph, and the options for texts do not.")
     if graph:
         from evalhub.kinds.graph.score_files import score_graph_files
 
-        score_graph_files(outputs, graph, labels, held_out, console.comma_separated(metrics), as_json)
+        score_graph_files(
+            outputs, graph, labels=labels, held_out=held_out, names=console.comma_separated(metrics), as_json=as_json
+        )
         return
     from evalhub.kinds.text.score_files import compute, print_document, print_tables, read_inputs
 
@@ -52,4 +58,7 @@ def score(
         for metric in chosen:
             scores = {system: row[metric.name] for system, row in results.items()}
             tests.append(MetricTests(metric, scores, corpus, documents))
-    (print_document if as_json else print_tables)(ids, chosen, results, per_item, tests)
+    if as_json:
+        print_document(ids, chosen, results, per_item, tests)
+    else:
+        print_tables(ids, chosen, results, per_item, tests)

@@ -1,7 +1,9 @@
+"""The endpoints for a graph benchmark's facts, edges and plots."""
+
 from typing import Literal
 
 from django.http import FileResponse, HttpRequest
-from ninja import Query, Router, Schema
+from ninja import Field, Query, Router, Schema
 
 from evalhub.benchmarks.access import access_to
 from evalhub.common.pages import download
@@ -15,12 +17,14 @@ router = Router(tags=["graphs"])
 
 
 class NetworkOut(Schema):
-    node_count: int
-    training_count: int
-    validation_count: int
-    test_count: int
-    metrics: list[str]
-    notes: list[str]
+    """A benchmark's graph, after it was cut down to its largest component and split."""
+
+    node_count: int = Field(description="The graph has this many nodes.")
+    training_count: int = Field(description="This many edges are for training.")
+    validation_count: int = Field(description="This many edges are for validation.")
+    test_count: int = Field(description="This many edges are hidden, for testing.")
+    metrics: list[str] = Field(description="The leaderboard has these columns.")
+    notes: list[str] = Field(description="They say what was done to the file's graph.")
 
 
 @router.get("/benchmarks/{name}/graph", response=NetworkOut)
@@ -38,6 +42,6 @@ def get_graph(request: HttpRequest, name: str, query: Query[PlotQuery]) -> Netwo
 def get_graph_part(
     request: HttpRequest, name: str, part: Part, format: Literal["csv", "jsonl", "xlsx"] = "csv"
 ) -> FileResponse:
-    """The nodes are in the order of a matrix's rows."""
+    """One part of the graph, as a table. The nodes are in the order of a matrix's rows."""
     network = access_to(request.user, name, kind="graph").benchmark.network
     return download(table_bytes(part_table(network, part), format), f"{name}-{part}.{format}")

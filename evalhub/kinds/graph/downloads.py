@@ -10,14 +10,19 @@ Part = Literal["training", "validation", "validation-non-edges", "nodes"]
 
 
 def part_table(network: Network, part: Part) -> Table:
-    nodes = network.nodes["kept"]
+    """The nodes or the pairs of that part, under the names that they have in the user's files."""
+    nodes = network.node_names["kept"]
     if part == "nodes":
         return Table(["node"], [[name] for name in nodes])
-    pairs = network.training().edges if part == "training" else network.validation()[part != "validation"]
-    return Table(["source", "target"], [[nodes[first], nodes[second]] for first, second in pairs.tolist()])
+    if part == "training":
+        pairs = network.training().edges
+    else:
+        edges, non_edges = network.validation()
+        pairs = edges if part == "validation" else non_edges
+    return Table(["source", "target"], [[nodes[source], nodes[target]] for source, target in pairs.tolist()])
 
 
 def notes_for(access: Access) -> list[str]:
-    """All but the last are about the files."""
+    """The notes on the graph that the viewer may read. All but the last are about the uploaded files."""
     notes: list[str] = access.benchmark.network.notes
     return notes if access.sees_upload_notes else notes[-1:]

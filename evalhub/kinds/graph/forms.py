@@ -1,3 +1,5 @@
+"""The forms that create a graph benchmark, upload graphs and start a generator."""
+
 from collections.abc import Mapping
 from inspect import getdoc
 from typing import Any
@@ -11,22 +13,28 @@ from evalhub.generation.forms import SystemFields
 from evalhub.scoring.forms import option_field
 from generators.graphs.generators import GRAPH_GENERATORS, graph_generator_class
 
-_FORMATS = "An edge list as text or CSV, GraphML, Matrix Market, or SciPy's sparse npz."
+_FORMATS = "Give an edge list as text or CSV, GraphML, Matrix Market, or SciPy's sparse npz."
 
 
 class GraphBenchmarkForm(UploadForm, SettingsForm):
+    """Its fields are the arguments of `plan_graph_benchmark`."""
+
     title = "New graph benchmark"
     introduction = "Its edges are divided: 85% for training, 10% for validation, and 5% that stay hidden for testing."
     field_order = ["name", "graph", "labels", "seed"]
 
-    name = forms.CharField(max_length=80, help_text="Letters, digits, dots, dashes and underscores.")
+    name = forms.CharField(max_length=80, help_text="Use letters, digits, dots, dashes and underscores.")
     graph = OneFile(help_text=_FORMATS)
-    labels = OneFile(required=False, label="Node classes", help_text="A table with node and class.")
-    seed = forms.IntegerField(initial=0, min_value=0, help_text="Of the split. It is neither kept nor shown.")
-    language = hide_references = None  # type: ignore[assignment]
+    labels = OneFile(required=False, label="Node classes", help_text="Give a table with node and class.")
+    seed = forms.IntegerField(initial=0, min_value=0, help_text="It decides the split, and is neither kept nor shown.")
+    # Django takes None as removing an inherited field.
+    language = None  # type: ignore[assignment]
+    hide_references = None  # type: ignore[assignment]
 
 
 class GraphOutputsForm(OutputsForm):
+    """A graph has no items, so an upload cannot be partial."""
+
     title = "Upload graphs"
     introduction = (
         "Each file is one system, named after the file. With a system name, all are that system's. "
@@ -41,7 +49,12 @@ class GraphOutputsForm(OutputsForm):
 
 
 class GraphChoiceForm(forms.Form):
-    generator = forms.ChoiceField(choices=[(name, kind.title) for name, kind in GRAPH_GENERATORS.items()])
+    """The generator decides which options there are."""
+
+    generator = forms.ChoiceField(
+        choices=[(name, generator.title) for name, generator in GRAPH_GENERATORS.items()],
+        help_text="This method makes the graphs.",
+    )
 
 
 class GraphRunForm(ChosenForm, SystemFields):
@@ -52,18 +65,22 @@ class GraphRunForm(ChosenForm, SystemFields):
     def __init__(self, data: Mapping[str, Any] | None, draft: Draft) -> None:
         super().__init__(data, draft)
         self.generator = draft.choice["generator"]
-        kind = graph_generator_class(self.generator)
-        self.title, self.about = kind.title, getdoc(kind)
-        self._options = kind.options_type.model_json_schema()["properties"]
+        generator_type = graph_generator_class(self.generator)
+        self.title = generator_type.title
+        self.about = getdoc(generator_type)
+        self._options = generator_type.options_type.model_json_schema()["properties"]
         self.fields |= {name: option_field(schema) for name, schema in self._options.items()}
         self.show_typed()
 
     def own_fields(self) -> list[forms.BoundField]:
+        """Those that are about the run, such as its name and seed."""
         return [field for field in self if field.name not in self._options]
 
     def groups(self) -> list[Group]:
+        """The generator's options, if it has any."""
         fields = [self[name] for name in self._options]
         return [self.group(f"Options of {self.title}", fields)] if fields else []
 
     def settings(self) -> dict[str, Any]:
+        """The options of a valid form. One that was left empty keeps its default."""
         return {name: self.cleaned_data[name] for name in self._options if self.cleaned_data[name] != ""}

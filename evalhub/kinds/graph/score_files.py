@@ -14,67 +14,86 @@ from metrics.graph.scoring import GraphScore, checked_names, signature
 from metrics.graph.splits import HeldOut, non_edges
 from metrics.stats.floats import or_none
 
+# By system, and then by metric.
+Results = dict[str, dict[str, GraphScore]]
 
-def _held_out(file: Path, named: NamedGraph, notes: list[str]) -> HeldOut:
-    edges = [graph.edges for each in read_graph_systems([file], named, notes) for graph in each.graphs]
-    if len(edges) != 1 or not len(edges[0]) or named.graph.has(edges[0]).any():
+
+def _read_held_out(file: Path, named: NamedGraph, notes: list[str]) -> HeldOut:
+    """The file's edges, with as many pairs that are edges of neither the file nor the graph."""
+    graphs = [graph for system in read_graph_systems([file], named, notes) for graph in system.graphs]
+    if len(graphs) != 1 or len(graphs[0]) == 0 or named.graph.has(graphs[0].edges).any():
         raise InputError(f"{file.name} must be one list of edges, none of which is in the graph.")
-    whole = Graph(named.graph.size, np.concatenate([named.graph.edges, *edges]))
-    return HeldOut(edges[0], non_edges(whole, len(edges[0]), np.random.default_rng(0)))
+    edges = graphs[0].edges
+    whole = Graph(named.graph.size, np.concatenate([named.graph.edges, edges]))
+    return HeldOut(edges, non_edges(whole, len(edges), np.random.default_rng(0)))
+
+
+def _default_metrics(*, has_classes: bool, has_several_graphs: bool) -> list[str]:
+    # The spectrum takes longer than all the rest together.
+    names = [name for name in checked_names((), has_classes=has_classes) if name != "mmd_spectrum"]
+    if has_several_graphs:
+        # No node of one graph is a node of another.
+        return [name for name in names if not GRAPH_METRICS[name].needs_names]
+    return names
 
 
 def score_graph_files(
     outputs: Sequence[Path],
     graph: Path,
+    *,
     labels: Path | None,
     held_out: Path | None,
     names: Sequence[str],
     as_json: bool,
 ) -> None:
+    """Print the scores of each file of `outputs` against `graph`, by the metrics that `names` has or by the usual."""
     notes: list[str] = []
-    named, *others = read_graphs(graph, notes)
-    if others and (labels or held_out):
+    real_graphs = read_graphs(graph, notes)
+    first = real_graphs[0]
+    has_several_graphs = len(real_graphs) > 1
+    if has_several_graphs and (labels or held_out):
         raise InputError(f"{graph.name} holds several graphs, so --labels and --held-out cannot be used.")
-    # The spectrum takes longer than all the rest together.
-    names = (
-        checked_names(names, has_classes=bool(labels))
-        if names
-        else [
-            name
-            for name in checked_names((), has_classes=bool(labels))
-            if name != "mmd_spectrum" and not (others and GRAPH_METRICS[name].needs_names)
-        ]
-    )
-    reference = Reference(
-        *(each.graph for each in [named, *others]),
-        classes=read_classes(labels, named.nodes, notes) if labels else None,
-        held_out=_held_out(held_out, named, notes) if held_out else None,
-    )
-    strangers = not any(GRAPH_METRICS[name].needs_names for name in names)
-    systems = read_graph_systems(outputs, None if others else named, notes, strangers=strangers)
-    say(*dict.fromkeys(notes))
-    results = {
-        each.name: score_graphs(
-            each.graphs, reference, names, reference.held_out and each.scores_of(reference.held_out, named.graph.size)
-        )
-        for each in systems
-    }
-    signatures = {name: signature(name, reference.digest) for name in names}
-    if as_json:
-
-        def entry(name: str, score: GraphScore) -> dict[str, object]:
-            return vars(score) | {"value": or_none(score.value), "signature": signatures[name]}
-
-        print_json(
-            {
-                "systems": {
-                    system: {name: entry(name, each) for name, each in row.items()} for system, row in results.items()
-                }
-            }
-        )
+    if names:
+        names = checked_names(names, has_classes=bool(labels))
     else:
-        rows = ([name, *(_cell(row[name], GRAPH_METRICS[name].decimals) for row in results.values())] for name in names)
-        print(table(["metric", *results], rows), signature("METRIC", reference.digest), sep="\n\n")
+        names = _default_metrics(has_classes=bool(labels), has_several_graphs=has_several_graphs)
+
+    reference = Reference(
+        *(named.graph for named in real_graphs),
+        classes=read_classes(labels, first.nodes, notes) if labels else None,
+        held_out=_read_held_out(held_out, first, notes) if held_out else None,
+    )
+    allows_unknown_nodes = not any(GRAPH_METRICS[name].needs_names for name in names)
+    known_nodes = None if has_several_graphs else first
+    systems = read_graph_systems(outputs, known_nodes, notes, strangers=allows_unknown_nodes)
+    say(*dict.fromkeys(notes))
+
+    results: Results = {}
+    for system in systems:
+        pair_scores = system.scores_of(reference.held_out, first.graph.size) if reference.held_out else None
+        results[system.name] = score_graphs(system.graphs, reference, names, pair_scores)
+    if as_json:
+        _print_document(results, reference)
+    else:
+        _print_table(results, names, reference)
+
+
+def _print_document(results: Results, reference: Reference) -> None:
+    def entry(name: str, score: GraphScore) -> dict[str, object]:
+        return vars(score) | {"value": or_none(score.value), "signature": signature(name, reference.digest)}
+
+    systems = {system: {name: entry(name, score) for name, score in row.items()} for system, row in results.items()}
+    print_json({"systems": systems})
+
+
+def _print_table(results: Results, names: Sequence[str], reference: Reference) -> None:
+    """Metrics are the rows, since there are more of them than of systems."""
+    rows = []
+    for name in names:
+        cells = [_cell(scores[name], GRAPH_METRICS[name].decimals) for scores in results.values()]
+        rows.append([name, *cells])
+    print(table(["metric", *results], rows), end="\n\n")
+    print(signature("METRIC", reference.digest))
 
 
 def _cell(score: GraphScore, decimals: int) -> str:

@@ -1,3 +1,5 @@
+"""The addresses of a graph benchmark's own pages."""
+
 from django.urls import path
 
 from evalhub.kinds.graph import views

@@ -11,16 +11,20 @@ _RUN_FIELDS = ("name", "generator", "version", "pins", "seed", "libraries")
 
 
 def write_runs(benchmark: Benchmark, file: Path) -> None:
-    records = [
-        {name: getattr(run, name) for name in _RUN_FIELDS}
-        | {"settings": run.shown_settings, "outputs": list(run.outputs.values(*OUTPUT_FIELDS))}
-        for run in benchmark.runs.filter(system__isnull=False).order_by("pk")
-    ]
-    file.write_text("".join(json.dumps(record) + "\n" for record in records))
+    """A line for each run that has become a system, with its outputs."""
+    lines = []
+    for run in benchmark.runs.filter(system__isnull=False).order_by("pk"):
+        record = {name: getattr(run, name) for name in _RUN_FIELDS}
+        record["settings"] = run.shown_settings
+        record["outputs"] = list(run.outputs.values(*OUTPUT_FIELDS))
+        lines.append(json.dumps(record) + "\n")
+    file.write_text("".join(lines))
 
 
 def read_runs(benchmark: Benchmark, file: Path) -> None:
-    for record in map(json.loads, file.read_bytes().splitlines()):
+    """Store what `write_runs` wrote, as runs and their systems. No generator is run."""
+    for line in file.read_bytes().splitlines():
+        record = json.loads(line)
         outputs = record.pop("outputs")
         run = Run.objects.create(benchmark=benchmark, item_count=outputs[-1]["position"] + 1, **record)
         Generated.objects.bulk_create(Generated(run=run, **output) for output in outputs)

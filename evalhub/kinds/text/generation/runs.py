@@ -25,8 +25,15 @@ def items_of(benchmark: Benchmark, count: int, start: int = 0) -> Iterator[tuple
         yield key, Item(source, keywords, fields)
 
 
+def first_item(benchmark: Benchmark) -> Item:
+    """It stands for all, where a form needs an example."""
+    _, item = next(items_of(benchmark, count=1))
+    return item
+
+
 def usual_task(benchmark: Benchmark) -> str:
-    return task_for(next(items_of(benchmark, 1))[1])
+    """The generators' task that suits the items, such as infilling for those with a text before and after."""
+    return task_for(first_item(benchmark))
 
 
 def _run_of(benchmark: Benchmark, generator: str, settings: Settings, *, by_operator: bool) -> tuple[Run, Recipe]:
@@ -66,7 +73,8 @@ def start_trial(benchmark: Benchmark, generator: str, settings: Settings, item: 
     run.item_count = 1
     run.trial = asdict(item)
     with transaction.atomic():
-        for old in benchmark.runs.filter(trial__isnull=False).select_related("job")[_TRIALS_KEPT - 1 :]:
+        newest_first = benchmark.runs.filter(trial__isnull=False).select_related("job")
+        for old in newest_first[_TRIALS_KEPT - 1 :]:
             if old.job and not old.job.is_active:
                 old.job.delete()
                 old.delete()

@@ -1,3 +1,5 @@
+"""The playground's address."""
+
 from django.urls import path
 
 from evalhub.kinds.text.generation import views

@@ -20,20 +20,22 @@ from evalhub.generation.runs import start_runs, waiting_jobs
 from evalhub.jobs.control import wake_worker
 from evalhub.kinds.text.generation.curves import plots_of
 from evalhub.kinds.text.generation.forms import RecipeForm, RunForm, TrialForm
-from evalhub.kinds.text.generation.runs import items_of, start_trial, usual_task
+from evalhub.kinds.text.generation.runs import first_item, start_trial, usual_task
 from generators.recipe import Settings, default_settings
 from metrics.errors import InputError
 
 FormT = TypeVar("FormT", bound=RecipeForm)
 
+_OUTPUTS_PER_PAGE = 25
 
-def _recipe_form(request: HttpRequest, access: Access, kind: type[FormT], earlier: Run | None) -> FormT:
+
+def _recipe_form(request: HttpRequest, access: Access, form_type: type[FormT], earlier: Run | None) -> FormT:
     """It starts from the earlier run's settings, or else from what the query chooses."""
     benchmark = access.benchmark
     latest = benchmark.runs.first()
     task = latest.settings["task"] if latest else usual_task(benchmark)
     usual = {"generator": "greedy", "task": task, "preset": "fast", "constraints": ""}
-    build = partial(kind, models=list(own_models(benchmark)), example=next(items_of(benchmark, 1))[1])
+    build = partial(form_type, models=list(own_models(benchmark)), example=first_item(benchmark))
     try:
         if earlier:
             choice = _choice_of(earlier)
@@ -68,6 +70,7 @@ def _changed_options(run: Run) -> Settings:
 
 @benchmark_page("member")
 def playground(request: HttpRequest, access: Access) -> HttpResponseBase:
+    """Try a generator on one item. With `like` in the query, it shows that trial and starts from its settings."""
     earlier = row_named_by(request, "like", access.benchmark.runs.all())
     form = _recipe_form(request, access, TrialForm, earlier)
     if form.is_valid():
@@ -86,12 +89,21 @@ def playground(request: HttpRequest, access: Access) -> HttpResponseBase:
 
 
 def new_run(request: HttpRequest, access: Access) -> HttpResponse:
-    """The form that starts runs."""
-    form = _recipe_form(request, access, RunForm, row_named_by(request, "like", access.benchmark.runs.all()))
+    """The form that starts runs. With `like` in the query, it starts from that run's settings."""
+    earlier = row_named_by(request, "like", access.benchmark.runs.all())
+    form = _recipe_form(request, access, RunForm, earlier)
     if form.is_valid():
         with errors_on(form):
-            own = {key: form.cleaned_data[key] for key in ("system", "limit", "seed", "new_version")}
-            started = start_runs(access.benchmark, form.generator, form.settings(), variants=form.variants(), **own)
+            started = start_runs(
+                access.benchmark,
+                form.generator,
+                form.settings(),
+                variants=form.variants(),
+                system=form.cleaned_data["system"],
+                limit=form.cleaned_data["limit"],
+                seed=form.cleaned_data["seed"],
+                new_version=form.cleaned_data["new_version"],
+            )
             wake_worker(waiting_jobs(started))
             return redirect("runs", access.benchmark.name)
     return render(request, "generation/new_run.html", {"access": access, "form": form})
@@ -100,6 +112,6 @@ def new_run(request: HttpRequest, access: Access) -> HttpResponse:
 def run_page(request: HttpRequest, access: Access, run: Run) -> HttpResponse:
     """A run's settings, and its outputs so far."""
     totals = run.outputs.aggregate(seconds=Avg("seconds"), judged=Count("met"), all_met=Count("pk", filter=Q(met=True)))
-    page = Paginator(run.outputs.all(), 25).get_page(request.GET.get("page"))
+    page = Paginator(run.outputs.all(), _OUTPUTS_PER_PAGE).get_page(request.GET.get("page"))
     context = {"access": access, "run": run, "job": run.job, "page": page, "totals": totals}
     return render(request, "text/run.html", context)
