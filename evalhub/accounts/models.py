@@ -1,3 +1,5 @@
+"""Accounts, memberships, API tokens and invitations."""
+
 import hashlib
 
 from django.contrib.auth.models import AbstractUser
@@ -10,11 +12,15 @@ def fingerprint(secret: str) -> str:
 
 
 class User(AbstractUser):
+    """An account. A superuser is one of the server's administrators."""
+
     # It came as a submitter or a rater, and has never been more.
     is_guest = models.BooleanField(default=False)
 
 
 class Role(models.TextChoices):
+    """What an account is to one benchmark."""
+
     MEMBER = "member"
     SUBMITTER = "submitter"
     RATER = "rater"
@@ -22,6 +28,8 @@ class Role(models.TextChoices):
 
 
 class Membership(models.Model):
+    """An account's one role in a benchmark."""
+
     benchmark = models.ForeignKey("benchmarks.Benchmark", models.CASCADE, related_name="memberships")
     user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
     role = models.CharField(max_length=20, choices=Role)
@@ -31,6 +39,8 @@ class Membership(models.Model):
 
 
 class Token(models.Model):
+    """An API token. Its secret is shown once, and only the fingerprint is kept."""
+
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
     name = models.CharField(max_length=100)
     fingerprint = models.CharField(max_length=64, unique=True)

@@ -15,13 +15,15 @@ from evalhub.common.pages import refusal
 
 def reset_path(user: User) -> str:
     """It works until the password changes, or for three days."""
-    return reverse(
-        "reset", args=[urlsafe_base64_encode(str(user.pk).encode()), default_token_generator.make_token(user)]
-    )
+    user_code = urlsafe_base64_encode(str(user.pk).encode())
+    return reverse("reset", args=[user_code, default_token_generator.make_token(user)])
 
 
 class ResetView(auth.PasswordResetConfirmView):
-    template_name, success_url = "accounts/password.html", reverse_lazy("login")
+    """Django's page for a reset link, which here also revokes the account's tokens and ends a lockout."""
+
+    template_name = "accounts/password.html"
+    success_url = reverse_lazy("login")
 
     def form_valid(self, form: Any) -> HttpResponse:
         from axes.utils import reset
@@ -39,4 +41,5 @@ def client_address(request: HttpRequest) -> str:
 
 
 def locked_out(request: HttpRequest, *_: Any) -> HttpResponse:
+    """What django-axes answers once a name and address have had too many wrong passwords."""
     return refusal(request, 429, "There were too many wrong passwords. Try again in 15 minutes.")

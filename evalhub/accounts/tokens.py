@@ -1,3 +1,5 @@
+"""API tokens: making them, and signing a request in with one."""
+
 import secrets
 
 from django.contrib.auth.models import AnonymousUser
@@ -8,6 +10,7 @@ from evalhub.accounts.models import Token, User, fingerprint
 
 
 def create_token(user: User, name: str) -> str:
+    """Returns the secret, which cannot be looked up later."""
     secret = f"evalhub_{secrets.token_urlsafe(32)}"
     Token.objects.create(user=user, name=name, fingerprint=fingerprint(secret))
     return secret
@@ -18,7 +21,9 @@ class TokenOrAnonymous(HttpBearer):
 
     def __call__(self, request: HttpRequest) -> object:
         request.user = AnonymousUser()
-        return super().__call__(request) if "Authorization" in request.headers else request.user
+        if "Authorization" not in request.headers:
+            return request.user
+        return super().__call__(request)
 
     def authenticate(self, request: HttpRequest, token: str) -> User | None:
         user = User.objects.filter(tokens__fingerprint=fingerprint(token), is_active=True).first()

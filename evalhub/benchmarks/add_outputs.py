@@ -26,5 +26,12 @@ def plan_outputs(
         check_open(benchmark)
         if partial:
             raise InputError("A submission must have an output for every item.")
-    upload = OutputsUpload(files, system.strip(), description, new_version, partial, submitter)
+    upload = OutputsUpload(
+        files,
+        system=system.strip(),
+        description=description,
+        new_version=new_version,
+        partial=partial,
+        submitter=submitter,
+    )
     return kind_of(benchmark).plan_outputs(benchmark, upload)

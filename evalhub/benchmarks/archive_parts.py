@@ -8,6 +8,7 @@ from typing import Any
 
 from django.db.models import Model
 
+# By the names of a model's fields.
 Row = dict[str, Any]
 # For each model, the new key of each old one.
 Keys = dict[type[Model], dict[Any, Any]]
@@ -40,5 +41,6 @@ class ArchiveSource(ABC):
 
 
 def new_uuid(keys: Keys, model: type[Model], old: str) -> uuid.UUID:
-    """Others than in the archive, which may be restored beside its original."""
-    return keys.setdefault(model, {}).setdefault(old, uuid.uuid4())  # type: ignore[no-any-return]
+    """The one that takes the place of `old`. An archive may be restored beside its original, so it keeps none."""
+    replacements: dict[str, uuid.UUID] = keys.setdefault(model, {})
+    return replacements.setdefault(old, uuid.uuid4())

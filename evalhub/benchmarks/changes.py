@@ -1,3 +1,5 @@
+"""Changing a benchmark's settings, and withdrawing its systems."""
+
 from copy import copy
 from functools import partial
 from typing import Any
@@ -22,11 +24,10 @@ from metrics.language import language_code
 @transaction.atomic
 def change_settings(benchmark: Benchmark, **fields: Any) -> None:
     """Set any of the fields that the settings pages have."""
-    known = ["", benchmark.document_field, *field_names(benchmark)]
-    if fields.get("document_field", "") not in known:
-        raise InputError(
-            f"The items have no field {fields['document_field']!r}. They have: {listed(known[2:]) or 'none'}."
-        )
+    item_fields = field_names(benchmark)
+    document_field = fields.get("document_field", "")
+    if document_field not in ["", benchmark.document_field, *item_fields]:
+        raise InputError(f"The items have no field {document_field!r}. They have: {listed(item_fields) or 'none'}.")
     before = Benchmark.objects.select_for_update().get(pk=benchmark.pk)
     if "language" in fields:
         fields["language"] = language_code(str(fields["language"]))
@@ -41,6 +42,7 @@ def change_settings(benchmark: Benchmark, **fields: Any) -> None:
 
 
 def _follow_split(before: Benchmark, benchmark: Benchmark) -> None:
+    """Keep the private items as they are once submitters have met them, and refuse a change that would not."""
     if not benchmark.item_count:
         kind = kind_of(benchmark)
         raise InputError(f"A {kind.name} benchmark has no items to divide. Its {kind.hidden_part} are always hidden.")
@@ -67,6 +69,7 @@ def _follow_split(before: Benchmark, benchmark: Benchmark) -> None:
 
 
 def _split_of(benchmark: Benchmark) -> bytes:
+    """Equal for equal choices of private items."""
     return private_items(benchmark, benchmark.private_items).tobytes() if benchmark.private_items else b""
 
 
@@ -77,12 +80,11 @@ def plan_settings(benchmark: Benchmark, **fields: Any) -> Correction:
     with transaction.atomic():
         change_settings(changed, **fields)
         transaction.set_rollback(True)
-    effects = [
-        Effect(sentence)
-        for name in fields
-        if getattr(changed, name) != getattr(benchmark, name)
-        for sentence in _sentences(name, getattr(changed, name))
-    ]
+    effects = []
+    for name in fields:
+        value = getattr(changed, name)
+        if value != getattr(benchmark, name):
+            effects += [Effect(sentence) for sentence in _sentences(name, value)]
     return Correction("the settings", effects, partial(change_settings, benchmark, **fields))
 
 
@@ -117,8 +119,8 @@ def set_withdrawn(benchmark: Benchmark, system_id: int, withdrawn: bool) -> list
     kind = kind_of(benchmark)
     if any(kind.is_baseline(system) for system in benchmark.systems.filter(pk=system_id)):
         raise InputError(f"The {kind.baseline_name} cannot be withdrawn.")
-    restored = benchmark.systems.filter(pk=system_id).update(withdrawn=withdrawn) and not withdrawn
-    jobs = kind.queue_scoring(benchmark) if restored else []
+    updated = benchmark.systems.filter(pk=system_id).update(withdrawn=withdrawn)
+    jobs = kind.queue_scoring(benchmark) if updated and not withdrawn else []
     for dependant in implementations(Dependant):
         dependant.follow_withdrawals(benchmark)
     return jobs

@@ -11,6 +11,7 @@ from metrics.corpus import Corpus
 
 
 def cautions(notes: Iterable[str]) -> list[str]:
+    """Those of a reader's notes that deserve a warning."""
     return [note for note in notes if isinstance(note, Caution)]
 
 
@@ -26,10 +27,12 @@ def reference_gaps(ids: Sequence[str], corpus: Corpus) -> str:
 def source_copy_warning(name: str, samples: Iterable[Run], sources: Sequence[str]) -> str:
     """For a file given in the wrong place."""
     for texts in samples:
-        written = sum(map(bool, texts))
-        others = (text for text, source in zip(texts, sources, strict=True) if text and text.strip() != source.strip())
-        # Most files are cleared by their first lines.
-        differing = len(list(islice(others, written - int(NEARLY_ALL * written))))
+        written = sum(1 for text in texts if text)
+        pairs = zip(texts, sources, strict=True)
+        other_texts = (text for text, source in pairs if text and text.strip() != source.strip())
+        # Counting stops once enough differ, so most files are cleared by their first lines.
+        enough = written - int(NEARLY_ALL * written)
+        differing = len(list(islice(other_texts, enough)))
         if written - differing > NEARLY_ALL * written:
             return f"All or nearly all the texts of {name} are the items' sources."
     return ""

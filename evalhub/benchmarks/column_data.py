@@ -23,6 +23,7 @@ from metrics.stats.jackknife import Aggregate, Sample, plain_mean
 from metrics.stats.observations import Observations
 from metrics.stats.race import Estimates
 
+# Indices into the list of systems that a column was made for. None is all of them.
 Rows = Sequence[int] | None
 # For each flag, the positions of the items that it applies to. One with none applies to the whole score.
 Flagged = dict[str, Sequence[int]]
@@ -57,17 +58,21 @@ class ColumnData:
 
     @classmethod
     def of_means(cls, per_item: Floats) -> "ColumnData":
+        """For a score that is the plain mean of [system, item] values."""
         values = ratio(np.nansum(per_item, axis=1), present(per_item).sum(axis=1))
-        return cls(values, np.full(len(values), np.nan), per_item, per_item[..., None])
+        spreads = np.full(len(values), np.nan)
+        return cls(values, spreads, per_item, statistics=per_item[..., None])
 
     @property
     def covered(self) -> Flags:
-        """[system, item]"""
+        """[system, item]: whether the system has a score there."""
         return np.asarray(~np.isnan(self.statistics[..., 0]))
 
     @cached_property
     def _rater_variances(self) -> RaterVariances | None:
-        return self.known_of_raters or (rater_variances(self.ratings, self.covered) if self.ratings else None)
+        if self.known_of_raters:
+            return self.known_of_raters
+        return rater_variances(self.ratings, self.covered) if self.ratings else None
 
     def leads(self, first: int, second: int) -> Floats:
         """How much higher the first row is on each item. With preferences, only their direct comparisons count."""
@@ -78,10 +83,15 @@ class ColumnData:
         first_on_right = (left == second) & (right == first)
         sides = np.select([first_on_left, first_on_right], [1.0, -1.0])
         item_count = self.per_item.shape[1]
-        wins = np.bincount(item, sides * (2 * score - 1), item_count).round(10)
-        return ratio(wins, np.bincount(item, np.abs(sides), item_count))
+        # From 1 where the left output won to -1 where the right one did.
+        left_leads = 2 * score - 1
+        # Rounded, so that wins and losses that cancel give exactly 0.
+        net_wins = np.bincount(item, sides * left_leads, item_count).round(10)
+        comparison_counts = np.bincount(item, np.abs(sides), item_count)
+        return ratio(net_wins, comparison_counts)
 
     def sample(self, documents: Ints | None) -> Sample:
+        """What is resampled: the items, or with their documents, those."""
         return Sample(self.statistics, self.aggregate, documents)
 
     def analysis(self, ends: Ends, documents: Ints | None, *, by_document: bool) -> Analysis:
@@ -124,7 +134,7 @@ class ColumnData:
             part.ratings = ratings._replace(item=numbers[ratings.item])
             part.known_of_raters = self._rater_variances
         if estimate := self.sequential:
-            part.sequential = lambda further: estimate(chosen if further is None else chosen & further)
+            part.sequential = lambda subset: estimate(chosen if subset is None else chosen & subset)
         if self.answers and self.comparisons:
             answers = self.answers.where(chosen[self.answers.comparisons.item])
             part.answers = answers._replace(comparisons=_renumbered(answers.comparisons, numbers))

@@ -12,6 +12,8 @@ HUMAN_PREFIX = "human:"
 
 @dataclass(eq=False)
 class Column:
+    """A kind of benchmark makes one for each of its scores. Its data is loaded only when a report asks for it."""
+
     name: str
     title: str
     # Where its scores come from: "metric", "imported", "human", "fitted", "run", or the name of a kind of benchmark.
@@ -64,17 +66,24 @@ class Column:
     @property
     def heading(self) -> tuple[str, str]:
         """In two short lines: where the scores come from, and what they are."""
-        title, _, pool = self.title.partition("@") if self.kind == "human" else (self.title, "", "")
-        return pool or self.kind, title
+        if self.kind != "human":
+            return self.kind, self.title
+        criterion, _, pool = self.title.partition("@")
+        return pool or self.kind, criterion
 
     @property
     def criterion(self) -> str:
+        """The name without the prefix of people's columns."""
         return self.name.removeprefix(HUMAN_PREFIX)
 
     @property
     def sign(self) -> int:
+        """Times this, higher is better. A column with no direction keeps its values."""
         return -1 if self.higher_is_better is False else 1
 
     @property
     def directed_title(self) -> str:
-        return self.title + {True: " ↑", False: " ↓", None: ""}[self.higher_is_better]
+        """With an arrow towards the better end, if it has one."""
+        if self.higher_is_better is None:
+            return self.title
+        return f"{self.title} ↑" if self.higher_is_better else f"{self.title} ↓"

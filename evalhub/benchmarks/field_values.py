@@ -32,15 +32,18 @@ def field_labels(benchmark: Benchmark, field: str) -> list[str]:
 
 
 def is_number_label(label: str) -> bool:
+    """Whether it is a plain decimal number, short enough to be read as one."""
     return bool(_NUMBER.fullmatch(label))
 
 
 def in_natural_order(labels: Iterable[str]) -> list[str]:
     """The distinct labels: numbers by size, then texts with "part 2" before "part 10", then the lack of a value."""
     distinct = set(labels)
-    numbers = sorted(filter(is_number_label, distinct), key=lambda label: (float(label), label))
+    numbers = [label for label in distinct if is_number_label(label)]
+    numbers.sort(key=lambda label: (float(label), label))
     texts = sorted(distinct - {NO_VALUE, *numbers}, key=lambda label: (_natural_key(label), label))
-    return numbers + texts + sorted(distinct & {NO_VALUE})
+    missing = [NO_VALUE] if NO_VALUE in distinct else []
+    return numbers + texts + missing
 
 
 def _natural_key(label: str) -> list[str | int]:

@@ -24,7 +24,13 @@ from metrics.corpus import Corpus
 SetMisfits = Mapping[str, Misfit | None]
 
 
+def _lives_on_in(earlier: str, references: Sequence[str]) -> bool:
+    return earlier in references or any(is_much_alike(earlier, reference) for reference in references)
+
+
 class Inspector:
+    """Checks systems against one version of the references, and does the work on those only once."""
+
     def __init__(self, corpus: Corpus, earlier: Iterable[ReferenceVersion]) -> None:
         """`earlier` has the versions of the references that came before those of the corpus."""
         self._corpus = corpus
@@ -37,9 +43,7 @@ class Inspector:
         for version in self._earlier:
             for position, texts in enumerate(reference_texts(version.benchmark, version)):
                 current = self._corpus.references[position]
-                corrected = [
-                    text for text in texts if text in current or any(is_much_alike(text, other) for other in current)
-                ]
+                corrected = [text for text in texts if _lives_on_in(text, current)]
                 originals[position] = tuple({*originals[position], *corrected})
         return CopyFinder(originals)
 
@@ -56,6 +60,7 @@ class Inspector:
 
 
 def inspections_of(benchmark: Benchmark, systems: Sequence[System]) -> list[Inspection]:
+    """One for each system, against today's references. Those that are missing are computed and stored."""
     version = benchmark.current_references()
     stored = {each.system_id: each for each in version.inspections.filter(system__in=systems)}
     if missing := [system for system in systems if system.pk not in stored]:
@@ -70,6 +75,7 @@ def inspections_of(benchmark: Benchmark, systems: Sequence[System]) -> list[Insp
 
 
 def set_misfits_of(benchmark: Benchmark) -> SetMisfits:
+    """How today's reference sets line up with the sources and each other, by the set's name."""
     version = benchmark.current_references()
     inspection = ReferenceInspection.objects.filter(version=version).first()
     if not inspection:
@@ -99,6 +105,7 @@ def suspicions_of(benchmark: Benchmark) -> Suspicions:
 
 
 def reference_copy_warning(inspection: Inspection) -> str:
+    """For a system that is the references under another name. It is empty for any other."""
     if not inspection.nearly_all_copied:
         return ""
     return f"All or nearly all the texts of {inspection.system.label} are references, and are hidden when those are."

@@ -46,7 +46,7 @@ class BenchmarkKind(JobProvider):
     """All that differs between kinds of benchmark. Pages, endpoints, commands and reports ask it, and name no kind.
 
     A subclass sets `name`, `made_from`, `benchmark_form` and `plan_benchmark`, and writes `plan_outputs` and `columns`.
-    The rest has defaults.
+    The rest has defaults. tests/examples/classification.py is a whole kind.
     """
 
     # As `Benchmark.kind` stores it.
@@ -93,7 +93,10 @@ class BenchmarkKind(JobProvider):
 
     @abstractmethod
     def plan_outputs(self, benchmark: Benchmark, upload: OutputsUpload) -> Plan:
-        """Read and check the files. A submitter is known to be within the deadline."""
+        """Read and check the files. A submitter is known to be within the deadline.
+
+        Pass each system through an `Intake`, which keeps the rules on names, versions and quotas.
+        """
 
     # Jobs
 
@@ -101,6 +104,7 @@ class BenchmarkKind(JobProvider):
     jobs: Mapping[str, JobHandler] = {SCORING_JOB: JobHandler(lambda attempt: None)}
 
     def handler_for(self, job: Job) -> JobHandler | None:
+        """A kind handles the jobs of its own benchmarks, by its table `jobs`."""
         return self.jobs.get(job.kind) if job.benchmark.kind == self.name else None
 
     @transaction.atomic

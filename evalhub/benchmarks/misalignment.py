@@ -40,14 +40,18 @@ class Suspicions:
 
     @property
     def warnings(self) -> list[str]:
+        """All of them, with those on the references first."""
         return [*self.references, *self.systems.values()]
 
 
 def find_misfit(samples: Iterable[Run], references: Sequence[Sequence[str]], sources: Sequence[str]) -> Misfit | None:
+    """Of the first of a system's samples that does not line up with the items, if any."""
     for texts in samples:
         if shift := find_shift(texts, references, sources):
-            by_sources = find_shift(texts, [()] * len(texts), sources)
-            return Misfit(shift.start, shift.offset, bool(by_sources and by_sources.offset == shift.offset))
+            no_references = [()] * len(texts)
+            by_sources = find_shift(texts, no_references, sources)
+            sources_agree = by_sources is not None and by_sources.offset == shift.offset
+            return Misfit(shift.start, shift.offset, against_sources=sources_agree)
         if fits_no_item(texts, references):
             return Misfit(0, 0, against_sources=False)
     return None
@@ -100,7 +104,9 @@ def _accusers(first_set: Witness, witnesses: Sequence[Witness]) -> list[Witness]
             by_offset.setdefault(each.misfit.offset, []).append(each)
     fitting = _distinct(each for each in witnesses if not each.misfit)
 
-    for offset, group in sorted(by_offset.items(), key=lambda pair: (-_distinct(pair[1]), pair[0])):
+    # The largest group first.
+    for offset in sorted(by_offset, key=lambda offset: (-_distinct(by_offset[offset]), offset)):
+        group = by_offset[offset]
         outvoted = _distinct(group) > max(fitting, 1)
         sources_agree = first_set.misfit is not None and first_set.misfit.offset == -offset
         generator_agrees = offset != 0 and any(each.generated for each in group)

@@ -1,3 +1,5 @@
+"""Benchmarks, with their items, references, systems and outputs."""
+
 import re
 import secrets
 
@@ -15,6 +17,8 @@ from metrics.corpus import CorpusFacts
 
 
 class Benchmark(models.Model):
+    """A fixed test, with its settings. What it is made of depends on its kind."""
+
     name = models.CharField(max_length=80, unique=True)
     description = models.TextField(blank=True)
     # The name of a `BenchmarkKind`.
@@ -64,6 +68,7 @@ class Benchmark(models.Model):
 
     @property
     def split_document_field(self) -> str:
+        """The item field by whose documents the private items are drawn."""
         return self.document_field if self.split_field is None else self.split_field
 
     @property
@@ -77,18 +82,25 @@ class Benchmark(models.Model):
 
     def submissions_left(self, submitter: int) -> int | None:
         """Withdrawn systems and every version count."""
-        return None if self.quota is None else max(self.quota - self.systems.filter(submitter=submitter).count(), 0)
+        if self.quota is None:
+            return None
+        submitted = self.systems.filter(submitter=submitter).count()
+        return max(self.quota - submitted, 0)
 
     def current_references(self) -> "ReferenceVersion":
+        """Every text benchmark has a version, if only an empty one. Other kinds may have none."""
         return self.reference_versions.latest("number")
 
     def facts(self) -> CorpusFacts:
+        """What decides which metrics apply, and their defaults. No text is loaded for it."""
         version = self.current_references()
         language = self.language or version.language_by_script
         return CorpusFacts(language, version.reference_count, version.digest, self.has_keywords, self.has_sources)
 
 
 class Item(models.Model):
+    """One input. Only its fields can change once it is stored."""
+
     benchmark = models.ForeignKey(Benchmark, models.CASCADE, related_name="items", db_index=False)
     # Counts from 0. Outputs, references and score arrays all find their item by it.
     position = models.PositiveIntegerField()
@@ -123,10 +135,13 @@ class ReferenceVersion(models.Model):
         constraints = [models.UniqueConstraint(fields=["benchmark", "number"], name="one_version_per_number")]
 
     def predecessors(self) -> models.QuerySet["ReferenceVersion"]:
+        """The benchmark's earlier versions."""
         return self.benchmark.reference_versions.filter(number__lt=self.number)
 
 
 class ItemReferences(models.Model):
+    """One item's references in one version."""
+
     version = models.ForeignKey(ReferenceVersion, models.CASCADE, related_name="rows", db_index=False)
     position = models.PositiveIntegerField()
     # One text for each of the version's sets, "" where the set has none.
@@ -137,10 +152,12 @@ class ItemReferences(models.Model):
 
 
 def system_label(name: str, version: int) -> str:
+    """How reports and files name a version. The first has the bare name."""
     return name if version == 1 else f"{name}@v{version}"
 
 
 def has_version_mark(name: str) -> bool:
+    """Whether it ends like the label of a later version, as in NAME@v2."""
     return bool(re.search(r"@v\d+$", name))
 
 
@@ -173,6 +190,7 @@ class System(models.Model):
 
     @property
     def label(self) -> str:
+        """Its name, with the version after the first."""
         return system_label(self.name, self.version)
 
     @property
@@ -182,6 +200,8 @@ class System(models.Model):
 
 
 class Output(models.Model):
+    """What a system gave for one item, in one sample. An item that it left out has no row."""
+
     system = models.ForeignKey(System, models.CASCADE, related_name="outputs", db_index=False)
     position = models.PositiveIntegerField()
     # An index into the system's `samples`.
@@ -210,6 +230,7 @@ class Inspection(models.Model):
 
     @classmethod
     def of(cls, system: System, misfit: Misfit | None, copies: Copies, earlier: Copies) -> "Inspection":
+        """The row for these findings. It has no version yet."""
         return cls(
             system=system,
             misfit=misfit,
@@ -221,9 +242,11 @@ class Inspection(models.Model):
 
     @property
     def found_misfit(self) -> Misfit | None:
+        """The field `misfit`, as its record."""
         return Misfit(*self.misfit) if self.misfit else None
 
     def copied_items(self, item_count: int) -> Flags:
+        """Those whose output equals one of this version's references."""
         return _flags(self.copied, item_count)
 
     def revealing_items(self, item_count: int) -> Flags:
@@ -232,6 +255,7 @@ class Inspection(models.Model):
 
     @property
     def reveals_nearly_all(self) -> bool:
+        """Whether the system is nearly all references, of this version or from before a correction."""
         return self.nearly_all_copied or self.nearly_all_copied_earlier
 
 

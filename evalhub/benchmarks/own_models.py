@@ -22,31 +22,54 @@ class ModelStore(ABC):
 
 def own_models(benchmark: Benchmark) -> dict[str, Callable[[], str]]:
     """For each, what gives its folder on this host."""
-    return {name: folder for store in implementations(ModelStore) for name, folder in store.models(benchmark).items()}
+    models: dict[str, Callable[[], str]] = {}
+    for store in implementations(ModelStore):
+        models.update(store.models(benchmark))
+    return models
 
 
 def _own_name(model: str) -> str:
     """A stored option holds the folder that the model had on the host that stored it."""
     parts = PurePath(model).parts
-    return parts[-1] if parts[-3:-2] == (TRAINED_FOLDER,) else model
+    # Such a folder ends in trained/ANYTHING/NAME.
+    is_trained = len(parts) >= 3 and parts[-3] == TRAINED_FOLDER
+    return parts[-1] if is_trained else model
+
+
+def _named_models(options: Mapping[str, Any]) -> dict[str, str]:
+    """By option."""
+    return {option: _own_name(str(value)) for option, value in options.items() if option.endswith("model") and value}
 
 
 def with_own_folders(benchmark: Benchmark, options: Mapping[str, Any]) -> dict[str, Any]:
-    chosen = {key: _own_name(str(value)) for key, value in options.items() if key.endswith("model") and value}
-    own = own_models(benchmark) if chosen else {}
-    return dict(options) | {key: own[name]() for key, name in chosen.items() if name in own}
+    """The options, with each of the benchmark's own models as its folder on this host."""
+    named = _named_models(options)
+    own = own_models(benchmark) if named else {}
+    folders = {option: own[name]() for option, name in named.items() if name in own}
+    return dict(options) | folders
 
 
 def check_chosen(benchmark: Benchmark, models: Iterable[str]) -> None:
-    """For models that a web user chose."""
+    """For models that a web user chose: each must be the benchmark's own, or one that the operator allows."""
     own = own_models(benchmark)
-    check_allowed(model for model in models if _own_name(model) not in own or model != own[_own_name(model)]())
+
+    def is_own(model: str) -> bool:
+        folder_of = own.get(_own_name(model))
+        return folder_of is not None and folder_of() == model
+
+    check_allowed(model for model in models if not is_own(model))
 
 
 def options_naming(options: Mapping[str, Any], model: str) -> list[str]:
-    return [key for key, value in options.items() if key.endswith("model") and value and _own_name(str(value)) == model]
+    """Those of the options whose value is the benchmark's own model of that name."""
+    return [option for option, name in _named_models(options).items() if name == model]
 
 
 def renamed_pins(pins: Mapping[str, Any], options: Iterable[str], name: str) -> dict[str, Any]:
     """A pin is a name, an @ and a revision."""
-    return dict(pins) | {option: f"{name}@{pins[option].rpartition('@')[2]}" for option in options if option in pins}
+    renamed = dict(pins)
+    for option in options:
+        if option in pins:
+            _, _, revision = pins[option].rpartition("@")
+            renamed[option] = f"{name}@{revision}"
+    return renamed

@@ -9,11 +9,13 @@ from evalhub.benchmarks.checks import cautions
 from evalhub.benchmarks.models import Benchmark
 
 PREVIEW_ROWS = 5
-_EXCERPT = 160
+_EXCERPT_LENGTH = 160
 
 
 @dataclass
 class Plan:
+    """What an upload would do. Its preview is the summary, a table of `header` and `rows`, notes and warnings."""
+
     summary: str
     # None where the upload would change nothing. It returns the benchmark that it changed.
     store: Callable[[], Benchmark] | None
@@ -42,5 +44,10 @@ class Plan:
 
 
 def excerpt(text: str | None) -> str:
-    start = " ".join((text or "")[: 2 * _EXCERPT].split())
-    return start if len(start) <= _EXCERPT else start[: _EXCERPT - 1] + "…"
+    """The text's start, on one line, for a preview's cell."""
+    # Twice as much is taken, since runs of blanks shrink.
+    words = (text or "")[: 2 * _EXCERPT_LENGTH].split()
+    start = " ".join(words)
+    if len(start) <= _EXCERPT_LENGTH:
+        return start
+    return start[: _EXCERPT_LENGTH - 1] + "…"

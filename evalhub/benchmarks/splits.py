@@ -42,8 +42,9 @@ def divide_items(benchmark: Benchmark, rule: str, values: Sequence[Any]) -> Flag
         raise InputError("Give the private items as a share, such as 70%, or as a field's value, such as split=test.")
     documents = number_documents(values)
     groups = np.arange(benchmark.item_count) if documents is None else documents
-    count = groups.max() + 1
+    group_count = groups.max() + 1
+    private_count = round(group_count * int(share[1]) / 100)
     seed = int.from_bytes(hashlib.sha256(benchmark.split_key.encode()).digest())
-    # RandomState's stream is the one that NumPy promises to keep.
-    places = np.random.RandomState(seed % 2**32).permutation(count)
-    return np.asarray(places[groups] < round(count * int(share[1]) / 100))
+    # RandomState's stream is the one that NumPy promises to keep. Its seeds have 32 bits.
+    ranks = np.random.RandomState(seed % 2**32).permutation(group_count)
+    return np.asarray(ranks[groups] < private_count)

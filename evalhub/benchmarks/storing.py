@@ -17,6 +17,8 @@ _TRIES = 20
 
 @dataclass
 class Outcome:
+    """What became of an upload. The caller wakes a worker for its jobs, or runs them."""
+
     plan: Plan
     benchmark: Benchmark | None
     stored: bool = False
@@ -33,17 +35,20 @@ def carry_out(benchmark: Benchmark | None, planner: Callable[[], Plan], *, dry_r
             return Outcome(plan, benchmark)
         try:
             with transaction.atomic():
-                # Reading files holds no lock, so another upload may have been stored meanwhile.
-                if not benchmark or Benchmark.objects.filter(pk=benchmark.pk, revision=benchmark.revision).update(
-                    revision=F("revision") + 1
-                ):
-                    changed = plan.store()
-                    jobs = kind_of(changed).queue_scoring(
-                        changed, None if plan.needs_scoring else plan.columns_to_score
-                    )
-                    return Outcome(plan, changed, stored=True, jobs=jobs)
+                if benchmark and not _claim_next_revision(benchmark):
+                    continue
+                changed = plan.store()
+                column_keys = None if plan.needs_scoring else plan.columns_to_score
+                jobs = kind_of(changed).queue_scoring(changed, column_keys)
+                return Outcome(plan, changed, stored=True, jobs=jobs)
         except IntegrityError:
             # Two new benchmarks raced for one name; planning again says so.
             if benchmark:
                 raise
     raise InputError("Other uploads kept changing this benchmark. Nothing was stored; try again.")
+
+
+def _claim_next_revision(benchmark: Benchmark) -> bool:
+    """False if another upload has been stored since this one was planned. Reading files holds no lock."""
+    unchanged = Benchmark.objects.filter(pk=benchmark.pk, revision=benchmark.revision)
+    return unchanged.update(revision=F("revision") + 1) > 0

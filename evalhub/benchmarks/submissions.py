@@ -11,6 +11,7 @@ AUDIENCE = "Everyone who sees the leaderboard sees a system's name. Only you and
 
 
 def check_open(benchmark: Benchmark) -> None:
+    """Refuse a submission after the deadline or the reveal."""
     if benchmark.closure:
         raise InputError(benchmark.closure)
 
@@ -23,10 +24,11 @@ def check_own_name(submitter: User, name: str, stored: Sequence[System]) -> None
 
 
 def admit(benchmark: Benchmark, submitter: User, new: Sequence[System]) -> list[str]:
-    """Returns notes on who sees what, and on the quota."""
+    """Make the new systems the submitter's, within the quota. Returns notes on who sees what, and on the quota."""
     for system in new:
         system.submitter = submitter
-    if (left := benchmark.submissions_left(submitter.pk)) is None:
+    left = benchmark.submissions_left(submitter.pk)
+    if left is None:
         return [AUDIENCE]
     if len(new) > left:
         raise InputError(f"You may submit {counted(benchmark.quota or 0, 'system')} in all, and have {left:,} left.")

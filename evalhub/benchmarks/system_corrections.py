@@ -32,6 +32,7 @@ from metrics.errors import InputError
 
 
 def plan_benchmark_rename(access: Access, *, name: str) -> Correction:
+    """A change of case alone is allowed, though the new name then counts as taken."""
     benchmark = access.benchmark
     correction = Correction(f"the benchmark {benchmark}")
     if name == benchmark.name:
@@ -51,6 +52,7 @@ def plan_benchmark_rename(access: Access, *, name: str) -> Correction:
 
 
 def plan_benchmark_deletion(access: Access) -> Correction:
+    """Its preview counts all that goes with the benchmark."""
     benchmark = access.benchmark
     effects = [Effect(f"{kind_of(benchmark).describe_data(benchmark)}.")]
     if systems := list(benchmark.systems.all()):
@@ -115,7 +117,9 @@ def plan_system_edit(
     """A new name is for all the system's versions, unless `only_this_version`. With `new_version` it may be taken."""
     relabellings = []
     if name is not None and name.strip() != system.name:
-        relabellings = _renaming(access.benchmark, system, name.strip(), only_this_version, new_version)
+        relabellings = _renaming(
+            access.benchmark, system, name.strip(), only_this_version=only_this_version, new_version=new_version
+        )
     effects = _relabelling_effects(access, relabellings)
     if description is not None and description != system.description:
         describe = partial(System.objects.filter(pk=system.pk).update, description=description)
@@ -128,7 +132,7 @@ def plan_system_edit(
 
 
 def _renaming(
-    benchmark: Benchmark, system: System, name: str, only_this_version: bool, new_version: bool
+    benchmark: Benchmark, system: System, name: str, *, only_this_version: bool, new_version: bool
 ) -> list[Relabelling]:
     _check_not_baseline(system)
     if not name:
@@ -154,6 +158,7 @@ def _renaming(
 
 
 def plan_system_deletion(access: Access, system: System) -> Correction:
+    """One version goes, and the later ones move down."""
     _check_not_baseline(system)
     outputs = kind_of(access.benchmark).describe_outputs(system)
     effects = [Effect(f"{outputs}, with the scores."), *consequences(access, SystemDeleted(system))]

@@ -19,10 +19,12 @@ from metrics.arrays import Ints
 from metrics.corpus import Corpus
 from metrics.errors import InputError
 
-_ITEMS_LOOKED_AT, _ROWS_AT_ONCE = 200, 10_000
+_ITEMS_LOOKED_AT = 200
+_ROWS_AT_ONCE = 10_000
 
 
 def item_ids(benchmark: Benchmark) -> list[str]:
+    """As the user's files have them, in the items' order."""
     return list(benchmark.items.values_list("key", flat=True).iterator(_ROWS_AT_ONCE))
 
 
@@ -32,6 +34,7 @@ def lazy_item_ids(benchmark: Benchmark) -> Sequence[str]:
 
 
 def item_sources(benchmark: Benchmark) -> list[str]:
+    """In the items' order. They are empty where the benchmark has none."""
     if not benchmark.has_sources:
         return [""] * benchmark.item_count
     return list(benchmark.items.values_list("source", flat=True).iterator(_ROWS_AT_ONCE))
@@ -51,11 +54,12 @@ def each_item_fields(benchmark: Benchmark) -> Iterator[dict[str, Any]]:
 def _parsed(rows: QuerySet[Any], json_field: str) -> Iterator[Any]:
     stored = rows.values_list(Cast(json_field, TextField()), flat=True).iterator(_ROWS_AT_ONCE)
     # One parse for many rows takes a fifth of the time.
-    while some := list(islice(stored, _ROWS_AT_ONCE)):
-        yield from json.loads(f"[{','.join(some)}]")
+    while chunk := list(islice(stored, _ROWS_AT_ONCE)):
+        yield from json.loads(f"[{','.join(chunk)}]")
 
 
 def field_values(benchmark: Benchmark, name: str) -> list[Any]:
+    """Each item's value in the field, or None."""
     # Cut out in Python: the databases differ in how they read a key, and in what type a value comes back as.
     return [fields.get(name) for fields in each_item_fields(benchmark)]
 
@@ -68,12 +72,14 @@ def documents_of(benchmark: Benchmark) -> Ints | None:
 
 
 def reference_texts(benchmark: Benchmark, version: ReferenceVersion | None = None) -> list[list[str]]:
+    """[item][set], of that version or of the current one."""
     version = version or benchmark.current_references()
     texts = list(_parsed(version.rows.order_by("position"), "texts"))
     return texts or [[] for _ in range(benchmark.item_count)]
 
 
 def load_corpus(benchmark: Benchmark, *, with_fields: bool = False, version: ReferenceVersion | None = None) -> Corpus:
+    """What metrics score outputs against. The items' fields are slow to load, and come only if asked for."""
     return Corpus(
         reference_texts(benchmark, version),
         sources=item_sources(benchmark) if benchmark.has_sources else None,
@@ -90,12 +96,14 @@ def text_lengths(rows: QuerySet[Any], field: str, item_count: int) -> Ints:
     # Django's own iteration would take most of the time.
     with connection.cursor() as cursor:
         cursor.execute(sql, parameters)
-        positions, found = np.fromiter(chain.from_iterable(cursor.fetchall()), np.int64).reshape(-1, 2).T
+        numbers = np.fromiter(chain.from_iterable(cursor.fetchall()), np.int64)
+    positions, found = numbers.reshape(-1, 2).T
     lengths[positions] = found
     return lengths
 
 
 def load_runs(system: System, item_count: int) -> list[list[str | None]]:
+    """The system's outputs as [sample][item], with None for an item that a sample leaves out."""
     runs: list[list[str | None]] = [[None] * item_count for _ in system.samples]
     for sample, position, text in system.outputs.values_list("sample", "position", "text").iterator(_ROWS_AT_ONCE):
         runs[sample][position] = text
@@ -137,12 +145,15 @@ class SystemFinder:
         if system := self._by_label.get(label.removesuffix("@v1")):
             return system
         hint = f"The systems are {listed(list(self._by_label))}." if self._by_label else "Add its outputs first."
-        raise InputError(f"{where}{'there' if where else 'There'} is no system {label!r}. {hint}")
+        start = f"{where}there" if where else "There"
+        raise InputError(f"{start} is no system {label!r}. {hint}")
 
 
 def reference_sets(references: References) -> dict[str, list[str]]:
+    """Each set's texts in the items' order, by its name."""
     return {name: [texts[index] for texts in references.texts] for index, name in enumerate(references.set_names)}
 
 
 def stored_sets(benchmark: Benchmark) -> dict[str, list[str]]:
+    """The same for the benchmark's current references."""
     return reference_sets(References(benchmark.current_references().set_names, reference_texts(benchmark)))

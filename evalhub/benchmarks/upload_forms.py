@@ -12,6 +12,8 @@ class _ManyFilesInput(forms.FileInput):
 
 
 class OneFile(forms.FileField):
+    """A file, which the page refuses before sending it if it is too large."""
+
     widget = forms.FileInput
 
     def __init__(self, **arguments: Any) -> None:
@@ -21,10 +23,16 @@ class OneFile(forms.FileField):
 
 
 class ManyFiles(OneFile):
+    """Its cleaned value is a list of files."""
+
     widget = _ManyFilesInput
 
     def clean(self, data: Any, initial: Any = None) -> Any:
-        return [OneFile.clean(self, file) for file in data] if data else super().clean(None) or []
+        if not data:
+            # This refuses a required field.
+            super().clean(None)
+            return []
+        return [OneFile.clean(self, file) for file in data]
 
 
 class UploadForm(forms.Form):

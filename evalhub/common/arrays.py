@@ -8,9 +8,11 @@ from safetensors import numpy as array_files
 
 
 def pack(**arrays: Any) -> bytes:
-    given = {name: np.ascontiguousarray(each) for name, each in arrays.items() if each is not None}
-    return zlib.compress(array_files.save(given), 1)
+    """Those that are None are left out."""
+    given = {name: np.ascontiguousarray(array) for name, array in arrays.items() if array is not None}
+    return zlib.compress(array_files.save(given), level=1)
 
 
 def unpack(packed: bytes | memoryview) -> dict[str, Any]:
+    """The arrays that `pack` was given, by name."""
     return array_files.load(zlib.decompress(packed))

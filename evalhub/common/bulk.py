@@ -1,3 +1,5 @@
+"""Inserting many rows quickly, in SQLite and in PostgreSQL."""
+
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import Any
@@ -13,13 +15,15 @@ def insert_rows(model: type[models.Model], columns: Sequence[str], rows: Iterabl
     Iterating over `rows` must not query the database.
     """
     quote = connection.ops.quote_name
-    table, names = quote(model._meta.db_table), ", ".join(map(quote, columns))
+    table = quote(model._meta.db_table)
+    names = ", ".join(quote(column) for column in columns)
     with connection.cursor() as cursor:
         if connection.vendor == "sqlite":
             # Django's cursor holds on to every row of one call.
-            blanks, left = ", ".join(["%s"] * len(columns)), iter(rows)
-            while some := list(islice(left, _ROWS_AT_ONCE)):
-                cursor.executemany(f"INSERT INTO {table} ({names}) VALUES ({blanks})", some)
+            placeholders = ", ".join(["%s"] * len(columns))
+            remaining = iter(rows)
+            while chunk := list(islice(remaining, _ROWS_AT_ONCE)):
+                cursor.executemany(f"INSERT INTO {table} ({names}) VALUES ({placeholders})", chunk)
             return
         with connection.wrap_database_errors, cursor.copy(f"COPY {table} ({names}) FROM STDIN") as copy:
             for row in rows:

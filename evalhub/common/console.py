@@ -32,30 +32,41 @@ train_commands = Typer(
 )
 commands.add_typer(train_commands, name="train")
 
-Name = Annotated[str, Argument(metavar="NAME", help="The benchmark.")]
+Name = Annotated[str, Argument(metavar="NAME", help="This is the benchmark's name.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON document.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Show what was understood, and store nothing.")]
-ItemsFile = Annotated[Path | None, Option("--items", help="A table or WMT XML file of ids, sources and references.")]
-ReferenceFiles = Annotated[
-    list[Path] | None, Option("--refs", help="A set of references, one a line. Repeat for more.")
+ItemsFile = Annotated[
+    Path | None, Option("--items", help="Read the ids, sources and references from this table or WMT XML file.")
 ]
-SourcesFile = Annotated[Path | None, Option("--sources", help="The sources, one a line.")]
-GraphFile = Annotated[Path | None, Option("--graph", help="An edge list, GraphML, Matrix Market or sparse npz file.")]
-LabelsFile = Annotated[Path | None, Option("--labels", help="The classes of the graph's nodes.")]
-Language = Annotated[str, Option(help="The outputs' language, such as de or zh. Default: by the references' script.")]
-MetricNames = Annotated[str, Option("--metrics", help="Comma-separated; `evalhub metrics` lists them.")]
-Task = Annotated[str, Option(help="Chooses the default metrics; `evalhub metrics` lists the tasks.")]
-Settings = Annotated[list[str] | None, Option("--set", help="A metric's option, such as bleu.lowercase=true.")]
+ReferenceFiles = Annotated[
+    list[Path] | None, Option("--refs", help="Read a set of references, one a line. Repeat it for more sets.")
+]
+SourcesFile = Annotated[Path | None, Option("--sources", help="Read the sources from this file, one a line.")]
+GraphFile = Annotated[
+    Path | None,
+    Option("--graph", help="Read the graph from this edge list, GraphML, Matrix Market or sparse npz file."),
+]
+LabelsFile = Annotated[Path | None, Option("--labels", help="Read the classes of the graph's nodes from this table.")]
+Language = Annotated[
+    str, Option(help="Give the outputs' language, such as de or zh. By default it follows the references' script.")
+]
+MetricNames = Annotated[
+    str, Option("--metrics", help="Use these metrics, comma-separated. `evalhub metrics` lists them.")
+]
+Task = Annotated[str, Option(help="The task chooses the default metrics. `evalhub metrics` lists the tasks.")]
+Settings = Annotated[list[str] | None, Option("--set", help="Set a metric's option, as in bleu.lowercase=true.")]
 Public = Annotated[bool, Option("--public", help="Let anyone read it.")]
-Owner = Annotated[str, Option(help="An account. Administrators can manage every benchmark anyway.")]
+Owner = Annotated[str, Option(help="This account becomes its owner. Administrators can manage every benchmark anyway.")]
 Partial = Annotated[bool, Option("--partial", help="Allow a system to leave out some ids.")]
 
 
 def comma_separated(names: str) -> list[str]:
+    """The names, without the blanks around them or any empty ones."""
     return [name.strip() for name in names.split(",") if name.strip()]
 
 
 def assignments(settings: Iterable[str]) -> dict[str, str]:
+    """The values of such as ["top_p=0.9"], by option. Of two for one option, the later counts."""
     values = {}
     for setting in settings:
         key, equals, value = setting.partition("=")
@@ -71,20 +82,27 @@ def address_file() -> Path:
 
 
 def site() -> str:
-    served = file.read_text() if (file := address_file()).exists() else ""
-    return os.environ.get("EVALHUB_URL", "").rstrip("/") or served or "http://127.0.0.1:8000"
+    """The address that printed links start with."""
+    if configured := os.environ.get("EVALHUB_URL", "").rstrip("/"):
+        return configured
+    file = address_file()
+    last_served = file.read_text() if file.exists() else ""
+    return last_served or "http://127.0.0.1:8000"
 
 
 def say(*lines: str) -> None:
+    """Print to standard error, so that standard output holds only the result."""
     for line in lines:
         print(line, file=sys.stderr)
 
 
 def warn(warnings: Iterable[str]) -> None:
+    """Say each, marked as a warning."""
     say(*(f"Warning: {warning}" for warning in warnings))
 
 
 def print_json(document: Any) -> None:
+    """Print strict JSON, in which a missing number must be None and not NaN."""
     print(json.dumps(document, allow_nan=False))
 
 
@@ -108,14 +126,17 @@ def progress_display() -> Iterator[Callable[[float, str], None]]:
             task = bar.add_task("", total=1)
             yield lambda fraction, step: bar.update(task, completed=fraction, description=escape(step))
     else:
-        last = "", 0.0
+        last_wording = ""
+        last_said_at = 0.0
 
         def show(fraction: float, step: str) -> None:
-            nonlocal last
+            nonlocal last_wording, last_said_at
             # A step that only counts on is no new one.
-            kind = re.sub(r"[\d,]+", "", step)
-            if step and (kind != last[0] or time.monotonic() - last[1] > _QUIET_SECONDS):
-                last = kind, time.monotonic()
+            wording = re.sub(r"[\d,]+", "", step)
+            is_due = time.monotonic() - last_said_at > _QUIET_SECONDS
+            if step and (wording != last_wording or is_due):
+                last_wording = wording
+                last_said_at = time.monotonic()
                 say(f"{fraction:4.0%} {step}")
 
         yield show

@@ -1,15 +1,29 @@
+"""Numbers as every page, table and command shows them."""
+
 import math
+
+# From here on, a number is shown with an exponent.
+_LARGE = 1e9
 
 
 def shown(number: float | None, decimals: int) -> str:
+    """A missing number is a dash, and one that rounds to zero has no sign."""
     if number is None or math.isnan(number):
         return "–"
-    return f"{number:z.{decimals}f}" if abs(number) < 1e9 else f"{number:.3g}"
+    if abs(number) < _LARGE:
+        return f"{number:z.{decimals}f}"
+    return f"{number:.3g}"
 
 
 def with_interval(value: float | None, low: float | None, high: float | None, decimals: int) -> str:
-    return shown(value, decimals) + ("" if low is None else f" [{shown(low, decimals)}, {shown(high, decimals)}]")
+    """Such as "31.2 [29.8, 32.5]", or the value alone where it has no interval."""
+    if low is None:
+        return shown(value, decimals)
+    return f"{shown(value, decimals)} [{shown(low, decimals)}, {shown(high, decimals)}]"
 
 
 def p_value(p: float | None) -> str:
-    return "< 0.001" if p is not None and p < 0.001 else shown(p, 3)
+    """To three decimals, and never as zero."""
+    if p is not None and p < 0.001:
+        return "< 0.001"
+    return shown(p, 3)

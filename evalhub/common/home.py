@@ -13,6 +13,7 @@ SETTINGS_MODULE = "evalhub.site.settings"
 
 
 def secret_key() -> str:
+    """Django's SECRET_KEY. It is made on first use, and kept in the home folder."""
     path = home_folder() / "secret-key"
     with _lock():
         if not path.exists() or not path.stat().st_size:

@@ -1,0 +1,1 @@
+"""A text benchmark's metric columns: adding them, queueing and storing their scores, and importing others' scores."""

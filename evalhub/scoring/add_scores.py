@@ -13,6 +13,7 @@ from evalhub.readers import ScoreRow, read_scores
 from evalhub.readers.strays import parse_missing, refuse_strays
 from evalhub.scoring.imported import (
     KEEP_OUTLIERS,
+    WHOLE_SYSTEM,
     Cells,
     cells_of,
     imported_signature,
@@ -38,9 +39,11 @@ class _Update:
 
 @dataclass
 class _ColumnImport:
+    """What a file does to one column, with the counts for its row of the preview."""
+
     column: MetricColumn
     rows: dict[System, list[ScoreRow]]
-    turned: bool = False
+    direction_changes: bool = False
     updates: list[_Update] = field(default_factory=list)
     new: int = 0
     replaced: int = 0
@@ -83,12 +86,14 @@ def plan_scores(
 
     `missing` lists numbers that are no scores. A score that looks like one is refused, unless `keep_outliers`.
     """
-    read = read_scores(file, *item_keys(benchmark))
+    ids, sources, key_columns = item_keys(benchmark)
+    read = read_scores(file, ids, sources, key_columns)
     codes = parse_missing(missing)
     real = [row for row in read.rows if row.score not in codes]
     if not real:
         raise InputError(f"{file.name}: every score is one of the numbers that stand for a missing one.")
-    if skipped := len(read.rows) - len(real):
+    skipped = len(read.rows) - len(real)
+    if skipped:
         read.notes.append(f"{file.name}: Skipped {counted(skipped, 'score')} whose number stands for a missing one.")
     finder = SystemFinder(benchmark)
     by_metric: dict[str, dict[System, list[ScoreRow]]] = {}
@@ -104,7 +109,7 @@ def plan_scores(
             _refuse_strays(planned, file.name)
         if metric in directions:
             _set_direction(planned, directions[metric])
-        _compare_with_stored(benchmark, planned, replace, file.name)
+        _compare_with_stored(benchmark, planned, file.name, replace=replace)
         imports.append(planned)
     if len({each.column.name for each in imports}) < len(imports):
         raise InputError(f"{file.name}: two of its metrics would go into one column. Give them other names.")
@@ -116,7 +121,7 @@ def plan_scores(
 
     preview = [each.preview_row() for each in imports]
     warnings = [warning for each in imports for warning in each.warnings]
-    if not any(each.updates or each.turned for each in imports):
+    if not any(each.updates or each.direction_changes for each in imports):
         return Plan("These scores are already stored. Nothing changes.", None, _HEADER, preview, read.notes, warnings)
     return Plan(_summary(imports), store, _HEADER, preview, read.notes, warnings)
 
@@ -127,12 +132,13 @@ def _summary(imports: list[_ColumnImport]) -> str:
         summary += f" It replaces {counted(replaced, 'stored score')}."
     if kept := sum(each.kept for each in imports):
         summary += f" It keeps {counted(kept, 'stored score')} of the same systems."
-    if turned := [each.column.name for each in imports if each.turned]:
-        summary += f" It changes which end is better in {in_words(turned)}."
+    if reversed_columns := [each.column.name for each in imports if each.direction_changes]:
+        summary += f" It changes which end is better in {in_words(reversed_columns)}."
     return summary
 
 
 def _directions(lower_is_better: str, higher_is_better: str, metrics: list[str], file: str) -> dict[str, bool]:
+    """Whether higher is better, for each metric that the user named."""
     lower = dict.fromkeys(comma_separated(lower_is_better), False)
     higher = dict.fromkeys(comma_separated(higher_is_better), True)
     for name in lower | higher:
@@ -144,19 +150,18 @@ def _directions(lower_is_better: str, higher_is_better: str, metrics: list[str],
 
 
 def _set_direction(planned: _ColumnImport, higher_is_better: bool) -> None:
-    planned.turned = bool(planned.column.pk) and planned.column.higher_is_better != higher_is_better
+    planned.direction_changes = bool(planned.column.pk) and planned.column.higher_is_better != higher_is_better
     planned.column.higher_is_better = higher_is_better
 
 
 def _column_for(benchmark: Benchmark, metric: str) -> MetricColumn:
+    """The column that holds a file's metric, or a new one that is not stored yet."""
     imported = benchmark.columns.filter(metric="")
-    if (
-        existing := imported.filter(signature=imported_signature(metric)).first()
-        or imported.filter(name=metric).first()
-    ):
+    existing = imported.filter(signature=imported_signature(metric)).first() or imported.filter(name=metric).first()
+    if existing:
         return existing
     # An imported "bleu" must not pass for ours, nor anything for a human column.
-    is_ours = metric.lower() in map(str.lower, metric_names())
+    is_ours = metric.lower() in [name.lower() for name in metric_names()]
     taken = is_ours or ":" in metric or benchmark.columns.filter(name=metric).exists()
     return MetricColumn(
         benchmark=benchmark,
@@ -174,10 +179,14 @@ def _refuse_strays(planned: _ColumnImport, file: str) -> None:
     refuse_strays(file, planned.column.name, rows, usual_scores(planned.column), long_tail=True, if_real=KEEP_OUTLIERS)
 
 
-def _compare_with_stored(benchmark: Benchmark, planned: _ColumnImport, replace: bool, file: str) -> None:
+def _compare_with_stored(benchmark: Benchmark, planned: _ColumnImport, file: str, *, replace: bool) -> None:
+    """Fill in the import's updates, counts and warnings. Without `replace`, a score that differs is refused."""
     column = planned.column
-    stored = {score.system_id: score for score in column.scores().filter(system__in=planned.rows)} if column.pk else {}
-    outdated = outdated_systems(benchmark, column) if column.pk else set()
+    stored: dict[int, Score] = {}
+    outdated: set[int] = set()
+    if column.pk:
+        stored = {score.system_id: score for score in column.scores().filter(system__in=planned.rows)}
+        outdated = outdated_systems(benchmark, column)
     still_outdated = []
     still_stated = []
     for system, rows in planned.rows.items():
@@ -202,10 +211,11 @@ def _compare_with_stored(benchmark: Benchmark, planned: _ColumnImport, replace: 
         # Only a file with all of a system's scores, given to replace them, says that they fit today's references.
         renewed = not old or (replace and old.keys() <= given.keys())
         if cells != as_stored or (renewed and system.pk in outdated):
-            planned.updates.append(_Update(system, cells, None if renewed else stored[system.pk]))
+            older = None if renewed else stored[system.pk]
+            planned.updates.append(_Update(system, cells, older))
         if system.pk in outdated and not renewed:
             still_outdated.append(system.label)
-        if None in cells and None not in given and cells != old:
+        if WHOLE_SYSTEM in cells and WHOLE_SYSTEM not in given and cells != old:
             still_stated.append(system.label)
 
     if still_outdated:
@@ -221,7 +231,8 @@ def _compare_with_stored(benchmark: Benchmark, planned: _ColumnImport, replace: 
 
 
 def _overrides(row: ScoreRow, old: Cells, cells: Cells) -> bool:
+    """Whether the row changes a score that the leaderboard rests on now."""
     if row.position is None and old:
         # A stated score also takes the place of the items' mean.
-        return old.get(None) != cells.get(None)
+        return old.get(WHOLE_SYSTEM) != cells.get(WHOLE_SYSTEM)
     return row.position in old and old[row.position] != row.score

@@ -1,3 +1,5 @@
+"""The endpoints for metrics, columns and imported scores."""
+
 from functools import partial
 from typing import Any
 
@@ -24,20 +26,26 @@ router = Router(tags=["scoring"])
 
 
 class ScoresIn(UploadIn):
-    lower_is_better: Text = Field("", description="The metrics where lower is better, comma-separated.")
-    higher_is_better: Text = Field("", description="To correct a column in which lower counts as better.")
-    missing: Text = Field("", description="Numbers that stand for a missing score, such as -999.")
+    """What a file of scores cannot say itself."""
+
+    lower_is_better: Text = Field("", description="Name the metrics where lower is better, comma-separated.")
+    higher_is_better: Text = Field("", description="Name the columns in which lower wrongly counts as better.")
+    missing: Text = Field("", description="These numbers, such as -999, stand for a missing score.")
     keep_outliers: bool = Field(False, description="Take a score such as -999 as real.")
     replace: bool = Field(False, description="Replace the stored scores that the file has rows for.")
 
 
 class ColumnIn(StrictIn):
-    metric: Text
-    options: dict[str, Any] = Field({}, description="As /api/metrics describes them.")
-    name: Text = ""
+    """A metric to add to the leaderboard."""
+
+    metric: Text = Field(description="Name one of those that /api/metrics lists.")
+    options: dict[str, Any] = Field({}, description="Set the metric's options, as /api/metrics describes them.")
+    name: Text = Field("", description="The column gets this name, or by default the metric's.")
 
 
 class ColumnOut(Schema):
+    """A column of computed scores, or with an empty `metric`, of imported ones."""
+
     id: int
     name: str
     metric: str
@@ -46,20 +54,26 @@ class ColumnOut(Schema):
 
 
 class ColumnEditIn(EditIn):
-    name: Text | None = None
-    options: dict[Text, Any] | None = Field(None, description="Those that change. Null gives an option its default.")
-    higher_is_better: bool | None = Field(None, description="Of imported scores.")
-    uses_references: bool | None = Field(None, description="Of imported scores: mark them if the references change.")
+    """Fields that are left out keep their values."""
+
+    name: Text | None = Field(None, description="The column gets this name.")
+    options: dict[Text, Any] | None = Field(None, description="These options change. Null gives one its default.")
+    higher_is_better: bool | None = Field(None, description="Say which end of imported scores is better.")
+    uses_references: bool | None = Field(None, description="Mark imported scores if the references change.")
 
 
 class ScoreIn(EditIn):
-    system: Text
-    item: Text = Field("", description="Its id. Empty: a score of the whole system.")
+    """One imported score."""
+
+    system: Text = Field(description="The score is this system's.")
+    item: Text = Field("", description="Give the item's id, or nothing for a score of the whole system.")
     score: float | None = Field(description="Null removes the score.", allow_inf_nan=False)
     keep_outliers: bool = Field(False, description="Take a score such as -999 as real.")
 
 
 class Started(Schema):
+    """The jobs that compute the scores, which can be followed under /jobs."""
+
     jobs: list[JobOut]
 
 
@@ -76,16 +90,20 @@ def list_metrics(request: HttpRequest) -> dict[str, Any]:
 
 @router.post("/benchmarks/{name}/scores", response=UploadOut)
 def add_scores(request: HttpRequest, name: str, form: Form[ScoresIn], file: File[UploadedFile]) -> UploadOut:
-    return answer_files(request, access_to(request.user, name, "member").benchmark, plan_scores, file, form)
+    """Import scores that were computed elsewhere."""
+    benchmark = access_to(request.user, name, "member").benchmark
+    return answer_files(request, benchmark, plan_scores, file, form)
 
 
 @router.get("/benchmarks/{name}/columns", response=list[ColumnOut])
 def list_columns(request: HttpRequest, name: str) -> QuerySet[MetricColumn]:
+    """The columns of computed and of imported scores, without people's."""
     return access_to(request.user, name).benchmark.columns.all()
 
 
 @router.post("/benchmarks/{name}/columns", response=Started)
 def add_column(request: HttpRequest, name: str, body: ColumnIn) -> dict[str, list[Job]]:
+    """Add a metric to the leaderboard, and score every system with it."""
     benchmark = access_to(request.user, name, "member").benchmark
     return _started(columns.add_column(benchmark, body.metric, body.options, body.name))
 
@@ -94,6 +112,7 @@ def add_column(request: HttpRequest, name: str, body: ColumnIn) -> dict[str, lis
 def edit_column(
     request: HttpRequest, name: str, column: int, body: ColumnEditIn, dry_run: DryRun = False
 ) -> MetricColumn | PreviewOut:
+    """Rename a column, or change its options or direction. With other options it is scored again."""
     return answer_edit(request, name, COLUMNS, column, body, dry_run)
 
 
@@ -121,4 +140,6 @@ def remove_column(
 
 @router.post("/benchmarks/{name}/rescore", response=Started)
 def rescore(request: HttpRequest, name: str) -> dict[str, list[Job]]:
-    return _started(queue_scoring(access_to(request.user, name, "member").benchmark, recheck_models=True))
+    """Compute the missing and outdated scores."""
+    benchmark = access_to(request.user, name, "member").benchmark
+    return _started(queue_scoring(benchmark, recheck_models=True))

@@ -1,25 +1,41 @@
 """The metrics and their options, described from the classes themselves."""
 
 from inspect import getdoc
-from typing import Any
+from typing import Any, TypedDict
 
 from metrics.graph import GRAPH_METRICS
 from metrics.registry import TASK_METRICS, metric_class, metric_names
 
+_DIRECTIONS = {True: " Higher is better.", False: " Lower is better.", None: ""}
 
-def describe_metrics() -> dict[str, dict[str, Any]]:
-    kinds = {name: metric_class(name) for name in metric_names()}
-    return {
-        name: {
-            "title": kind.title,
-            "description": getdoc(kind),
-            "needs": kind.needs,
-            "uses_models": kind.uses_models,
-            "higher_is_better": kind.higher_is_better,
-            "options": kind.options_type.model_json_schema(),
-        }
-        for name, kind in kinds.items()
-    }
+
+class MetricDescription(TypedDict):
+    """One entry of /api/metrics."""
+
+    title: str
+    description: str
+    # What the items must have, such as "references".
+    needs: str
+    uses_models: bool
+    higher_is_better: bool | None
+    # A JSON Schema.
+    options: dict[str, Any]
+
+
+def describe_metrics() -> dict[str, MetricDescription]:
+    """By name, with those of plug-ins."""
+    descriptions = {}
+    for name in metric_names():
+        metric = metric_class(name)
+        descriptions[name] = MetricDescription(
+            title=metric.title,
+            description=getdoc(metric) or "",
+            needs=metric.needs,
+            uses_models=metric.uses_models,
+            higher_is_better=metric.higher_is_better,
+            options=metric.options_type.model_json_schema(),
+        )
+    return descriptions
 
 
 def reference_text() -> str:
@@ -30,19 +46,30 @@ def reference_text() -> str:
         "This is the output of `evalhub metrics`. Set an option with `--set metric.option=value`.",
     ]
     for name, metric in describe_metrics().items():
-        direction = {True: " Higher is better.", False: " Lower is better.", None: ""}[metric["higher_is_better"]]
+        direction = _DIRECTIONS[metric["higher_is_better"]]
         lines += ["", f"## {name}", "", metric["description"] + direction]
         if options := metric["options"]["properties"]:
             lines += ["", *(option_line(option, schema) for option, schema in options.items())]
-    lines += ["", "## Graph metrics", "", *(f"- `{name}`: {each.description}" for name, each in GRAPH_METRICS.items())]
+    lines += ["", "## Graph metrics", ""]
+    lines += [f"- `{name}`: {graph_metric.description}" for name, graph_metric in GRAPH_METRICS.items()]
     lines += ["", "## Default metrics by task", ""]
     lines += [f"- `{task}`: {', '.join(names)}" for task, names in TASK_METRICS.items()]
-    return "\n".join([*lines, "", "Items with no references get the `open-ended` ones; `coverage` needs keywords."])
+    lines += ["", "Items with no references get the `open-ended` ones; `coverage` needs keywords."]
+    return "\n".join(lines)
 
 
 def option_line(name: str, schema: dict[str, Any]) -> str:
-    default = "unset" if schema.get("default") in (None, "") else schema["default"]
-    default = str(default).lower() if isinstance(default, bool) else default
-    limits = f"{schema['minimum']} to {schema['maximum']}" if {"minimum", "maximum"} <= schema.keys() else ""
-    choices = ", ".join(schema.get("enum", [])) or limits
-    return f"- `{name}` ({choices + '; ' if choices else ''}default {default}): {schema.get('description', '')}"
+    """A Markdown list item with the option's choices or range, its default and its help, from its JSON Schema."""
+    facts = []
+    if schema.get("enum"):
+        facts.append(", ".join(schema["enum"]))
+    elif "minimum" in schema and "maximum" in schema:
+        facts.append(f"{schema['minimum']} to {schema['maximum']}")
+
+    default = schema.get("default")
+    if default in (None, ""):
+        default = "unset"
+    elif isinstance(default, bool):
+        default = str(default).lower()
+    facts.append(f"default {default}")
+    return f"- `{name}` ({'; '.join(facts)}): {schema.get('description', '')}"

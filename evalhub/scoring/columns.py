@@ -20,15 +20,17 @@ from metrics.registry import create_metric, metric_names
 
 
 def stored_options(metric: Metric[Any]) -> dict[str, Any]:
-    """A worker does not run in the folder where a command named a model."""
+    """With models' folders as absolute paths: a worker does not run in the folder where a command named a model."""
     folders = [name for name in metric.named_models() if name not in load_policy().folders and Path(name).is_dir()]
     options: dict[str, Any] = metric.options.model_dump(mode="json")
-    return options | {
-        key: str(Path(name).resolve()) for key, name in options.items() if key.endswith("model") and name in folders
-    }
+    for option, value in options.items():
+        if option.endswith("model") and value in folders:
+            options[option] = str(Path(value).resolve())
+    return options
 
 
 def store_column(benchmark: Benchmark, name: str, metric: Metric[Any]) -> MetricColumn:
+    """It checks nothing, and queues no job. For a user's request, there is `add_column`."""
     return MetricColumn.objects.create(
         benchmark=benchmark,
         name=name,
@@ -43,6 +45,7 @@ def store_column(benchmark: Benchmark, name: str, metric: Metric[Any]) -> Metric
 def add_column(
     benchmark: Benchmark, metric_name: str, options: Mapping[str, Any], name: str = "", *, by_operator: bool = False
 ) -> list[Job]:
+    """Returns the jobs that score it. Only the operator may name a model that the server does not offer."""
     Benchmark.objects.select_for_update().get(pk=benchmark.pk)
     metric = create_metric(metric_name, with_own_folders(benchmark, options), benchmark.facts())
     if not by_operator:
@@ -62,15 +65,18 @@ def check_new_signature(benchmark: Benchmark, metric: Metric[Any], edited: Metri
 
 
 def check_column_name(benchmark: Benchmark, name: str, metric_name: str) -> None:
+    """Refuse a name that is taken, or under which the scores would pass for another metric's."""
     if not re.fullmatch(r"[\w.+ -]{1,60}", name):
         raise InputError("A column's name may have up to 60 letters, digits, spaces and . + - _")
-    if name.lower() != metric_name.lower() and name.lower() in map(str.lower, metric_names()):
+    other_metrics = {other.lower() for other in metric_names()} - {metric_name.lower()}
+    if name.lower() in other_metrics:
         raise InputError(f"{name!r} is another metric's name.")
     if benchmark.columns.filter(name=name).exists():
         raise InputError(f"There is already a column {name!r}. Give this one another name.")
 
 
 def find_column(benchmark: Benchmark, name: str) -> MetricColumn:
+    """The column of that name, or a refusal that lists those that there are."""
     if column := benchmark.columns.filter(name=name).first():
         return column
     names = listed([column.name for column in benchmark.columns.all()]) or "none"

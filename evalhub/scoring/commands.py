@@ -1,3 +1,5 @@
+"""The commands that list metrics, add columns, import scores and score again."""
+
 from pathlib import Path
 from typing import Annotated
 
@@ -33,9 +35,9 @@ def rescore(name: console.Name) -> None:
 @add_commands.command("metric")
 def add_metric(
     name: console.Name,
-    metric: Annotated[str, Argument()],
+    metric: Annotated[str, Argument(help="Add this metric. `evalhub metrics` lists them.")],
     settings: console.Settings = None,
-    column: Annotated[str, Option(help="The column's name. Default: the metric's.")] = "",
+    column: Annotated[str, Option(help="The column gets this name, or by default the metric's.")] = "",
 ) -> None:
     """Add a column to a benchmark's leaderboard, and score it."""
     benchmark = open_benchmark(name)
@@ -44,17 +46,20 @@ def add_metric(
     from metrics.registry import create_metrics, parse_settings
 
     (chosen,) = create_metrics([metric], parse_settings(settings or ()), benchmark.facts())
-    finish_here(add_column(benchmark, chosen.name, chosen.options.model_dump(), column, by_operator=True))
+    jobs = add_column(benchmark, chosen.name, chosen.options.model_dump(), column, by_operator=True)
+    finish_here(jobs)
     print(f"Added {column or chosen.name}.")
 
 
 @add_commands.command("scores")
 def add_scores(
     name: console.Name,
-    file: Annotated[Path, Argument(help="id, system, metric, score. With no id, scores of whole systems.")],
-    lower_is_better: Annotated[str, Option(help="The metrics where lower is better, comma-separated.")] = "",
-    higher_is_better: Annotated[str, Option(help="To correct a column in which lower counts as better.")] = "",
-    missing: Annotated[str, Option(help="Numbers that stand for a missing score, such as -999.")] = "",
+    file: Annotated[
+        Path, Argument(help="Read this table of id, system, metric and score. With no id, it scores whole systems.")
+    ],
+    lower_is_better: Annotated[str, Option(help="Name the metrics where lower is better, comma-separated.")] = "",
+    higher_is_better: Annotated[str, Option(help="Name the columns in which lower wrongly counts as better.")] = "",
+    missing: Annotated[str, Option(help="These numbers, such as -999, stand for a missing score.")] = "",
     keep_outliers: Annotated[bool, Option("--keep-outliers", help="Take a score such as -999 as real.")] = False,
     replace: Annotated[bool, Option("--replace", help="Replace the stored scores that the file has rows for.")] = False,
     dry_run: console.DryRun = False,

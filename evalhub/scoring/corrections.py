@@ -21,6 +21,7 @@ from evalhub.scoring.columns import check_column_name, check_new_signature, find
 from evalhub.scoring.forms import edit_column_form
 from evalhub.scoring.imported import (
     KEEP_OUTLIERS,
+    WHOLE_SYSTEM,
     cells_of,
     imported_signature,
     store_cells,
@@ -33,7 +34,8 @@ from metrics.errors import InputError
 from metrics.registry import create_metric
 
 
-def _set(column: MetricColumn, **fields: Any) -> None:
+def _update(column: MetricColumn, **fields: Any) -> None:
+    """Change the row, and the object that later effects of the same correction still read."""
     MetricColumn.objects.filter(pk=column.pk).update(**fields)
     vars(column).update(fields)
 
@@ -44,7 +46,7 @@ def signature_effects(access: Access, column: MetricColumn, signature: str) -> l
     def move() -> None:
         Score.objects.filter(system__benchmark=access.benchmark, signature=signature).delete()
         column.scores().update(signature=signature)
-        _set(column, signature=signature)
+        _update(column, signature=signature)
 
     if signature == column.signature:
         return []
@@ -69,22 +71,24 @@ def plan_column_edit(
     correction = Correction(f"the column {column}")
     if name is not None and name.strip() != column.name:
         correction.effects += _renaming(access, column, name.strip())
-    if options and (effects := _new_options(access, column, options)):
-        correction.effects += effects
+    option_effects = _new_options(access, column, options) if options else []
+    if option_effects:
+        correction.effects += option_effects
         correction.columns_to_score = [column.pk]
     if higher_is_better is not None and higher_is_better != column.higher_is_better:
         sentence = f"In {column}, {better_end(higher_is_better)} counts as better. Ranks and correlations follow."
-        correction.effects.append(Effect(sentence, partial(_set, column, higher_is_better=higher_is_better)))
+        correction.effects.append(Effect(sentence, partial(_update, column, higher_is_better=higher_is_better)))
         correction.effects += consequences(access, ColumnChanged(column.name))
     if uses_references is not None and uses_references != column.uses_references:
-        sentence = f"The scores of {column} are {'' if uses_references else 'not '}marked when the references change."
-        correction.effects.append(Effect(sentence, partial(_set, column, uses_references=uses_references)))
+        marked = "marked" if uses_references else "not marked"
+        sentence = f"The scores of {column} are {marked} when the references change."
+        correction.effects.append(Effect(sentence, partial(_update, column, uses_references=uses_references)))
     return correction
 
 
 def _renaming(access: Access, column: MetricColumn, name: str) -> list[Effect]:
     check_column_name(access.benchmark, name, column.metric)
-    effects = [Effect(f"The column {column} becomes {name}.", partial(_set, column, name=name))]
+    effects = [Effect(f"The column {column} becomes {name}.", partial(_update, column, name=name))]
     effects += consequences(access, ColumnsRenamed({column.name: name}))
     if column.is_imported:
         signature = imported_signature(name)
@@ -99,7 +103,8 @@ def _new_options(access: Access, column: MetricColumn, changes: Mapping[str, Any
     benchmark = access.benchmark
     before = with_own_folders(benchmark, column.options)
     wanted = with_own_folders(benchmark, before | dict(changes))
-    given = {option: value for option, value in wanted.items() if option not in changes or value not in ("", None)}
+    reset = {option for option in changes if wanted[option] in ("", None)}
+    given = {option: value for option, value in wanted.items() if option not in reset}
     metric = create_metric(column.metric, given, benchmark.facts())
     if access.viewer:
         check_chosen(benchmark, [model for model in metric.named_models() if model not in before.values()])
@@ -112,13 +117,15 @@ def _new_options(access: Access, column: MetricColumn, changes: Mapping[str, Any
 
     def change() -> None:
         stop_scoring(column)
-        _set(column, options=options, pins={}, signature=metric.signature)
+        _update(column, options=options, pins={}, signature=metric.signature)
 
     sentence = f"{column} is computed again for every system, with {', '.join(changed)}."
     return [Effect(sentence, change), *consequences(access, ColumnChanged(column.name, gets_new_signature=True))]
 
 
 def column_deletion_effects(access: Access, column: MetricColumn, sentence: str) -> list[Effect]:
+    """The deletion under that sentence, and what follows from it."""
+
     def delete() -> None:
         stop_scoring(column)
         column.scores().delete()
@@ -128,6 +135,7 @@ def column_deletion_effects(access: Access, column: MetricColumn, sentence: str)
 
 
 def plan_column_deletion(access: Access, column: MetricColumn) -> Correction:
+    """Its scores go with it, and a job that scores only this column stops."""
     kind = "imported" if column.is_imported else "computed"
     sentence = f"The column {column}, with the {kind} scores of {counted(column.scores().count(), 'system')}."
     if column.jobs.filter(state__in=ACTIVE).exists():
@@ -156,7 +164,9 @@ def plan_score_correction(
     if score is not None:
         cells[position] = score
 
-    subject = f"{column} score of {chosen}" + (f" for item {item}" if item else "")
+    subject = f"{column} score of {chosen}"
+    if item:
+        subject += f" for item {item}"
     new = without_stated_mean(cells)
     if new == old:
         return Correction(f"the {subject}")
@@ -164,8 +174,9 @@ def plan_score_correction(
         _check_score(column, score, may_stray=keep_outliers or position is None)
     sentence = f"The {subject} changes from {old.get(position, 'none')} to {'none' if score is None else score}."
     effects = [Effect(sentence, partial(store_cells, column, chosen, new, stored))]
-    if position is not None and None in new:
-        effects.append(Effect(f"The leaderboard goes on showing {new[None]}, which was stated for the whole system."))
+    if position is not None and WHOLE_SYSTEM in new:
+        stated = new[WHOLE_SYSTEM]
+        effects.append(Effect(f"The leaderboard goes on showing {stated}, which was stated for the whole system."))
     if not new and column.scores().count() == 1:
         effects += column_deletion_effects(access, column, f"The column {column} goes, since that was its last score.")
     else:
@@ -180,7 +191,8 @@ def _check_score(column: MetricColumn, score: float, *, may_stray: bool) -> None
     if may_stray:
         return
     scores = np.append(usual_scores(column), score)
-    if score in (strays := find_strays(scores, long_tail=True)):
+    strays = find_strays(scores, long_tail=True)
+    if score in strays:
         raise InputError(
             f"{score:.15g} {lies_apart(column.name, scores, strays)} If it stands for a missing score, remove the "
             f"score instead. If it is real, {KEEP_OUTLIERS}."
@@ -188,7 +200,8 @@ def _check_score(column: MetricColumn, score: float, *, may_stray: bool) -> None
 
 
 def _position(benchmark: Benchmark, item: str) -> int:
-    if not (found := benchmark.items.filter(key=item).first()):
+    found = benchmark.items.filter(key=item).first()
+    if not found:
         raise InputError(f"There is no item with the id {item!r}.")
     return found.position
 

@@ -34,6 +34,7 @@ _BASELINE = "baseline"
 
 
 def effects_on_columns(access: Access, event: Event) -> Iterator[Effect]:
+    """What a correction of something else does to the benchmark's columns and their scores."""
     yield from _following_fields(access, event)
     for column in access.benchmark.columns.all():
         match event:

@@ -1,3 +1,5 @@
+"""The columns of a text benchmark, and each system's scores in them."""
+
 import zlib
 from pathlib import PurePath
 from typing import Any
@@ -41,9 +43,11 @@ class MetricColumn(models.Model):
 
     @property
     def is_imported(self) -> bool:
+        """Whether its scores were computed elsewhere."""
         return not self.metric
 
     def scores(self) -> "models.QuerySet[Score]":
+        """They are tied to it by their signature, so those under earlier options come back with these."""
         return Score.objects.filter(system__benchmark=self.benchmark_id, signature=self.signature)
 
     @property
@@ -60,6 +64,8 @@ class MetricColumn(models.Model):
 
 
 class Score(models.Model):
+    """One system's scores under one signature: over all the items, and for each."""
+
     system = models.ForeignKey(System, models.CASCADE, related_name="scores", db_index=False)
     signature = models.TextField()
     value = models.FloatField(null=True)
@@ -80,6 +86,7 @@ class Score(models.Model):
 
     @classmethod
     def of(cls, system: System, scores: Scores, libraries: dict[str, str]) -> "Score":
+        """The row for a metric's result. It is not stored yet."""
         return cls(
             system=system,
             signature=scores.signature,
@@ -93,7 +100,10 @@ class Score(models.Model):
         )
 
     def item_values(self) -> Floats:
+        """One for each of the benchmark's items. NaN is missing."""
         return np.frombuffer(self.per_item, STORED_FLOAT)
 
     def item_statistics(self) -> Floats:
-        return np.frombuffer(zlib.decompress(self.statistics), STORED_FLOAT).reshape(len(self.item_values()), -1)
+        """[item, width]: what the metric aggregates, and so what intervals and tests resample."""
+        flat = np.frombuffer(zlib.decompress(self.statistics), STORED_FLOAT)
+        return flat.reshape(len(self.item_values()), -1)

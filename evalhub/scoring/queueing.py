@@ -22,6 +22,7 @@ from metrics.registry import create_metric, metric_class
 
 
 def queue_of(metric_name: str) -> str:
+    """The queue that scores a metric. One that is gone goes to the default queue, where its job says so."""
     try:
         return MODEL_QUEUE if metric_class(metric_name).uses_models else DEFAULT_QUEUE
     except InputError:
@@ -37,12 +38,14 @@ def todays_metric(benchmark: Benchmark, column: MetricColumn) -> Metric[Any] | N
 
 
 def unscored_systems(benchmark: Benchmark, metric: Metric[Any]) -> QuerySet[System]:
+    """The standing systems that the metric applies to, and that have no score under its signature."""
     systems = benchmark.systems.filter(withdrawn=False).exclude(scores__signature=metric.signature)
     # A reference set would be compared with itself.
     return systems.filter(is_reference=False) if metric.needs == "references" else systems
 
 
 def lacks_scores(benchmark: Benchmark, column: MetricColumn) -> bool:
+    """Whether a job would have anything to compute for the column."""
     metric = todays_metric(benchmark, column)
     return metric is None or metric.signature != column.signature or unscored_systems(benchmark, metric).exists()
 

@@ -1,3 +1,5 @@
+"""The addresses of the pages for metrics and imported scores."""
+
 from django.urls import path
 
 from evalhub.benchmarks.corrections.pages import correction_urls

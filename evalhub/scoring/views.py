@@ -1,3 +1,5 @@
+"""The pages that add columns, import and correct scores, and score again."""
+
 from functools import partial
 
 from django.contrib import messages
@@ -23,21 +25,25 @@ from metrics.registry import metric_class, metric_names
 
 @benchmark_page("member")
 def add_scores(request: HttpRequest, access: Access) -> HttpResponse:
+    """The upload page for scores that were computed elsewhere."""
     return upload_page(request, access, ScoresForm, partial(plan_scores, access.benchmark))
 
 
 @benchmark_page("member")
 def metrics(request: HttpRequest, access: Access) -> HttpResponse:
+    """The benchmark's columns, and the metrics that could be added."""
     facts = access.benchmark.facts()
-    catalogue = {
-        name: metric | {"applicable": "against" in metric["options"]["properties"] or facts.provides(metric["needs"])}
-        for name, metric in describe_metrics().items()
-    }
+    catalogue = {}
+    for name, metric in describe_metrics().items():
+        # A metric with this option can compare outputs with something else than references.
+        has_other_targets = "against" in metric["options"]["properties"]
+        catalogue[name] = {**metric, "applicable": has_other_targets or facts.provides(metric["needs"])}
     return render(request, "scoring/metrics.html", {"access": access, "catalogue": catalogue})
 
 
 @benchmark_page("member")
 def add_column(request: HttpRequest, access: Access, metric: str) -> HttpResponse:
+    """The form of one metric's options."""
     if metric not in metric_names():
         raise Http404("There is no such metric.")
     try:
@@ -47,7 +53,8 @@ def add_column(request: HttpRequest, access: Access, metric: str) -> HttpRespons
         return redirect("metrics", access.benchmark.name)
     if form.is_valid():
         with errors_on(form):
-            wake_worker(columns.add_column(access.benchmark, metric, form.options(), form.cleaned_data["column_name"]))
+            jobs = columns.add_column(access.benchmark, metric, form.options(), form.cleaned_data["column_name"])
+            wake_worker(jobs)
             return redirect(access.benchmark)
     return render(
         request, "scoring/add_column.html", {"access": access, "form": form, "metric": describe_metrics()[metric]}
@@ -56,6 +63,7 @@ def add_column(request: HttpRequest, access: Access, metric: str) -> HttpRespons
 
 @benchmark_page("member")
 def correct_score(request: HttpRequest, access: Access, column: int) -> HttpResponse:
+    """A form for one imported score, and then a preview."""
     found = get_object_or_404(access.benchmark.columns, pk=column)
     form = ScoreForm(access.benchmark, posted(request))
     planner = partial(plan_score_correction, access, found)
@@ -65,5 +73,6 @@ def correct_score(request: HttpRequest, access: Access, column: int) -> HttpResp
 @require_POST
 @benchmark_page("member")
 def rescore(request: HttpRequest, access: Access) -> HttpResponse:
+    """The button that computes the missing and outdated scores."""
     wake_worker(queue_scoring(access.benchmark, recheck_models=True))
     return redirect(access.benchmark)

@@ -27,11 +27,13 @@ for package in SERVED_PACKAGES:
 
 @api.exception_handler(InputError)
 def bad_input(request: HttpRequest, error: InputError) -> HttpResponse:
+    """The refusal's sentence, as 400."""
     return api.create_response(request, {"detail": str(error)}, status=400)
 
 
 @api.exception_handler(AuthenticationError)
 def bad_token(request: HttpRequest, error: AuthenticationError) -> HttpResponse:
+    """A wrong token is refused, and never taken as an anonymous request."""
     return api.create_response(
         request, {"detail": "The token is unknown or revoked. Make one on your account page."}, status=401
     )
@@ -39,11 +41,13 @@ def bad_token(request: HttpRequest, error: AuthenticationError) -> HttpResponse:
 
 @api.exception_handler(PermissionDenied)
 def forbidden(request: HttpRequest, error: PermissionDenied) -> HttpResponse:
+    """403 for an account that lacks the right, and 401 where no token was given."""
     return api.create_response(request, {"detail": str(error)}, status=403 if request.user.is_authenticated else 401)
 
 
 @api.exception_handler(Http404)
 def not_found(request: HttpRequest, error: Http404) -> HttpResponse:
+    """A private benchmark looks like a missing one, so an anonymous caller is reminded of the token."""
     hint = "" if request.user.is_authenticated else " No token was given."
     return api.create_response(request, {"detail": f"{error}{hint}"}, status=404)
 

@@ -1,3 +1,5 @@
+"""What every request passes through, whether for a page or for the API."""
+
 import logging
 from collections.abc import Callable
 
@@ -11,10 +13,12 @@ from metrics.errors import InputError
 
 logger = logging.getLogger(__name__)
 
-_FORM_OVERHEAD = 1_000_000
+_FORM_OVERHEAD_BYTES = 1_000_000
 
 
 class Guard:
+    """Refuses unusable requests, sets the content policy, and answers the errors that are no fault of our code."""
+
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
         self._get_response = get_response
 
@@ -24,6 +28,7 @@ class Guard:
         return response
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        """None leaves the error to Django, which logs it and answers 500."""
         if isinstance(error, InputError):
             return refusal(request, 400, str(error))
         if isinstance(error, ObjectDoesNotExist):
@@ -38,7 +43,7 @@ class Guard:
 def _unusable(request: HttpRequest) -> HttpResponse | None:
     """An oversized body, before it is read; and a NUL in an address, which PostgreSQL cannot look up."""
     length = request.META.get("CONTENT_LENGTH") or "0"
-    if length.isdecimal() and int(length) > MAX_UPLOAD_BYTES + _FORM_OVERHEAD:
+    if length.isdecimal() and int(length) > MAX_UPLOAD_BYTES + _FORM_OVERHEAD_BYTES:
         return refusal(request, 413, f"An upload may hold {MAX_UPLOAD_BYTES // 10**6} MB at most.")
     if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
         return refusal(request, 400, "The address holds a NUL character.")

@@ -49,7 +49,7 @@ def score(
         return
     from evalhub.kinds.text.score_files import compute, print_document, print_tables, read_inputs
 
-    ids, corpus, systems = read_inputs(outputs, items, refs or (), sources, language, partial)
+    ids, corpus, systems = read_inputs(outputs, items, refs or (), sources, language=language, partial=partial)
     chosen, results = compute(corpus, systems, console.comma_separated(metrics), task, settings or ())
     tests = []
     if intervals:

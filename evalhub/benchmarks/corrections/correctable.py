@@ -1,3 +1,5 @@
+"""The description of something that users can edit or delete, from which its pages and endpoints are made."""
+
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -44,5 +46,8 @@ class CorrectableSource(ABC):
 
 def correctable_named(noun: str) -> Correctable[Any]:
     """The noun is one of ours, and never a user's."""
-    by_noun = {each.noun: each for source in implementations(CorrectableSource) for each in source.correctables()}
-    return by_noun[noun]
+    for source in implementations(CorrectableSource):
+        for correctable in source.correctables():
+            if correctable.noun == noun:
+                return correctable
+    raise KeyError(noun)

@@ -33,16 +33,20 @@ def run_actions(effects: Sequence[Effect]) -> None:
 
 @dataclass(frozen=True)
 class BenchmarkDeleted:
-    pass
+    """All that belongs to it goes too. Its dependants say what that is."""
 
 
 @dataclass(frozen=True)
 class BenchmarkRenamed:
+    """It holds the new name, and the benchmark still has the old one."""
+
     name: str
 
 
 @dataclass(frozen=True)
 class ReferencesChanged:
+    """It holds the digest of the new version."""
+
     digest: str
 
 
@@ -70,37 +74,50 @@ class FieldDeleted:
 
 @dataclass(frozen=True)
 class SystemDeleted:
+    """One version of it, with its outputs."""
+
     system: System
 
 
 @dataclass(frozen=True)
 class SystemWithdrawn:
+    """It leaves the reports, and keeps its outputs, scores and ratings."""
+
     system: System
 
 
 @dataclass(frozen=True)
 class SystemRestored:
+    """A withdrawn system returns to the reports."""
+
     system: System
 
 
 @dataclass(frozen=True)
 class Relabelling:
+    """A system that still has its old label, with its new name and version."""
+
     system: System
     name: str
     version: int
 
     @property
     def label(self) -> str:
+        """The new one."""
         return system_label(self.name, self.version)
 
 
 @dataclass(frozen=True)
 class SystemsRelabelled:
+    """By a rename, or because the versions after a deleted one move down."""
+
     relabellings: Sequence[Relabelling]
 
 
 @dataclass(frozen=True)
 class ColumnsRenamed:
+    """Whatever refers to a column by name must follow it, or let it go."""
+
     # Each column's new name, by its old one. None: it is deleted.
     names: Mapping[str, str | None]
 
@@ -132,6 +149,8 @@ class ModelRenamed:
 
 @dataclass(frozen=True)
 class ModelDeleted:
+    """A model that was trained in the benchmark."""
+
     name: str
 
 
@@ -166,5 +185,5 @@ class Dependant(ABC):
 
 
 def consequences(access: Access, event: Event) -> list[Effect]:
-    """Asked before anything has changed."""
+    """What the event will do to the things of every extension. Ask before anything has changed."""
     return [effect for dependant in implementations(Dependant) for effect in dependant.effects(access, event)]

@@ -20,7 +20,8 @@ Destination = Callable[[], str]
 
 
 def _confirmed(request: HttpRequest, access: Access | None, planner: Planner) -> Correction:
-    corrected = make_correction(access.benchmark if access else None, planner, request.POST.get("confirmation", ""))
+    benchmark = access.benchmark if access else None
+    corrected = make_correction(benchmark, planner, request.POST.get("confirmation", ""))
     wake_worker(corrected.jobs)
     return corrected.correction
 
@@ -28,9 +29,11 @@ def _confirmed(request: HttpRequest, access: Access | None, planner: Planner) ->
 def deletion_page(
     request: HttpRequest, access: Access | None, planner: Planner, back: str, afterwards: str = ""
 ) -> HttpResponse:
+    """Cancelling leads to the address `back`. So does deleting, unless `afterwards` gives another."""
     if request.method == "POST":
         with errors_as_messages(request):
-            messages.success(request, f"Deleted {_confirmed(request, access, planner).subject}.")
+            correction = _confirmed(request, access, planner)
+            messages.success(request, f"Deleted {correction.subject}.")
             return redirect(afterwards or back)
         return redirect(request.get_full_path())
     with errors_as_messages(request):
@@ -46,37 +49,39 @@ def edit_page(
     title: str,
     back: Destination,
 ) -> HttpResponse:
+    """The form's cleaned data are the keywords of `plan_edit`. A suite's page has no Access."""
     context = {"access": access, "title": title, "back": back(), "form": form}
     if form.is_valid() and "revise" not in request.POST:
         planner = partial(plan_edit, **form.cleaned_data)
         with errors_on(form):
             if "confirmation" not in request.POST:
                 return render(request, "corrections/preview.html", context | {"correction": planner()})
-            messages.success(request, " ".join(_confirmed(request, access, planner).lines) or "Nothing has changed.")
+            correction = _confirmed(request, access, planner)
+            messages.success(request, " ".join(correction.lines) or "Nothing has changed.")
             return redirect(back())
     return render(request, "corrections/edit.html", context)
 
 
-def correction_urls(kind: Correctable[RowT], folder: str) -> list[URLPattern]:
+def correction_urls(correctable: Correctable[RowT], folder: str) -> list[URLPattern]:
     """The pages named edit-NOUN and delete-NOUN, under that folder of a benchmark."""
 
-    @benchmark_page(kind.deleted_by, kind.benchmarks)
+    @benchmark_page(correctable.deleted_by, correctable.benchmarks)
     def delete(request: HttpRequest, access: Access, **keys: int) -> HttpResponse:
-        rows = kind.rows(access.benchmark).filter(pk=keys[kind.noun])
-        back = reverse(kind.list_page, args=[access.benchmark.name])
-        return deletion_page(request, access, lambda: kind.plan_deletion(access, get_object_or_404(rows)), back)
+        rows = correctable.rows(access.benchmark).filter(pk=keys[correctable.noun])
+        back = reverse(correctable.list_page, args=[access.benchmark.name])
+        return deletion_page(request, access, lambda: correctable.plan_deletion(access, get_object_or_404(rows)), back)
 
-    @benchmark_page(kind.edited_by, kind.benchmarks)
+    @benchmark_page(correctable.edited_by, correctable.benchmarks)
     def edit(request: HttpRequest, access: Access, **keys: int) -> HttpResponse:
-        assert kind.edit_form and kind.plan_edit
-        rows = kind.rows(access.benchmark).filter(pk=keys[kind.noun])
+        assert correctable.edit_form and correctable.plan_edit
+        rows = correctable.rows(access.benchmark).filter(pk=keys[correctable.noun])
         row = get_object_or_404(rows)
-        back = partial(reverse, kind.list_page, args=[access.benchmark.name])
-        plan_edit = partial(kind.plan_edit, access, row)
-        return edit_page(request, access, kind.edit_form(row, posted(request)), plan_edit, f"Edit {row}", back)
+        back = partial(reverse, correctable.list_page, args=[access.benchmark.name])
+        plan_edit = partial(correctable.plan_edit, access, row)
+        return edit_page(request, access, correctable.edit_form(row, posted(request)), plan_edit, f"Edit {row}", back)
 
-    address = f"b/<name>/{folder}/<int:{kind.noun}>"
-    urls = [path(f"{address}/delete/", delete, name=f"delete-{kind.noun}")]
-    if kind.edit_form:
-        urls.append(path(f"{address}/edit/", edit, name=f"edit-{kind.noun}"))
+    address = f"b/<name>/{folder}/<int:{correctable.noun}>"
+    urls = [path(f"{address}/delete/", delete, name=f"delete-{correctable.noun}")]
+    if correctable.edit_form:
+        urls.append(path(f"{address}/edit/", edit, name=f"edit-{correctable.noun}"))
     return urls

@@ -14,9 +14,13 @@ from evalhub.benchmarks.models import Benchmark
 from evalhub.jobs.models import Job
 from metrics.errors import InputError
 
+_CONFIRMATION_LENGTH = 12
+
 
 @dataclass
 class Correction:
+    """A change that has been checked and described, and not yet made."""
+
     # What is corrected, such as "the column bleu".
     subject: str
     effects: list[Effect] = field(default_factory=list)
@@ -29,12 +33,14 @@ class Correction:
 
     @property
     def lines(self) -> list[str]:
+        """The preview."""
         return sentences_of(self.effects)
 
     @property
     def confirmation(self) -> str:
         """A digest of the preview. Whoever sends it back has read what will really happen."""
-        return hashlib.sha256(json.dumps([self.subject, self.lines, self.system_key]).encode()).hexdigest()[:12]
+        preview = json.dumps([self.subject, self.lines, self.system_key])
+        return hashlib.sha256(preview.encode()).hexdigest()[:_CONFIRMATION_LENGTH]
 
 
 Planner = Callable[[], Correction]
@@ -42,6 +48,8 @@ Planner = Callable[[], Correction]
 
 @dataclass
 class Corrected:
+    """A correction that has been made. The caller wakes a worker for its jobs, or runs them."""
+
     correction: Correction
     jobs: list[Job]
 
@@ -49,7 +57,7 @@ class Corrected:
 @transaction.atomic
 def make_correction(benchmark: Benchmark | None, planner: Planner, confirmation: str | None = None) -> Corrected:
     """With a confirmation, only if the preview that it came with still holds. A suite has no benchmark."""
-    row = Benchmark.objects.filter(pk__in=[benchmark.pk] if benchmark else [])
+    row = Benchmark.objects.filter(pk=benchmark.pk) if benchmark else Benchmark.objects.none()
     if benchmark:
         # This locks the benchmark, and makes an upload that is being read meanwhile plan again.
         row.update(revision=F("revision") + 1)

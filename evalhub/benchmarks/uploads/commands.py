@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 
 def open_benchmark(name: str, kind: "KindName" = "text") -> "Benchmark":
+    """Start Django and find the benchmark. Call it before importing anything that needs the models."""
     from evalhub.common.home import start_django
 
     start_django()
@@ -24,6 +25,7 @@ def open_benchmark(name: str, kind: "KindName" = "text") -> "Benchmark":
 
 
 def run_upload(benchmark: "Benchmark | None", planner: Callable[[], "Plan"], dry_run: bool) -> None:
+    """Store an upload, print what it did, and score it in this process. A new benchmark's has None."""
     from evalhub.benchmarks.storing import carry_out
     from evalhub.jobs.waiting import score_here
 
@@ -33,10 +35,15 @@ def run_upload(benchmark: "Benchmark | None", planner: Callable[[], "Plan"], dry
     warn(plan.warnings)
     if dry_run and plan.rows:
         print(table(plan.header, plan.rows, labels=len(plan.header)))
-    print(("Stored. " if outcome.stored else "Dry run. " if dry_run else "") + plan.summary, flush=True)
+    if outcome.stored:
+        print(f"Stored. {plan.summary}", flush=True)
+    elif dry_run:
+        print(f"Dry run. {plan.summary}", flush=True)
+    else:
+        print(plan.summary, flush=True)
     # The plan holds every text of the upload.
     plan.store = None
     score_here(outcome.jobs)
 
 
-Files = Annotated[list[Path], Argument(metavar="FILE...")]
+Files = Annotated[list[Path], Argument(metavar="FILE...", help="Read these files.")]

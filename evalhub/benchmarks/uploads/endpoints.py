@@ -16,10 +16,14 @@ from metrics.errors import InputError
 
 
 class UploadIn(StrictIn):
+    """The base of every upload's text fields."""
+
     dry_run: bool = Field(False, description="Return the preview, and store nothing.")
 
 
 class UploadOut(Schema):
+    """An upload's preview, whether it was stored, and the jobs that score it."""
+
     stored: bool
     summary: str
     preview: list[dict[str, str]]
@@ -37,6 +41,7 @@ def refuse_unknown_fields(request: HttpRequest, form: Schema) -> None:
 def answer_upload(
     request: HttpRequest, benchmark: Benchmark | None, planner: Callable[[], Plan], form: UploadIn
 ) -> UploadOut:
+    """Store an upload, unless it is a dry run, and wake a worker to score it."""
     refuse_unknown_fields(request, form)
     outcome = carry_out(benchmark, planner, dry_run=form.dry_run)
     wake_worker(outcome.jobs)
@@ -47,7 +52,7 @@ def answer_upload(
         preview=[dict(zip(plan.header, row, strict=True)) for row in plan.rows],
         notes=plan.notes,
         warnings=plan.warnings,
-        jobs=list(map(JobOut.from_orm, outcome.jobs)),
+        jobs=[JobOut.from_orm(job) for job in outcome.jobs],
     )
 
 
@@ -60,7 +65,6 @@ def answer_files(
 ) -> UploadOut:
     """The form's fields are named after the planner's options."""
     with temporary_stage() as stage:
-        paths = list(map(stage.save, files)) if isinstance(files, list) else stage.save(files)
-        return answer_upload(
-            request, benchmark, lambda: planner(benchmark, paths, **form.model_dump(exclude={"dry_run"})), form
-        )
+        paths = [stage.save(file) for file in files] if isinstance(files, list) else stage.save(files)
+        options = form.model_dump(exclude={"dry_run"})
+        return answer_upload(request, benchmark, lambda: planner(benchmark, paths, **options), form)

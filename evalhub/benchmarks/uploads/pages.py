@@ -2,7 +2,6 @@
 
 import uuid
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +10,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from evalhub.benchmarks.access import Access
+from evalhub.benchmarks.models import Benchmark
 from evalhub.benchmarks.plans import Plan
 from evalhub.benchmarks.storing import carry_out
 from evalhub.benchmarks.upload_forms import OneFile, UploadForm
-from evalhub.benchmarks.uploads.staging import Stage
+from evalhub.benchmarks.uploads.staging import Stage, StagedUpload
 from evalhub.common.pages import errors_as_messages, errors_on, posted
 from evalhub.jobs.control import wake_worker
 from metrics.errors import InputError
@@ -23,6 +23,7 @@ from metrics.errors import InputError
 def upload_page(
     request: HttpRequest, access: Access | None, form_type: type[UploadForm], planner: Callable[..., Plan]
 ) -> HttpResponse:
+    """The planner takes the form's fields as keywords, with files as paths. A new benchmark has no Access."""
     if "stage" in request.POST:
         return _store(request, access, form_type, planner)
     form = form_type(posted(request), request.FILES or None)
@@ -32,8 +33,11 @@ def upload_page(
             values = _converted(form_type, form.cleaned_data, stage.save)
             systems = _system_keys(access)
             plan = planner(**values)
-            shown = {"systems": systems, "digest": plan.digest}
-            stage.remember({"user": request.user.pk, "page": request.path, "values": values, **shown})
+            stage.remember(
+                StagedUpload(
+                    user=request.user.pk, page=request.path, values=values, systems=systems, digest=plan.digest
+                )
+            )
             return render(request, "benchmarks/preview.html", {"access": access, "plan": plan, "stage": stage.key})
         stage.discard()
     return render(request, "benchmarks/upload.html", {"access": access, "form": form})
@@ -41,19 +45,18 @@ def upload_page(
 
 def _converted(form_type: type[UploadForm], values: dict[str, Any], convert: Callable[[Any], Path]) -> dict[str, Any]:
     """The form's values, with each file passed through `convert`."""
-    files = {
-        name: value for name, value in values.items() if value and isinstance(form_type.base_fields[name], OneFile)
-    }
-    return values | {
-        name: list(map(convert, value)) if isinstance(value, list) else convert(value) for name, value in files.items()
-    }
+    converted = dict(values)
+    for name, value in values.items():
+        if value and isinstance(form_type.base_fields[name], OneFile):
+            converted[name] = [convert(file) for file in value] if isinstance(value, list) else convert(value)
+    return converted
 
 
 def _system_keys(access: Access | None) -> dict[str, int]:
     return {system.label: system.pk for system in access.benchmark.systems.all()} if access else {}
 
 
-def _as_previewed(plan: Plan, access: Access | None, saved: dict[str, Any]) -> Plan:
+def _as_previewed(plan: Plan, access: Access | None, saved: StagedUpload) -> Plan:
     """A file names systems by their labels, which can pass to others while its preview is open."""
     if not plan.changes_anything:
         return plan
@@ -69,22 +72,28 @@ def _as_previewed(plan: Plan, access: Access | None, saved: dict[str, Any]) -> P
 def _store(
     request: HttpRequest, access: Access | None, form_type: type[UploadForm], planner: Callable[..., Plan]
 ) -> HttpResponse:
-    stage = saved = None
-    with suppress(ValueError):
-        stage = Stage(uuid.UUID(request.POST["stage"]))
-        saved = stage.recall()
-    if not stage or not saved or (saved["user"], saved["page"]) != (request.user.pk, request.path):
+    """The answer to a preview, which was either confirmed or discarded."""
+    benchmark = access.benchmark if access else None
+    stage = _posted_stage(request)
+    saved = stage.recall() if stage else None
+    if not stage or not saved or saved["user"] != request.user.pk or saved["page"] != request.path:
         messages.error(request, "That upload has already been stored or discarded, or has expired.")
-        return redirect(access.benchmark if access else "home")
-    destination: Any = request.path
+        return redirect(benchmark or "home")
+    destination: Benchmark | str = request.path
     if "discard" not in request.POST:
         with errors_as_messages(request):
             values = _converted(form_type, saved["values"], Path)
-            outcome = carry_out(
-                access.benchmark if access else None, lambda: _as_previewed(planner(**values), access, saved)
-            )
+            outcome = carry_out(benchmark, lambda: _as_previewed(planner(**values), access, saved))
             wake_worker(outcome.jobs)
-            messages.success(request, ("Stored. " if outcome.stored else "") + outcome.plan.summary)
-            destination = outcome.benchmark
+            summary = outcome.plan.summary
+            messages.success(request, f"Stored. {summary}" if outcome.stored else summary)
+            destination = outcome.benchmark or destination
     stage.discard()
     return redirect(destination)
+
+
+def _posted_stage(request: HttpRequest) -> Stage | None:
+    try:
+        return Stage(uuid.UUID(request.POST["stage"]))
+    except ValueError:
+        return None

@@ -7,7 +7,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
@@ -18,13 +18,30 @@ from metrics.errors import InputError
 _KEPT_SECONDS = 24 * 3600
 
 
+class StagedUpload(TypedDict):
+    """What a preview was made from, and for whom. It is kept as form.json beside the files."""
+
+    user: int | None
+    # The address of the upload's page.
+    page: str
+    # The form's values, with each file as its path.
+    values: dict[str, Any]
+    # The key of each of the benchmark's systems, by the label that it had.
+    systems: dict[str, int]
+    # The plan's.
+    digest: str
+
+
 class Stage:
+    """The folder of one upload."""
+
     def __init__(self, key: uuid.UUID) -> None:
         self.key = key
         self.folder: Path = settings.HOME / "uploads" / key.hex
 
     @classmethod
     def create(cls) -> "Stage":
+        """A new, empty one. It also clears away those that were abandoned a day ago."""
         stage = cls(uuid.uuid4())
         stage.folder.mkdir(mode=0o700, parents=True)
         for folder in stage.folder.parent.iterdir():
@@ -49,22 +66,26 @@ class Stage:
             raise InputError(f"{path.name} could not be saved: {error.strerror}.") from None
         return path
 
-    def remember(self, form: dict[str, Any]) -> None:
-        (self.folder / "form.json").write_text(json.dumps(form, default=str))
+    def remember(self, upload: StagedUpload) -> None:
+        """Keep it until the preview is confirmed, which another process may serve."""
+        (self.folder / "form.json").write_text(json.dumps(upload, default=str))
 
-    def recall(self) -> dict[str, Any] | None:
+    def recall(self) -> StagedUpload | None:
+        """None once the upload has been stored, discarded or cleared away."""
         try:
-            form: dict[str, Any] = json.loads((self.folder / "form.json").read_text())
+            upload: StagedUpload = json.loads((self.folder / "form.json").read_text())
         except FileNotFoundError:
             return None
-        return form
+        return upload
 
     def discard(self) -> None:
+        """Delete the folder, if it is still there."""
         shutil.rmtree(self.folder, ignore_errors=True)
 
 
 @contextmanager
 def temporary_stage() -> Iterator[Stage]:
+    """For an endpoint, which previews or stores within one request."""
     stage = Stage.create()
     try:
         yield stage

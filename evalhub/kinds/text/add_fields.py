@@ -40,12 +40,15 @@ class _Change:
     @classmethod
     def of(cls, name: str, given: dict[int, Any], stored: Sequence[dict[str, Any]]) -> "_Change":
         old = [fields.get(name) for fields in stored]
-        change = cls(name, not any(name in fields for fields in stored), old, old.copy(), [], [])
+        is_new = not any(name in fields for fields in stored)
+        change = cls(name, is_new, old, new=old.copy(), filled=[], corrected=[])
         for position, value in given.items():
             if not _is_same(old[position], value):
                 change.new[position] = value
-                kind = change.corrected if has_value(old[position]) else change.filled
-                kind.append(position)
+                if has_value(old[position]):
+                    change.corrected.append(position)
+                else:
+                    change.filled.append(position)
         return change
 
     @property
@@ -58,10 +61,10 @@ class _Change:
 
     @property
     def values_note(self) -> str:
-        labels = [label for label in in_natural_order(map(value_label, self.new)) if label != NO_VALUE]
+        labels = [label for label in in_natural_order(value_label(value) for value in self.new) if label != NO_VALUE]
         if not labels:
             return f"{self.name} then has no values."
-        return f"{self.name} then has {counted(len(labels), 'value')}: {listed(list(map(excerpt, labels)))}."
+        return f"{self.name} then has {counted(len(labels), 'value')}: {listed([excerpt(label) for label in labels])}."
 
     def preview_rows(self, ids: Sequence[str]) -> list[list[str]]:
         """Corrections come first, since only they lose anything."""
@@ -111,14 +114,15 @@ def plan_fields(benchmark: Benchmark, file: Path, *, columns: str = "", replace:
         run_actions(effects)
         return benchmark
 
-    warnings = [*(_gap_warning(change, ids) for change in changes), *map(_spelling_warning, changes)]
+    warnings = [_gap_warning(change, ids) for change in changes]
+    warnings += [_spelling_warning(change) for change in changes]
     return Plan(
-        f"The field {'; '.join(change.summary for change in changes)}.",
-        store,
-        ["Field", "Id", "Change"],
-        [row for change in changes for row in change.preview_rows(ids)],
-        [*read.notes, *(change.values_note for change in changes), *sentences_of(effects)],
-        [warning for warning in warnings if warning],
+        summary=f"The field {'; '.join(change.summary for change in changes)}.",
+        store=store,
+        header=["Field", "Id", "Change"],
+        rows=[row for change in changes for row in change.preview_rows(ids)],
+        notes=[*read.notes, *(change.values_note for change in changes), *sentences_of(effects)],
+        warnings=[warning for warning in warnings if warning],
         columns_to_score=[column.pk for column in columns_reading(benchmark, names)],
     )
 
@@ -161,7 +165,8 @@ def _changed_items(stored: Sequence[dict[str, Any]], changes: Sequence[_Change])
         positions = range(len(stored)) if change.is_new else change.filled + change.corrected
         for position in positions:
             value = change.new[position]
-            items.setdefault(position, stored[position])[change.name] = "" if value is None else value
+            fields = items.setdefault(position, stored[position])
+            fields[change.name] = "" if value is None else value
     return items
 
 

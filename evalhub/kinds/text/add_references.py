@@ -1,3 +1,5 @@
+"""Adding and correcting references. Each change makes a new version of them all."""
+
 import dataclasses
 import json
 from collections.abc import Sequence
@@ -24,10 +26,13 @@ from metrics.registry import create_metrics, default_metrics
 def plan_references(benchmark: Benchmark, files: Sequence[Path], *, replace: bool = False) -> Plan:
     """Add reference sets; or, with `replace`, make these the only ones."""
     ids = item_ids(benchmark)
-    read = read_references(files, ids, item_sources(benchmark), stored_columns(benchmark))
-    old, uploaded = stored_sets(benchmark), reference_sets(read)
+    sources = item_sources(benchmark)
+    read = read_references(files, ids, sources, stored_columns(benchmark))
+    old = stored_sets(benchmark)
+    uploaded = reference_sets(read)
     new = {name: texts for name, texts in uploaded.items() if texts not in old.values()}
-    if not replace and (taken := new.keys() & old.keys()):
+    taken = new.keys() & old.keys()
+    if taken and not replace:
         raise InputError(
             f"There is already a reference set {min(taken)!r} with other text. To correct it, upload all the sets "
             "and choose to replace (--replace). To add a set, give it another name."
@@ -35,8 +40,8 @@ def plan_references(benchmark: Benchmark, files: Sequence[Path], *, replace: boo
     sets = uploaded if replace else old | new
     if sets == old:
         return Plan("These references are already stored. Nothing changes.", None, notes=read.notes)
-    references = References(list(sets), [list(texts) for texts in zip(*sets.values(), strict=True)])
-    sources = item_sources(benchmark)
+    by_item = [list(texts) for texts in zip(*sets.values(), strict=True)]
+    references = References(list(sets), by_item)
     corpus = Corpus(references.texts, sources=sources)
     if not corpus.facts.reference_count:
         raise InputError("Every one of these references is empty.")
@@ -61,25 +66,33 @@ def plan_references(benchmark: Benchmark, files: Sequence[Path], *, replace: boo
             _add_default_columns(benchmark, corpus)
         return benchmark
 
-    def change(name: str) -> str:
-        if name not in old or name not in sets:
-            return "added" if name in sets else "dropped"
-        differing = sum(was != now for was, now in zip(old[name], sets[name], strict=True))
-        return f"{counted(differing, 'text')} corrected" if differing else "kept"
-
+    number = benchmark.current_references().number + 1
     return Plan(
-        f"Version {benchmark.current_references().number + 1} of the references, with {counted(len(sets), 'set')}. "
+        summary=f"Version {number} of the references, with {counted(len(sets), 'set')}. "
         "Systems are scored again, and ratings are kept.",
-        store,
-        ["Set", "Change", "First reference"],
-        [[name, change(name), excerpt(texts[0])] for name, texts in (old | sets).items()],
-        [*read.notes, *(effect.sentence for effect in effects)],
-        [warning for warning in warnings if warning],
+        store=store,
+        header=["Set", "Change", "First reference"],
+        rows=[
+            [name, _change(old.get(name), sets.get(name)), excerpt(texts[0])] for name, texts in (old | sets).items()
+        ],
+        notes=[*read.notes, *(effect.sentence for effect in effects)],
+        warnings=[warning for warning in warnings if warning],
         needs_scoring=True,
     )
 
 
+def _change(before: list[str] | None, after: list[str] | None) -> str:
+    """What happens to one set, for the preview."""
+    if before is None:
+        return "added"
+    if after is None:
+        return "dropped"
+    differing = sum(was != now for was, now in zip(before, after, strict=True))
+    return f"{counted(differing, 'text')} corrected" if differing else "kept"
+
+
 def _add_default_columns(benchmark: Benchmark, corpus: Corpus) -> None:
+    """A benchmark that gets its first references gets the metrics that it would have had with them."""
     facts = dataclasses.replace(benchmark.facts(), reference_length=corpus.facts.reference_length)
     taken = set(benchmark.columns.values_list("name", flat=True))
     for metric in create_metrics(default_metrics(facts, benchmark.task), {}, facts):

@@ -28,28 +28,38 @@ router = Router(tags=["benchmarks"])
 
 
 class ReferencesIn(UploadIn):
-    replace: bool = False
+    """The text fields beside the files of references."""
+
+    replace: bool = Field(False, description="Make these the only reference sets.")
 
 
 class FieldsIn(UploadIn):
-    columns: Text = Field("", description="For a file without a header: their names, such as domain,doc.")
+    """The text fields beside the file of item fields."""
+
+    columns: Text = Field("", description="For a file without a header, name its columns, as in domain,doc.")
     replace: bool = Field(False, description="Correct stored values where the file has others.")
 
 
 class FieldOut(Schema):
+    """A field that some of the items have, or all."""
+
     name: str
-    items_covered: int = Field(description="How many items have a value in it.")
+    items_covered: int = Field(description="This many items have a value in it.")
 
 
 class ReferenceSystemIn(UploadIn):
-    set: Text
+    """The system gets the set's name."""
+
+    set: Text = Field(description="Name one of the benchmark's reference sets.")
 
 
 @router.post("/benchmarks/{name}/references", response=UploadOut)
 def add_references(
     request: HttpRequest, name: str, form: Form[ReferencesIn], files: File[list[UploadedFile]]
 ) -> UploadOut:
-    return answer_files(request, access_to(request.user, name, "owner").benchmark, plan_references, files, form)
+    """Add or correct references, and score the systems again."""
+    benchmark = access_to(request.user, name, "owner").benchmark
+    return answer_files(request, benchmark, plan_references, files, form)
 
 
 @router.post("/benchmarks/{name}/fields", response=UploadOut)

@@ -27,8 +27,8 @@ def add_references(
 @add_commands.command("fields")
 def add_fields(
     name: console.Name,
-    file: Annotated[Path, Argument(metavar="FILE", help="A table with id and a column for each field.")],
-    columns: Annotated[str, Option(help="For a file without a header: their names, such as domain,doc.")] = "",
+    file: Annotated[Path, Argument(metavar="FILE", help="Read this table, which has id and a column for each field.")],
+    columns: Annotated[str, Option(help="For a file without a header, name its columns, as in domain,doc.")] = "",
     replace: Annotated[bool, Option("--replace", help="Correct stored values where the file has others.")] = False,
     dry_run: console.DryRun = False,
 ) -> None:
@@ -41,7 +41,9 @@ def add_fields(
 
 @add_commands.command("reference-system")
 def add_reference_system(
-    name: console.Name, set_name: Annotated[str, Argument(metavar="SET")], dry_run: console.DryRun = False
+    name: console.Name,
+    set_name: Annotated[str, Argument(metavar="SET", help="Name one of the benchmark's reference sets.")],
+    dry_run: console.DryRun = False,
 ) -> None:
     """Let a reference set stand as a system, so that people can rate it blind."""
     benchmark = open_benchmark(name)
@@ -51,7 +53,9 @@ def add_reference_system(
 
 
 @console.commands.command()
-def documents(name: console.Name, field: Annotated[str, Argument(help='An item field, or "" for none.')]) -> None:
+def documents(
+    name: console.Name, field: Annotated[str, Argument(help='Name an item field, or give "" for none.')]
+) -> None:
     """Say which field names an item's document, so that intervals and tests resample whole documents."""
     benchmark = open_benchmark(name)
     from evalhub.benchmarks.changes import change_settings

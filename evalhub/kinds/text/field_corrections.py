@@ -33,7 +33,7 @@ def plan_field_rename(access: Access, field: str, *, name: str) -> Correction:
     correction = Correction(f"the field {field}")
     if name == field:
         return correction
-    if plain_name(name) in map(plain_name, others):
+    if plain_name(name) in {plain_name(other) for other in others}:
         raise InputError(f"The items already have a field {name!r}, or one that is spelled nearly so.")
     if ITEMS.knows(name) or "=" in name:
         raise InputError("A field's name cannot hold =, or be one for ids, sources, keywords or references.")

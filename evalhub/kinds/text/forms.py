@@ -9,23 +9,28 @@ from metrics.registry import TASK_METRICS
 
 
 class BenchmarkForm(UploadForm, SettingsForm):
+    """Its fields are the arguments of `plan_text_benchmark`."""
+
     title = "New benchmark"
     introduction = "A benchmark is a fixed list of items. Give them as one table, or as plain text files."
     field_order = ["name", "items", "refs", "sources", "test_set", "task", "language"]
 
-    name = forms.CharField(max_length=80, help_text="Letters, digits, dots, dashes and underscores.")
+    name = forms.CharField(max_length=80, help_text="Use letters, digits, dots, dashes and underscores.")
     items = OneFile(
         required=False,
         label="Items file",
-        help_text="JSON Lines, JSON, CSV, TSV, XLSX, Parquet or WMT XML, with id, source and any number of references.",
+        help_text="Give JSON Lines, JSON, CSV, TSV, XLSX, Parquet or WMT XML, with id, source and any number of "
+        "references.",
     )
-    refs = ManyFiles(required=False, label="Or reference files", help_text="One reference a line, one file a set.")
-    sources = OneFile(required=False, label="And a sources file", help_text="One source a line.")
+    refs = ManyFiles(
+        required=False, label="Or reference files", help_text="Each file is one set, with one reference a line."
+    )
+    sources = OneFile(required=False, label="And a sources file", help_text="It has one source a line.")
     test_set = forms.CharField(
         required=False,
         max_length=100,
         label="Or a named test set",
-        help_text="One that sacrebleu downloads, such as wmt23:en-de.",
+        help_text="Name one that sacrebleu downloads, such as wmt23:en-de.",
     )
     task = forms.ChoiceField(
         choices=[(task, task) for task in TASK_METRICS],
@@ -34,24 +39,32 @@ class BenchmarkForm(UploadForm, SettingsForm):
 
 
 class SubmissionForm(OutputsForm):
+    """A submitter is told who reads the description, and must cover every item."""
+
     description = forms.CharField(required=False, max_length=2000, help_text=AUDIENCE)
     partial = None  # type: ignore[assignment]
 
 
 class ReferencesForm(UploadForm):
+    """Its fields are the arguments of `plan_references`."""
+
     title = "Upload references"
     introduction = "Add a reference set, or correct the references. Systems are scored again, and ratings are kept."
 
-    files = ManyFiles(help_text="One reference a line, one file a set; or a table with id and references.")  # type: ignore[assignment]
+    files = ManyFiles(  # type: ignore[assignment]
+        help_text="Give a file for each set, with one reference a line; or a table with id and references."
+    )
     replace = forms.BooleanField(required=False, help_text="Make these the only reference sets.")
 
 
 class FieldsForm(UploadForm):
+    """Its fields are the arguments of `plan_fields`."""
+
     title = "Upload item fields"
     introduction = "Add each item's domain, document or anything else to split and filter the reports by."
 
-    file = OneFile(help_text="A table with id and a column for each field. A field named doc holds the documents.")
+    file = OneFile(help_text="Give a table with id and a column for each field. A field named doc holds the documents.")
     columns = forms.CharField(
-        required=False, max_length=2000, help_text="Only for a file without a header: their names, such as domain,doc."
+        required=False, max_length=2000, help_text="For a file without a header, name its columns, as in domain,doc."
     )
     replace = forms.BooleanField(required=False, help_text="Correct stored values where the file has others.")

@@ -14,7 +14,8 @@ def named_test_set(name: str, folder: Path) -> tuple[Path, list[Path], str]:
     test_set, _, pair = name.partition(":")
     if test_set not in DATASETS:
         raise InputError(f"sacrebleu has no test set {test_set!r}. `sacrebleu --list` names them.")
-    if pair not in (dataset := DATASETS[test_set]).langpairs:
+    dataset = DATASETS[test_set]
+    if pair not in dataset.langpairs:
         raise InputError(
             f"Give one of its language pairs, as in {test_set}:PAIR. They are {listed(list(dataset.langpairs))}."
         )
@@ -25,6 +26,11 @@ def named_test_set(name: str, folder: Path) -> tuple[Path, list[Path], str]:
         raise InputError(
             f"{name} could not be downloaded ({error}). Copy it into ~/.sacrebleu from another machine."
         ) from None
-    # The ending says what a file holds, as in wmt23.en-de.ref-refA.
-    source, *references = (Path(shutil.copy(file, folder / f"{Path(file).suffix[1:]}.txt")) for file in files)
-    return source, references, pair.partition("-")[2]
+    copies = []
+    for file in files:
+        # The ending says what a file holds, as in wmt23.en-de.ref-refA.
+        content = Path(file).suffix.removeprefix(".")
+        copies.append(Path(shutil.copy(file, folder / f"{content}.txt")))
+    source, *references = copies
+    _, _, target_language = pair.partition("-")
+    return source, references, target_language

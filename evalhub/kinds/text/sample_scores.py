@@ -38,7 +38,7 @@ def metric_sample_scores(benchmark: Benchmark, name: str, systems: Sequence[Syst
         is_scored = ~np.isnan(statistics[..., 0])
         values = np.full(is_scored.shape, np.nan)
         values[is_scored] = metric.item_values(statistics[is_scored])
-        return [list(map(or_none, run)) for run in values.tolist()]
+        return [[or_none(value) for value in sample] for sample in values.tolist()]
 
     keys = [["sample-scores", column.pk, system.pk] for system in systems]
     found = cached_parts(benchmark, keys, [column.signature] * len(keys), compute)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from evalhub.benchmarks.checks import cautions, reference_gaps
 from evalhub.benchmarks.misalignment import Witness, assign_blame, find_misfit, find_reference_misfits
@@ -20,7 +20,16 @@ from metrics.stats.floats import or_none
 if TYPE_CHECKING:
     from evalhub.kinds.text.score_tests import MetricTests
 
+# By system, and then by metric.
 Results = dict[str, dict[str, Scores]]
+
+
+class Inputs(NamedTuple):
+    """What the command's files hold."""
+
+    ids: list[str]
+    corpus: Corpus
+    systems: list[SystemOutputs]
 
 
 def read_inputs(
@@ -30,7 +39,8 @@ def read_inputs(
     sources: Path | None,
     language: str,
     partial: bool,
-) -> tuple[list[str], Corpus, list[SystemOutputs]]:
+) -> Inputs:
+    """Read the files, and warn of what looks wrong. With outputs alone, the items are numbered."""
     if items or refs or sources:
         read = read_items(items, refs, sources)
         ids = read.ids
@@ -39,22 +49,35 @@ def read_inputs(
             outputs, ids, sources=read.sources, columns=columns, has_own_ids=read.has_own_ids, partial=partial
         )
         _say_keys(read.notes)
-        texts = {"sources": read.sources, "keywords": read.keywords, "fields": read.fields}
-        corpus = Corpus(read.references.texts, **texts, language=language or read.language)  # type: ignore[arg-type]
-        warn(filter(None, [*cautions(read.notes), reference_gaps(ids, corpus)]))
+        corpus = Corpus(
+            read.references.texts,
+            sources=read.sources,
+            keywords=read.keywords,
+            fields=read.fields,
+            language=language or read.language,
+        )
+        warn(cautions(read.notes))
+        if gaps := reference_gaps(ids, corpus):
+            warn([gaps])
         references = read.references
     else:
         uploaded = read_outputs(outputs, None, partial=partial)
-        ids = [str(number) for number, _ in enumerate(next(iter(uploaded.systems[0].samples.values())), 1)]
+        first_sample = next(iter(uploaded.systems[0].samples.values()))
+        ids = [str(number) for number in range(1, len(first_sample) + 1)]
         corpus = Corpus([()] * len(ids), language=language)
         references = References([], [])
     _say_keys(uploaded.notes)
     warn([*cautions(uploaded.notes), *_misalignments(ids, corpus, references, uploaded.systems)])
-    # A glob after --refs gives the option its first file, and leaves the rest among the outputs.
-    for path in outputs[1:] if refs else ():
+    if refs:
+        _warn_of_stray_references(outputs[1:])
+    return Inputs(ids, corpus, uploaded.systems)
+
+
+def _warn_of_stray_references(outputs: Sequence[Path]) -> None:
+    """A glob after --refs gives the option its first file, and leaves the rest among the outputs."""
+    for path in outputs:
         if re.match(r"ref|gold|target", path.name, re.IGNORECASE):
             warn([f"{path.name} is scored as a system. If it holds references, put another --refs before it."])
-    return ids, corpus, uploaded.systems
 
 
 def _misalignments(ids: list[str], corpus: Corpus, references: References, systems: list[SystemOutputs]) -> list[str]:
@@ -73,18 +96,25 @@ def _say_keys(notes: Sequence[str]) -> None:
 def compute(
     corpus: Corpus, systems: list[SystemOutputs], names: Sequence[str], task: str, settings: Sequence[str]
 ) -> tuple[list[Metric[Any]], Results]:
+    """Score the systems by the metrics that `names` has, or else by the task's. Returns those, and the scores."""
     metrics = create_metrics(names or default_metrics(corpus.facts, task), parse_settings(settings), corpus.facts)
     runs = {system.name: list(system.samples.values()) for system in systems}
     try:
         with progress_display() as show:
-            return metrics, score_systems(metrics, corpus, runs, lambda done: show(done, "Scoring" if done < 1 else ""))
+            results = score_systems(metrics, corpus, runs, lambda done: show(done, "Scoring" if done < 1 else ""))
     finally:
-        say(*(f"{metric.name} used {usage}" for metric in metrics if (usage := metric.usage())))
+        # An endpoint's tokens have been spent even if scoring has failed.
+        for metric in metrics:
+            if usage := metric.usage():
+                say(f"{metric.name} used {usage}")
+    return metrics, results
 
 
 def print_document(
     ids: list[str], metrics: list[Metric[Any]], results: Results, per_item: bool, tests: Sequence["MetricTests"]
 ) -> None:
+    """The scores as one JSON document, with intervals and tests if there are any."""
+
     def entry(scores: Scores) -> dict[str, Any]:
         fields: dict[str, Any] = {
             "value": or_none(scores.value),
@@ -116,12 +146,16 @@ def print_document(
 def print_tables(
     ids: list[str], metrics: list[Metric[Any]], results: Results, per_item: bool, tests: Sequence["MetricTests"]
 ) -> None:
+    """The scores as text, and under them any tests and the signatures."""
     tests_by_metric = {own.metric.name: own for own in tests}
 
     def cell(system: str, metric: Metric[Any]) -> str:
-        scores, decimals = results[system][metric.name], metric.decimals
-        tested = tests_by_metric[metric.name].cell(system) if tests else {}
-        text = with_interval(scores.value, tested.get("low"), tested.get("high"), decimals)
+        scores = results[system][metric.name]
+        decimals = metric.decimals
+        text = shown(scores.value, decimals)
+        if tests:
+            tested = tests_by_metric[metric.name].cell(system)
+            text = with_interval(scores.value, tested["low"], tested["high"], decimals)
         if scores.spread is not None:
             text += f" (sd {shown(scores.spread, decimals)})"
         if scores.count < len(ids):

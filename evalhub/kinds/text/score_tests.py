@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from itertools import combinations
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 
@@ -36,11 +36,24 @@ class PairTest:
     significant: bool
 
 
+class TestedCell(TypedDict):
+    """A system's figures on one metric, under the keys that a leaderboard's cell has for them."""
+
+    low: float | None
+    high: float | None
+    rank: int | None
+    rank_range: list[int] | None
+    cluster: int | None
+    # Only where the ranks rest on it.
+    adjusted: NotRequired[float | None]
+
+
 class MetricTests:
     """Between the systems, on one metric."""
 
     def __init__(self, metric: Metric[Any], scores: dict[str, Scores], corpus: Corpus, scope: Documents | None) -> None:
-        self.metric, self.systems = metric, list(scores)
+        self.metric = metric
+        self.systems = list(scores)
         statistics = np.stack([own.statistics for own in scores.values()])
         field = usual_document_field(sorted({name for fields in corpus.fields for name in fields}))
         documents = number_documents([fields.get(field) for fields in corpus.fields])
@@ -53,20 +66,26 @@ class MetricTests:
         self.analysis = analyse_scores(sample, (-np.inf, metric.highest), values)
         self.ranking = rank_systems(self.analysis, metric.higher_is_better)
 
-    def cell(self, system: str) -> dict[str, Any]:
-        """The keys that a leaderboard's cell has for the same figures."""
+    def cell(self, system: str) -> TestedCell:
+        """The system's interval and rank."""
         row = self.systems.index(system)
-        low, high = map(or_none, self.analysis.bounds[:, row])
+        low, high = self.analysis.bounds[:, row]
         place = self.ranking.places[row]
-        cell: dict[str, Any] = {"low": low, "high": high, "rank": self.ranking.ranks[row]}
-        cell |= {"rank_range": place and [place.best, place.worst], "cluster": place and place.cluster}
+        cell = TestedCell(
+            low=or_none(low),
+            high=or_none(high),
+            rank=self.ranking.ranks[row],
+            rank_range=[place.best, place.worst] if place else None,
+            cluster=place.cluster if place else None,
+        )
         if self.analysis.is_adjusted and cell["rank"]:
             cell["adjusted"] = or_none(self.analysis.adjusted.values[row])
         return cell
 
     def pairs(self) -> Iterator[PairTest]:
         """The better system of each pair comes first."""
-        pairs, corrected = self.analysis.pairs, self.ranking.corrected.over_all
+        pairs = self.analysis.pairs
+        corrected = self.ranking.corrected.over_all
         margins = pairs.margins
         order = sorted(range(len(self.systems)), key=lambda row: self.ranking.ranks[row] or np.inf)
         for a, b in combinations(order, 2):
@@ -82,13 +101,15 @@ class MetricTests:
             )
 
     def document(self) -> dict[str, Any]:
+        """The metric's entry under "tests" in the command's JSON."""
         return {
             "documents": self.document_count if self.by_document else None,
-            "pairs": list(map(asdict, self.pairs())),
+            "pairs": [asdict(pair) for pair in self.pairs()],
         }
 
 
 def print_tests(tests: Sequence[MetricTests]) -> None:
+    """A table of pairs for each metric, and what the intervals hold for."""
     for own in tests:
         rows = [
             [

@@ -1,3 +1,5 @@
+"""The commands for tokens, invitations and passwords."""
+
 from typing import Annotated, Literal
 
 from typer import Argument, Option
@@ -5,10 +7,13 @@ from typer import Argument, Option
 from evalhub.benchmarks.uploads.commands import open_benchmark
 from evalhub.common.console import Name, add_commands, commands, site
 
+Username = Annotated[str, Argument(help="This is the account's name.")]
+_LONGEST_LABEL = 100
+
 
 @add_commands.command("token")
 def add_token(
-    username: Annotated[str, Argument()], label: Annotated[str, Option(help="What the token is for.")] = "command line"
+    username: Username, label: Annotated[str, Option(help="Say what the token is for.")] = "command line"
 ) -> None:
     """Print a new API token for an account."""
     from evalhub.common.home import start_django
@@ -17,14 +22,16 @@ def add_token(
     from evalhub.accounts.tokens import create_token
     from evalhub.benchmarks.members import find_user
 
-    print(create_token(find_user(username), label[:100]))
+    print(create_token(find_user(username), label[:_LONGEST_LABEL]))
 
 
 @commands.command()
 def invite(
     name: Name,
-    role: Literal["owner", "member", "submitter", "rater"] = "member",
-    count: Annotated[int, Option(min=1, max=1000, help="Each link admits one person.")] = 1,
+    role: Annotated[
+        Literal["owner", "member", "submitter", "rater"], Option(help="Whoever follows a link gets this role.")
+    ] = "member",
+    count: Annotated[int, Option(min=1, max=1000, help="Print so many links. Each admits one person.")] = 1,
     revoke: Annotated[str, Option(metavar="LINK", help="Instead, make this unused link stop working.")] = "",
 ) -> None:
     """Print invitation links, which work for seven days."""
@@ -35,11 +42,12 @@ def invite(
         revoke_link(benchmark, revoke)
         print("The link no longer works.")
     else:
-        print(*(site() + invitation_path(benchmark, role) for _ in range(count)), sep="\n")
+        for _ in range(count):
+            print(site() + invitation_path(benchmark, role))
 
 
 @commands.command()
-def reset_password(username: Annotated[str, Argument()]) -> None:
+def reset_password(username: Username) -> None:
     """Print a link with which an account's holder sets a new password."""
     from evalhub.common.home import start_django
 

@@ -1,3 +1,5 @@
+"""The addresses of the pages for signing in, accounts and members."""
+
 from django.contrib.auth import views as auth
 from django.urls import path, reverse_lazy
 

@@ -1,3 +1,5 @@
+"""The endpoints that create, change and delete benchmarks, and upload and change their systems."""
+
 from datetime import datetime
 from functools import partial
 from typing import Any
@@ -36,42 +38,50 @@ router = Router(tags=["benchmarks"])
 
 
 class SettingsIn(Schema):
-    description: Text = ""
-    language: Text = ""
-    public: bool = False
-    hide_references: bool = False
+    """The settings that a benchmark can be created with."""
+
+    description: Text = Field("", description="It is shown under the benchmark's name.")
+    language: Text = Field("", description="Give the outputs' language, such as de. It chooses the tokenizer.")
+    public: bool = Field(False, description="Anyone who can reach this server may read it.")
+    hide_references: bool = Field(False, description="Only members see the references, and what gives them away.")
 
 
 class BenchmarkIn(UploadIn, SettingsIn):
-    name: Text
-    task: Text = "general"
-    test_set: Text = Field("", description="One that sacrebleu downloads, such as wmt23:en-de.")
-    seed: int = Field(0, description="Of a graph's split.")
-    metrics: Text = Field("", description="Comma-separated.")
-    settings: list[Text] = Field([], description="Metrics' options, such as bleu.lowercase=true.")
+    """The text fields beside the files."""
+
+    name: Text = Field(description="Use letters, digits, dots, dashes and underscores.")
+    task: Text = Field("general", description="The task chooses the default metrics.")
+    test_set: Text = Field("", description="Use a test set that sacrebleu downloads, such as wmt23:en-de.")
+    seed: int = Field(0, description="The seed decides which of a graph's edges are held out.")
+    metrics: Text = Field("", description="Use these metrics, comma-separated, in place of the task's.")
+    settings: list[Text] = Field([], description="Set metrics' options, as in bleu.lowercase=true.")
 
 
 class AllSettings(SettingsIn):
-    document_field: Text = Field("", description="The item field by which items are resampled together.")
-    deadline: AwareDatetime | None = Field(None, description="For submitters.")
-    quota: int | None = Field(None, ge=0, le=10**6, description="Systems for each submitter.")
-    private_items: Text = Field("", max_length=300, description="Such as 70% or split=test.")
-    revealed: bool = Field(False, description="Whether everyone sees the scores on the private items.")
+    """With those that can be set only once the benchmark has its items."""
+
+    document_field: Text = Field("", description="Items with the same value in this field are resampled together.")
+    deadline: AwareDatetime | None = Field(None, description="Submitters can upload until then.")
+    quota: int | None = Field(None, ge=0, le=10**6, description="Each submitter may upload so many systems.")
+    private_items: Text = Field("", max_length=300, description="Give a share or a value, as in 70% or split=test.")
+    revealed: bool = Field(False, description="Everyone sees the scores on the private items, and submissions close.")
 
 
 class ChangeIn(StrictIn, AllSettings):
     """What GET returned can be sent back, so it may also hold the facts that are no settings."""
 
-    name: Text | None = Field(None, description="Cannot be changed here.")
-    task: Text | None = Field(None, description="Cannot be changed.")
-    item_count: int | None = Field(None, description="Cannot be changed.")
-    created: datetime | None = Field(None, description="Ignored.")
+    name: Text | None = Field(None, description="It cannot be changed here.")
+    task: Text | None = Field(None, description="It cannot be changed.")
+    item_count: int | None = Field(None, description="It cannot be changed.")
+    created: datetime | None = Field(None, description="It is ignored.")
 
 
 class BenchmarkOut(AllSettings):
+    """A benchmark's settings, and the facts that do not change."""
+
     name: str
     task: str
-    item_count: int = Field(description="Of a graph benchmark, the test edges.")
+    item_count: int = Field(description="For a graph benchmark, it counts the test edges.")
     created: datetime
 
     @staticmethod
@@ -80,21 +90,27 @@ class BenchmarkOut(AllSettings):
 
 
 class OutputsIn(UploadIn):
-    system: Text = ""
-    description: Text = ""
-    new_version: bool = False
-    partial: bool = False
+    """The text fields beside the files."""
+
+    system: Text = Field("", description="The system gets this name, in place of its file's.")
+    description: Text = Field("", description="Describe the system in a sentence or two.")
+    new_version: bool = Field(False, description="If a name is taken by other outputs, store its next version.")
+    partial: bool = Field(False, description="Allow a system to leave out some ids.")
 
 
 class SystemIn(EditIn):
-    withdrawn: bool | None = None
-    name: Text | None = None
-    description: Text | None = None
-    only_this_version: bool = Field(False, description="Otherwise all its versions get the new name.")
+    """Fields that are left out keep their values."""
+
+    withdrawn: bool | None = Field(None, description="A withdrawn system is kept, but left out of the reports.")
+    name: Text | None = Field(None, description="The system gets this name.")
+    description: Text | None = Field(None, description="The system gets this description.")
+    only_this_version: bool = Field(False, description="Rename only this version, and not all of them.")
     new_version: bool = Field(False, description="If another system has that name, make this its next version.")
 
 
 class SystemOut(Schema):
+    """One version of a system. Reports name it by its `label`."""
+
     withdrawn: bool
     id: int
     label: str
@@ -109,6 +125,7 @@ class SystemOut(Schema):
 
 @router.get("/benchmarks", response=list[BenchmarkOut])
 def list_benchmarks(request: HttpRequest) -> QuerySet[Benchmark]:
+    """The public ones, and those that you have joined."""
     return visible_benchmarks(request.user)
 
 
@@ -122,6 +139,7 @@ def create_benchmark(
     graph: File[UploadedFile | None] = None,
     labels: File[UploadedFile | None] = None,
 ) -> UploadOut:
+    """From a table of `items`, from `refs` and `sources`, from a named test set, or from a `graph`."""
     owner = creator(request)
     options: dict[str, Any] = form.model_dump(exclude={"dry_run"}) | {"metrics": comma_separated(form.metrics)}
     with temporary_stage() as stage:
@@ -133,6 +151,7 @@ def create_benchmark(
 
 @router.get("/benchmarks/{name}", response=BenchmarkOut)
 def get_benchmark(request: HttpRequest, name: str) -> Benchmark:
+    """Its settings and size."""
     return access_to(request.user, name, kind="any").benchmark
 
 
@@ -152,6 +171,7 @@ def change_benchmark(
 
 @router.put("/benchmarks/{name}/name", response=BenchmarkOut | PreviewOut)
 def rename_benchmark(request: HttpRequest, name: str, body: NameIn, dry_run: DryRun = False) -> Benchmark | PreviewOut:
+    """Its pages and endpoints move, and their old addresses stop working."""
     access = access_to(request.user, name, "owner", "any")
     planner = partial(plan_benchmark_rename, access, name=body.name)
     return answer_correction(access.benchmark, planner, dry_run, lambda: access.benchmark)
@@ -159,12 +179,14 @@ def rename_benchmark(request: HttpRequest, name: str, body: NameIn, dry_run: Dry
 
 @router.post("/benchmarks/{name}/outputs", response=UploadOut)
 def add_outputs(request: HttpRequest, name: str, form: Form[OutputsIn], files: File[list[UploadedFile]]) -> UploadOut:
+    """Store systems' outputs, and score them. Each file is one system, unless it has a system column."""
     access = access_to(request.user, name, "submitter", "any")
     return answer_files(request, access.benchmark, partial(plan_outputs, submitter=access.submitter), files, form)
 
 
 @router.get("/benchmarks/{name}/systems", response=list[SystemOut])
 def list_systems(request: HttpRequest, name: str) -> list[System]:
+    """Only members get the withdrawn ones."""
     access = access_to(request.user, name, kind="any")
     systems = [system for system in access.benchmark.systems.all() if access.sees_withdrawn or not system.withdrawn]
     for system in systems:
@@ -176,15 +198,18 @@ def list_systems(request: HttpRequest, name: str) -> list[System]:
 def change_system(
     request: HttpRequest, name: str, system: int, body: SystemIn, dry_run: DryRun = False
 ) -> System | PreviewOut:
+    """Rename, describe, withdraw or restore a system."""
     return answer_edit(request, name, SYSTEMS, system, body, dry_run)
 
 
 @router.delete("/benchmarks/{name}", response=DeletionOut)
 def delete_benchmark(request: HttpRequest, name: str, confirmation: Confirmation = "") -> DeletionOut:
+    """The first call says all that would go. A second, with that call's confirmation, deletes it."""
     access = access_to(request.user, name, "owner", "any")
     return confirm_deletion(access.benchmark, partial(plan_benchmark_deletion, access), confirmation)
 
 
 @router.delete("/benchmarks/{name}/systems/{system}", response=DeletionOut)
 def delete_system(request: HttpRequest, name: str, system: int, confirmation: Confirmation = "") -> DeletionOut:
+    """The first call says all that would go. A second, with that call's confirmation, deletes it."""
     return answer_deletion(request, name, SYSTEMS, system, confirmation)

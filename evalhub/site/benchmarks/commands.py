@@ -1,3 +1,5 @@
+"""The commands that create a benchmark, add and withdraw systems, and set a shared task's rules."""
+
 from typing import Annotated
 
 from typer import Argument, Option
@@ -14,15 +16,15 @@ def add_benchmark(
     items: console.ItemsFile = None,
     refs: console.ReferenceFiles = None,
     sources: console.SourcesFile = None,
-    test_set: Annotated[str, Option(help="One that sacrebleu downloads, such as wmt23:en-de.")] = "",
+    test_set: Annotated[str, Option(help="Use a test set that sacrebleu downloads, such as wmt23:en-de.")] = "",
     graph: console.GraphFile = None,
     labels: console.LabelsFile = None,
-    seed: Annotated[int, Option(help="Of a graph's split.")] = 0,
+    seed: Annotated[int, Option(help="The seed decides which of a graph's edges are held out.")] = 0,
     language: console.Language = "",
     task: console.Task = "general",
     metrics: console.MetricNames = "",
     settings: console.Settings = None,
-    description: str = "",
+    description: Annotated[str, Option(help="It is shown under the benchmark's name.")] = "",
     public: console.Public = False,
     hide_references: Annotated[bool, Option("--hide-references", help="Show references only to members.")] = False,
     owner: console.Owner = "",
@@ -64,9 +66,11 @@ def add_benchmark(
 def add_outputs(
     name: console.Name,
     files: Files,
-    system: Annotated[str, Option(help="The system's name, in place of the file's.")] = "",
-    description: str = "",
-    new_version: Annotated[bool, Option("--new-version", help="Store other text under a taken name.")] = False,
+    system: Annotated[str, Option(help="The system gets this name, in place of its file's.")] = "",
+    description: Annotated[str, Option(help="Describe the system in a sentence or two.")] = "",
+    new_version: Annotated[
+        bool, Option("--new-version", help="If a name is taken by other outputs, store its next version.")
+    ] = False,
     partial: console.Partial = False,
     dry_run: console.DryRun = False,
 ) -> None:
@@ -87,12 +91,15 @@ def add_outputs(
 def task(
     name: console.Name,
     deadline: Annotated[
-        str | None, Option(help='A last day, or such as "2027-06-30 18:00", in UTC by default.')
+        str | None, Option(help='Give a last day, or a time such as "2027-06-30 18:00", in UTC by default.')
     ] = None,
-    quota: Annotated[str | None, Option(help="Systems for each submitter.")] = None,
-    private_items: Annotated[str | None, Option(help="Such as 70% or split=test.")] = None,
+    quota: Annotated[str | None, Option(help="Each submitter may upload so many systems.")] = None,
+    private_items: Annotated[
+        str | None, Option(help="Give a share or a field's value, as in 70% or split=test.")
+    ] = None,
     revealed: Annotated[
-        bool | None, Option("--reveal/--conceal", help="The private scores. It closes submissions.")
+        bool | None,
+        Option("--reveal/--conceal", help="Show everyone the private scores, which closes submissions; or hide them."),
     ] = None,
 ) -> None:
     """Show or set a shared task's rules. An empty value removes one."""
@@ -101,21 +108,23 @@ def task(
     from evalhub.benchmarks.forms import TaskForm
 
     given = {"deadline": deadline, "quota": quota, "private_items": private_items}
-    for field, errors in (form := TaskForm(given)).errors.items():
+    form = TaskForm(given)
+    for field, errors in form.errors.items():
         raise InputError(f"{field}: {errors[0]}")
     changes = {field: form.cleaned_data[field] for field, value in given.items() if value is not None}
     if revealed is not None:
         changes["revealed"] = revealed
     change_settings(benchmark, **changes)
-    values = {field: getattr(benchmark, field) for field in [*given, "revealed"]}
-    print(*(f"{field}: {'none' if value in (None, '') else value}" for field, value in values.items()), sep="\n")
+    for field in [*given, "revealed"]:
+        value = getattr(benchmark, field)
+        print(f"{field}: {'none' if value in (None, '') else value}")
     print(benchmark.closure or "Submissions are open.")
 
 
 @console.commands.command()
 def withdraw(
     name: console.Name,
-    system: Annotated[str, Argument()],
+    system: Annotated[str, Argument(help="Name the system, as NAME@v2 if it has several versions.")],
     restore: Annotated[bool, Option("--restore", help="Bring it back.")] = False,
 ) -> None:
     """Take a system out of the reports. Its outputs, scores and ratings are kept."""
@@ -125,5 +134,5 @@ def withdraw(
     from evalhub.jobs.waiting import score_here
 
     chosen = SystemFinder(benchmark).find(system)
-    score_here(set_withdrawn(benchmark, chosen.pk, not restore))
+    score_here(set_withdrawn(benchmark, chosen.pk, withdrawn=not restore))
     print(f"{'Restored' if restore else 'Withdrew'} {chosen}.")

@@ -22,11 +22,14 @@ _COLUMN_NOUNS = {"human:": "criterion", "combined:": "combination"}
 
 @dataclass
 class Target:
+    """The thing that a command names, with its planners. A suite has no benchmark."""
+
     benchmark: Benchmark | None
     plan_edit: Callable[..., Correction]
     plan_deletion: Planner
 
     def can_change(self, keywords: Iterable[str]) -> bool:
+        """Whether `plan_edit` takes all of these changes."""
         return set(keywords) <= signature(self.plan_edit).parameters.keys()
 
 
@@ -36,7 +39,7 @@ def find_target(name: str, is_suite: bool, **things: str | None) -> Target:
     An empty name is looked for like any other, so that an unset variable in a script never means the whole benchmark.
     """
     given = {noun: thing for noun, thing in things.items() if thing is not None}
-    if len(given) + is_suite > 1:
+    if len(given) > 1 or (given and is_suite):
         raise InputError("Name one thing at a time.")
     if is_suite:
         suite = operator_suite(name)
@@ -53,11 +56,13 @@ def find_target(name: str, is_suite: bool, **things: str | None) -> Target:
         plan_rename = partial(plan_field_rename, access, thing)
         return Target(access.benchmark, plan_rename, partial(plan_field_deletion, access, thing))
     if noun == "column":
-        noun = next((other for start, other in _COLUMN_NOUNS.items() if thing.startswith(start)), noun)
-    kind = correctable_named(noun)
-    row = kind.find(access.benchmark, thing)
-    plan_edit = partial(kind.plan_edit, access, row) if kind.plan_edit else _refuse_edit
-    return Target(access.benchmark, plan_edit, partial(kind.plan_deletion, access, row))
+        for start, other_noun in _COLUMN_NOUNS.items():
+            if thing.startswith(start):
+                noun = other_noun
+    correctable = correctable_named(noun)
+    row = correctable.find(access.benchmark, thing)
+    plan_edit = partial(correctable.plan_edit, access, row) if correctable.plan_edit else _refuse_edit
+    return Target(access.benchmark, plan_edit, partial(correctable.plan_deletion, access, row))
 
 
 def _refuse_edit(**changes: object) -> NoReturn:

@@ -1,3 +1,7 @@
+"""Storing the demo."""
+
+from functools import partial
+
 from django.db import transaction
 
 from evalhub.benchmarks.storing import carry_out
@@ -18,17 +22,17 @@ _DESCRIPTION = (
 
 @transaction.atomic
 def load_demo() -> None:
-    benchmark = carry_out(
-        None,
-        lambda: plan_text_benchmark(
-            "formality-demo",
-            items=ITEMS,
-            language="en",
-            task="style-transfer",
-            description=_DESCRIPTION,
-            public=True,
-        ),
-    ).benchmark
+    """Store its benchmark with a system that copies the sources, the generators' runs, and what extensions add."""
+    planner = partial(
+        plan_text_benchmark,
+        "formality-demo",
+        items=ITEMS,
+        language="en",
+        task="style-transfer",
+        description=_DESCRIPTION,
+        public=True,
+    )
+    benchmark = carry_out(None, planner).benchmark
     assert benchmark
     copied = SystemOutputs("copy-input", "the demo", {"": list(item_sources(benchmark))})
     carry_out(benchmark, lambda: plan_systems(benchmark, [copied], description="The source, unchanged."))

@@ -40,8 +40,10 @@ def tab(context: template.RequestContext, title: str, url_name: str, exact: bool
 
 
 def _row(context: template.RequestContext, tabs: Iterable[Tab]) -> SafeString:
-    shown = shown_to(context["access"], tabs)
-    return format_html_join("\n", "{}", ([tab(context, each.title, each.url_name, each.exact)] for each in shown))
+    links = [
+        tab(context, shown.title, shown.url_name, exact=shown.exact) for shown in shown_to(context["access"], tabs)
+    ]
+    return format_html_join("\n", "{}", ([link] for link in links))
 
 
 @register.simple_tag(takes_context=True)

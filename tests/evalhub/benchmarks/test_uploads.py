@@ -4,11 +4,11 @@ import pytest
 from django.conf import settings
 from sacrebleu import corpus_bleu
 
+from evalhub.benchmarks import item_storage
 from evalhub.benchmarks.add_outputs import plan_outputs
 from evalhub.benchmarks.changes import change_settings, set_withdrawn
 from evalhub.benchmarks.models import Benchmark, Output
 from evalhub.benchmarks.storing import carry_out
-from evalhub.kinds.text import add_outputs
 from evalhub.kinds.text.add_outputs import plan_reference_system
 from evalhub.kinds.text.add_references import plan_references
 from evalhub.site.benchmarks.creation import plan_benchmark
@@ -40,14 +40,14 @@ def test_other_text_under_a_taken_name_is_refused_whole_or_becomes_a_version(rat
 
 
 def test_a_failure_while_storing_leaves_nothing(empty_benchmark, store, write, monkeypatch):
-    real = add_outputs.insert_rows
+    real = item_storage.insert_rows
 
     def disk_fills_up(*arguments):
         if Output.objects.exists():
             raise OSError
         real(*arguments)
 
-    monkeypatch.setattr(add_outputs, "insert_rows", disk_fills_up)
+    monkeypatch.setattr(item_storage, "insert_rows", disk_fills_up)
     with pytest.raises(OSError):
         store(plan_outputs, empty_benchmark, [write(f"{name}.txt", lines) for name, lines in OUTPUTS.items()])
     assert not empty_benchmark.systems.exists()
