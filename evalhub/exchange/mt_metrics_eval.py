@@ -180,7 +180,7 @@ def _score_lines(column: Column, system_names: Sequence[str], scores: Floats) ->
     if column.kind != "human" and not present(scores[is_scored]).all():
         return []
     lines = []
-    for row in np.flatnonzero(is_scored):
+    for row in np.flatnonzero(is_scored).tolist():
         for score in scores[row].tolist():
             text = "None" if np.isnan(score) else repr(score)
             lines.append(f"{system_names[row]}\t{text}")

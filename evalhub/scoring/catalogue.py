@@ -15,7 +15,7 @@ class MetricDescription(TypedDict):
     title: str
     description: str
     # What the items must have, such as "references".
-    needs: str
+    needs: str | None
     uses_models: bool
     higher_is_better: bool | None
     # A JSON Schema.

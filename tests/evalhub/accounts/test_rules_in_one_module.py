@@ -50,7 +50,8 @@ def test_no_other_module_refuses_a_viewer_or_compares_roles():
     found = {
         file.relative_to(ROOT).as_posix(): list(rules_in(file.read_text(encoding="utf-8")))
         for file in files
-        if "migrations" not in file.parts
+        # The readers know no accounts. A role there is what a file's column holds, such as the rater.
+        if not {"migrations", "readers"} & set(file.relative_to(ROOT).parts)
     }
     assert found.pop("evalhub/benchmarks/access.py")
     # Whether a benchmark has submitters is a fact about it, and says nothing of any viewer.
