@@ -56,7 +56,7 @@ class Client:
         timeout: The most seconds that a request, or a wait for scores, may take.
 
     Example:
-        With `evalhub demo` running, whose benchmark the examples below use too::
+        A new `evalhub serve` has the demo benchmark, which the examples below use too::
 
             client = Client("http://127.0.0.1:8000")
             print(client.leaderboard("formality-demo"))
