@@ -4,9 +4,11 @@ from typing import Any
 
 from django import forms
 
+from evalhub.benchmarks.models import Benchmark
 from evalhub.common.console import comma_separated
 from evalhub.generation.models import Run
-from evalhub.generation.runs import swept
+from evalhub.generation.runs import start_runs, swept, waiting_jobs
+from evalhub.jobs.control import wake_worker
 from generators.recipe import Settings
 from generators.tasks import Item
 
@@ -31,6 +33,20 @@ class SystemFields(forms.Form):
         option, _, values = self.cleaned_data["sweep"].partition("=")
         sweep = {option.strip(): comma_separated(values)} if option else {}
         return swept(sweep)
+
+    def start(self, benchmark: Benchmark, generator: str, settings: Settings) -> None:
+        """Start the runs that a valid form asks for. Only a form for texts has a limit."""
+        runs = start_runs(
+            benchmark,
+            generator,
+            settings,
+            variants=self.variants(),
+            system=self.cleaned_data["system"],
+            limit=self.cleaned_data.get("limit"),
+            seed=self.cleaned_data["seed"],
+            new_version=self.cleaned_data["new_version"],
+        )
+        wake_worker(waiting_jobs(runs))
 
 
 def values_of(run: Run) -> dict[str, Any]:

@@ -13,8 +13,6 @@ from evalhub.common.tables import table_bytes
 from evalhub.generation.choosing import Draft, follow_choice
 from evalhub.generation.forms import values_of
 from evalhub.generation.models import Run, RunReport
-from evalhub.generation.runs import start_runs, waiting_jobs
-from evalhub.jobs.control import wake_worker
 from evalhub.kinds.graph.downloads import Part, notes_for, part_table
 from evalhub.kinds.graph.forms import GraphRunForm
 from evalhub.kinds.graph.plots import degree_plot, degree_plots, run_plots, visible_scores, with_degrees
@@ -81,16 +79,7 @@ def new_run(request: HttpRequest, access: Access) -> HttpResponse:
         form.problem = str(error)
     if form.is_valid():
         with errors_on(form):
-            started = start_runs(
-                access.benchmark,
-                form.generator,
-                form.settings(),
-                variants=form.variants(),
-                system=form.cleaned_data["system"],
-                seed=form.cleaned_data["seed"],
-                new_version=form.cleaned_data["new_version"],
-            )
-            wake_worker(waiting_jobs(started))
+            form.start(access.benchmark, form.generator, form.settings())
             return redirect("runs", access.benchmark.name)
     return render(request, "generation/new_run.html", {"access": access, "form": form})
 

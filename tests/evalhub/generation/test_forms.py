@@ -48,9 +48,7 @@ def visit(client_of, policy):
 
 def test_every_generators_form_submits_its_own_defaults(toy, visit, monkeypatch):
     sent = []
-    monkeypatch.setattr(
-        "evalhub.kinds.text.generation.views.start_runs", lambda *given, **_: sent.append(given[-1]) or []
-    )
+    monkeypatch.setattr("evalhub.generation.forms.start_runs", lambda *given, **_: sent.append(given[-1]) or [])
     for generator in generator_names():
         kind = generator_class(generator)
         for preset in kind.presets:

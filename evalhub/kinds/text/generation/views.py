@@ -16,7 +16,7 @@ from evalhub.common.plots.downloads import requested_plot
 from evalhub.generation.choosing import Draft, follow_choice
 from evalhub.generation.forms import values_of
 from evalhub.generation.models import Run
-from evalhub.generation.runs import start_runs, waiting_jobs
+from evalhub.generation.runs import waiting_jobs
 from evalhub.jobs.control import wake_worker
 from evalhub.kinds.text.generation.curves import plots_of
 from evalhub.kinds.text.generation.forms import RecipeForm, RunForm, TrialForm
@@ -94,17 +94,7 @@ def new_run(request: HttpRequest, access: Access) -> HttpResponse:
     form = _recipe_form(request, access, RunForm, earlier)
     if form.is_valid():
         with errors_on(form):
-            started = start_runs(
-                access.benchmark,
-                form.generator,
-                form.settings(),
-                variants=form.variants(),
-                system=form.cleaned_data["system"],
-                limit=form.cleaned_data["limit"],
-                seed=form.cleaned_data["seed"],
-                new_version=form.cleaned_data["new_version"],
-            )
-            wake_worker(waiting_jobs(started))
+            form.start(access.benchmark, form.generator, form.settings())
             return redirect("runs", access.benchmark.name)
     return render(request, "generation/new_run.html", {"access": access, "form": form})
 
