@@ -27,10 +27,6 @@ commands = Typer(
 )
 add_commands = Typer(help="Store a benchmark, or add to one.", no_args_is_help=True, rich_markup_mode=None)
 commands.add_typer(add_commands, name="add")
-train_commands = Typer(
-    help="Train a model that a metric or a generator can use.", no_args_is_help=True, rich_markup_mode=None
-)
-commands.add_typer(train_commands, name="train")
 
 Name = Annotated[str, Argument(metavar="NAME", help="This is the benchmark's name.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON document.")]

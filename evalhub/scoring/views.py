@@ -51,6 +51,8 @@ def add_column(request: HttpRequest, access: Access, metric: str) -> HttpRespons
     except InputError as error:
         messages.error(request, str(error))
         return redirect("metrics", access.benchmark.name)
+    # A trained model's page links here with the options that use it.
+    form.initial = request.GET.dict()
     if form.is_valid():
         with errors_on(form):
             jobs = columns.add_column(access.benchmark, metric, form.options(), form.cleaned_data["column_name"])

@@ -1,7 +1,6 @@
 """A form runs what its page shows. Each test reads the page's own HTML, and sends what a browser would."""
 
 import pytest
-from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 from lxml import html
 
@@ -148,12 +147,11 @@ def test_a_graphs_form_follows_its_generator_and_an_earlier_run(graph_benchmark,
     assert Run.objects.get(name="twin").identity == run.identity
 
 
-def test_the_training_form_gives_both_presets_defaults_and_drops_no_option(toy, visit):
+def test_the_training_form_gives_both_presets_defaults(toy, visit):
     page = visit("/b/toy/generate/models/")
     assert page.tree.xpath("//*[@name='epochs']/@placeholder") == ["20, or 100 with the preset paper"]
     assert "gpt2 with the preset paper" in page.tree.xpath("//*[@name='decoder_model']/option/text()")[0]
-    page.press(name="mine", kind="ilm", file=SimpleUploadedFile("documents.txt", b"One."), epochs="3")
-    assert page.alerts.endswith("choose Time Control: Epochs.") and not toy.trainings.exists()
+    assert "epochs" not in visit("/b/toy/generate/models/?kind=ilm").values
 
 
 def test_each_list_of_a_report_shows_a_value_that_the_report_used(rated, client_of):

@@ -137,6 +137,15 @@ def test_a_helper_guides_a_run(trained, follow, empty_benchmark, kind, changes, 
     assert f"{kind}@{resolve(str(training.folder)).revision}" in run.pins.values()
 
 
+@pytest.mark.parametrize("kind", ["classifier", "discriminator", "reverse-lm"])
+def test_a_models_buttons_open_forms_with_its_settings(trained, client_of, kind):
+    client, training = client_of("member"), trained(kind)
+    links = html.fromstring(client.get(f"{PAGE}{training.pk}/").text).xpath("//a[contains(., 'with it')]/@href")
+    for use, link in zip(uses_of(training), links, strict=True):
+        (form,) = html.fromstring(client.get(link).text).xpath("//main//form")
+        assert use.settings_for(kind).items() <= dict(form.form_values()).items()
+
+
 def test_an_inverse_paraphraser_builds_on_a_paraphraser_and_follows_its_name(
     trained, start, follow, run_jobs, client_of, empty_benchmark
 ):

@@ -46,7 +46,8 @@ def _recipe_form(request: HttpRequest, access: Access, form_type: type[FormT], e
             values = options | values_of(earlier)
         else:
             choice = {key: request.GET.get(key) or value for key, value in usual.items()}
-            values = {"model": request.GET.get("model", "")}
+            # A trained model's page links here with the options that use it.
+            values = request.GET.dict()
         typed = build(None, Draft(choice=choice)).differences(values)
         return follow_choice(request, build, Draft(choice=choice, typed=typed))
     except InputError as error:
