@@ -7,9 +7,11 @@ import warnings
 from typing import Any
 
 from . import limits
+from .errors import UnplacedColumnsError
 from .table import NotText, Number, Table
 from .wording import quoted
 
+_SHOWN_CHARACTERS = 100
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _LIST_OF_TEXTS = re.compile(r"""\s*\[\s*(?:["'].*["']\s*)?\]\s*""", re.DOTALL)
 
@@ -33,7 +35,7 @@ def _are_clean_texts(values: list[Any]) -> bool:
 
 
 def text(table: Table, row: int, column: str, cell: Any, *, optional: bool = False) -> str:
-    if isinstance(cell, bool):
+    if isinstance(cell, bool | int | float):
         return json.dumps(cell)
     if isinstance(cell, str):
         if len(cell) > limits.MAX_TEXT_CHARACTERS:
@@ -50,7 +52,12 @@ def text(table: Table, row: int, column: str, cell: Any, *, optional: bool = Fal
     elif isinstance(cell, NotText):
         problem = f"is {cell.kind} ({quoted(cell.spelling)}), not text. Store it as text."
     else:
-        problem = f"is {'a list' if isinstance(cell, list) else 'an object'}, not text. Give one text a row."
+        shape = "a list" if isinstance(cell, list) else "an object"
+        raise UnplacedColumnsError(
+            f"{table.where(row)}: {table.label(column)} is {shape}, not text. Give one text a row, or the path to it "
+            "with --map ROLE=PATH.",
+            table.file,
+        )
     raise table.refusal(row, f"{table.label(column)} {problem}")
 
 
@@ -92,6 +99,21 @@ def json_value(table: Table, row: int, column: str, cell: Any, depth: int = 0) -
     if isinstance(cell, Number) and math.isfinite(float(cell)):
         return json.loads(cell)
     return text(table, row, column, cell)
+
+
+def from_python(value: Any) -> Any:
+    """A value that a library has parsed, as a cell. Cells stay as they are."""
+    if value is None or isinstance(value, str | bool | NotText):
+        return value
+    if isinstance(value, float) and not math.isfinite(value):
+        return NotText("not a finite number", "NaN" if math.isnan(value) else str(value))
+    if isinstance(value, int | float):
+        return Number(value)
+    if isinstance(value, list | tuple):
+        return [from_python(part) for part in value]
+    if isinstance(value, dict):
+        return {key: from_python(part) for key, part in value.items()}
+    return NotText(f"of the type {type(value).__name__}", str(value)[:_SHOWN_CHARACTERS])
 
 
 def is_null(cell: Any) -> bool:

@@ -9,12 +9,13 @@ from metrics.errors import InputError
 
 from . import cells
 from .alignment import ItemIndex, demote_segment_numbers
-from .formats import read_table
 from .key_columns import KeyColumn
 from .key_names import is_unnamed
+from .mapping import NO_MAPPING, ColumnMapping
 from .matching import RowMatcher
 from .names import checked_name
 from .parsed import Caution
+from .roles import read_mapped_table
 from .schemas import ITEMS, fields_schema, plain_name
 from .table import Table
 from .uploads import Budget, open_one_file
@@ -38,10 +39,11 @@ def read_fields(
     columns: Sequence[KeyColumn] = (),
     stored_names: Sequence[str] = (),
     header: Sequence[str] = (),
+    mapping: ColumnMapping = NO_MAPPING,
 ) -> Fields:
     """Fields for the items with these ids, sources and other columns. `header` is for a file that has none."""
     header = [checked_name(name, "column's name", file.name) for name in header]
-    table = read_table(open_one_file(file, Budget()), fields_schema(stored_names, header))
+    table = read_mapped_table(open_one_file(file, Budget()), fields_schema(stored_names, header), mapping)
     demote_segment_numbers(table, range(len(table.rows)))
     index = ItemIndex(ids, sources=sources, columns=_trusted_columns(table, columns))
     arrangement = RowMatcher(index, table).arrange(range(len(table.rows)), partial=True)

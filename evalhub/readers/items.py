@@ -1,6 +1,7 @@
 """A benchmark's items, from one table or from parallel files of sources and references."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,28 +9,85 @@ from metrics.errors import InputError
 
 from . import cells
 from .alignment import ItemIndex, demote_segment_numbers, is_empty_row, numbered_ids, own_ids
-from .formats import read_table
+from .errors import UnplacedColumnsError
 from .key_columns import Origin, column_of, defining_columns, reference_columns
+from .mapping import NO_MAPPING, ColumnMapping, Layout
 from .matching import RowMatcher
 from .parsed import Items, References
 from .references import align_references, by_item, reference_sets, reference_tables
-from .schemas import ITEMS, SUMMARY_WORDS
+from .roles import read_mapped_table
+from .schemas import ITEMS, SUMMARY_WORDS, fields_schema
 from .table import SegmentTable, Table
 from .uploads import Budget, open_one_file
 from .wording import counted, quoted
 
+# Beside sources or references, an items file may hold nothing but fields, such as "domain" and "doc".
+_ITEMS_OR_FIELDS = replace(
+    ITEMS,
+    other_names=fields_schema((), ()).other_names,
+    header_advice="Or name its columns in their order, as in --fill header=domain,doc.",
+)
 
-def read_items(items: Path | None = None, refs: Sequence[Path] = (), sources: Path | None = None) -> Items:
-    """The items' notes include their references' notes."""
-    if items is not None and (refs or sources is not None):
-        raise InputError("Give either one items file, or reference and source files, but not both.")
-    if items is not None:
-        return _from_one_table(read_table(open_one_file(items, Budget()), ITEMS))
-    if not refs and sources is None:
+
+def read_items(
+    items: Path | None = None,
+    refs: Sequence[Path] = (),
+    sources: Path | None = None,
+    *,
+    mapping: ColumnMapping = NO_MAPPING,
+) -> Items:
+    """The items that these files describe together. Their notes include their references' notes.
+
+    Args:
+        items: A table of items. Its references and those of `refs` are all kept.
+        refs: Files of references, matched with the items.
+        sources: A file of sources, matched with the items.
+        mapping: The role "source" is for `sources`, and the role "reference" and the layout are for `refs`, where
+            those are given. The rest is for `items`, or else for `sources`, or else for `refs`.
+    """
+    if items is None and sources is None and not refs:
         raise InputError("No items were given. Give an items file, or reference and source files.")
     budget = Budget()
-    source_table = None if sources is None else read_table(open_one_file(sources, budget), ITEMS)
-    return _from_parallel_tables(source_table, reference_tables(refs, budget) if refs else [])
+    if items is not None and sources is None and not refs:
+        return _from_one_table(read_mapped_table(open_one_file(items, budget), ITEMS, mapping))
+
+    reference_mapping = mapping
+    if refs and (items or sources):
+        reference_mapping = replace(mapping.only(["reference"]), layout=mapping.layout)
+        mapping = replace(mapping.without(["reference"]), layout=None)
+    source_mapping = mapping
+    if items and sources:
+        source_mapping = mapping.only(["source"])
+        mapping = mapping.without(["source"])
+
+    item_table = None
+    if items:
+        item_table = read_mapped_table(open_one_file(items, budget), _ITEMS_OR_FIELDS, _row_by_row(mapping))
+        _refuse_unclear_sources(item_table, sources)
+    source_table = None
+    if sources:
+        source_table = read_mapped_table(open_one_file(sources, budget), ITEMS, _row_by_row(source_mapping))
+        source_table.column("source")
+    references = reference_tables(refs, budget, reference_mapping) if refs else []
+    return _from_parallel_tables(item_table, source_table, references)
+
+
+def _row_by_row(mapping: ColumnMapping) -> ColumnMapping:
+    """A file that is parallel to others keeps its rows, unless the user says otherwise."""
+    return replace(mapping, layout=mapping.layout or Layout.ITEM_ROWS)
+
+
+def _refuse_unclear_sources(table: Table, sources: Path | None) -> None:
+    if "source" not in table.roles:
+        return
+    if not table.has_header and all("\t" in str(cell) for cell in table.cells(table.column("source"))):
+        raise UnplacedColumnsError(
+            f"{table.file}: every line has a tab, but there is no header. Name its columns in their order, as in "
+            "--fill header=domain,doc. If the lines are sources, give the file as the sources.",
+            table.file,
+        )
+    if sources:
+        raise InputError(f"{table.file}: it has sources, and a file of sources was given too. Give one, but not both.")
 
 
 def _from_one_table(table: Table) -> Items:
@@ -42,24 +100,30 @@ def _from_one_table(table: Table) -> Items:
     return items
 
 
-def _from_parallel_tables(sources: Table | None, references: list[tuple[str, Table]]) -> Items:
-    tables = [table for _, table in references]
-    if sources:
-        sources.column("source")
-        tables.insert(0, sources)
+def _from_parallel_tables(
+    item_table: Table | None, sources: Table | None, references: list[tuple[str, Table]]
+) -> Items:
+    describing = [table for table in (item_table, sources) if table]
+    tables = describing + [table for _, table in references]
     index = _shared_index(tables)
     arrangements = [RowMatcher(index, tables[0]).without_spare_lines(range(len(tables[0].rows)))]
     arrangements += [RowMatcher(index, table).arrange_all() for table in tables[1:]]
-    reference_rows = arrangements[1:] if sources else arrangements
-    aligned = align_references(references, reference_rows) if references else by_item({}, len(index.ids))
+    reference_rows = arrangements[len(describing) :]
+    if item_table and "reference" in item_table.roles:
+        own = {name: [texts[row] for row in arrangements[0]] for name, texts in reference_sets(item_table).items()}
+    else:
+        own = {}
+    aligned = align_references(references, reference_rows, len(index.ids), own)
 
     items = _bare_items(list(index.ids), aligned, tables)
-    if sources:
-        _fill_in(items, sources, arrangements[0])
-        if "reference" in sources.roles:
-            _refuse_reordered_references(sources, aligned)
-            sources.remarks.append("Ignored its references, because it was given as the sources.")
-        items.notes = sources.notes(keeps_fields=True)
+    for table, rows in zip(describing, arrangements, strict=False):
+        _fill_in(items, table, rows)
+        if table is item_table:
+            _refuse_totals_row(table, own_ids(table))
+        elif "reference" in table.roles:
+            _refuse_reordered_references(table, rows, aligned)
+            table.remarks.append("Ignored its references, because it was given as the sources.")
+        items.notes += table.notes(keeps_fields=True)
     for (_, table), rows in zip(references, reference_rows, strict=True):
         _keep_fields(items, table, rows)
         items.notes += table.notes(keeps_fields=True)
@@ -94,10 +158,10 @@ def _item_count(tables: list[Table]) -> int:
     return shortest if all(is_empty_row(first, row) for row in range(shortest, len(first.rows))) else len(first.rows)
 
 
-def _refuse_reordered_references(sources: Table, aligned: References) -> None:
+def _refuse_reordered_references(sources: Table, rows: Sequence[int], aligned: References) -> None:
     """A sources file's own references are not used, but they can show that another file is in a different order."""
     for column in sources.roles["reference"]:
-        own = column_of(sources, column, range(len(aligned.texts)))
+        own = column_of(sources, column, rows)
         for given in reference_columns(aligned.set_names, aligned.texts[0], lambda: aligned.texts):
             if own.values != given.values and own.counts == given.counts:
                 raise InputError(
@@ -137,7 +201,7 @@ def _fill_in(items: Items, table: Table, rows: Sequence[int]) -> None:
         if "keywords" in table.roles:
             items.keywords[position] = cells.word_list(table, row, table.column("keywords"))
         if others:
-            items.fields[position] = _fields(table, row, others)
+            items.fields[position] = _fields(table, row, others) | items.fields[position]
     if sources and (empty := items.sources.count("")):
         table.remarks.append(f"No source for {counted(empty, 'item')}.")
 

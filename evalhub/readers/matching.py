@@ -12,8 +12,10 @@ from .key_columns import KeyColumn, Origin, column_of, copied_column, counts_row
 from .key_names import Meaning, is_unnamed, meaning_of
 from .keys import Match, SharedColumns
 from .links import Link, find_links, misplaced_piece, overrules_ids
+from .mapping import Layout
 from .names import names
-from .parsed import KeyNote
+from .parsed import Caution, KeyNote
+from .reshaping import groups_between_blanks
 from .schemas import plain_name
 from .table import SegmentTable, Table
 from .wording import counted, listed, quoted
@@ -243,7 +245,32 @@ class RowMatcher:
 
     def _wrong_row_count(self, rows: Sequence[int], row: int, whose: str) -> InputError:
         unit = "row" if self.table.has_header or self.table.counts_entries else "line"
-        return self._wrong_count(self.table.where(row), counted(len(rows), unit) + whose)
+        refusal = self._wrong_count(self.table.where(row), counted(len(rows), unit) + whose)
+        return InputError(" ".join([str(refusal), *self._likely_causes(len(rows))]))
+
+    def _likely_causes(self, row_count: int) -> list[str]:
+        """Layouts that would explain why there are not as many rows as items."""
+        causes: list[str] = [remark for remark in self.table.remarks if isinstance(remark, Caution)]
+        sets = [known for known in self.index.columns if known.meaning is Meaning.REFERENCE]
+        # The last of several is the list of all the others.
+        if len(sets) > 1 and row_count == sum(bool(text) for known in sets[:-1] for text in known.values):
+            causes.append(
+                "That is one for each reference. If the items file has a row for each reference, keep one output "
+                f"for each item, or make an item of each of its rows with --fill layout={Layout.ITEM_ROWS}."
+            )
+        group_count = 0
+        if len(sets) == 1 and len(groups_between_blanks(sets[0].values)) == row_count:
+            group_count = row_count
+        elif "reference" in self.table.roles:
+            texts = [key_text(cell) for cell in self.table.cells(self.table.column("reference"))]
+            if len(groups_between_blanks(texts)) == len(self.index.ids):
+                group_count = len(self.index.ids)
+        if group_count > 1:
+            causes.append(
+                f"The references look like {group_count:,} groups between blank lines. If they are, give them with "
+                f"--fill layout={Layout.REFERENCE_GROUPS}."
+            )
+        return causes
 
     def _wrong_count(self, where: str, found: str) -> InputError:
         return InputError(

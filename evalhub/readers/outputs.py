@@ -9,11 +9,12 @@ from metrics.errors import InputError
 
 from . import cells, limits
 from .alignment import ItemIndex, demote_segment_numbers, numbered_ids
-from .formats import read_table
 from .key_columns import KeyColumn, Origin, defining_columns
+from .mapping import NO_MAPPING, ColumnMapping
 from .matching import RowMatcher
 from .names import checked_name, names
 from .parsed import Outputs, SystemOutputs
+from .roles import read_mapped_table
 from .schemas import OUTPUTS
 from .table import SegmentTable, Table
 from .uploads import Budget, open_files
@@ -32,6 +33,7 @@ def read_outputs(
     has_own_ids: bool = False,
     hides_fields: bool = False,
     partial: bool = False,
+    mapping: ColumnMapping = NO_MAPPING,
 ) -> Outputs:
     """Without ids, the first system defines the items. If partial, an item without an output is None.
 
@@ -44,7 +46,7 @@ def read_outputs(
     notes = []
     sample_count = 0
     for upload in open_files(files, Budget()):
-        table = read_table(upload, OUTPUTS)
+        table = read_mapped_table(upload, OUTPUTS, mapping)
         texts = cells.texts(table, table.column("output"))
         groups = _group_rows(table, upload.stem)
         index = index or _index_of_first_system(table, groups)

@@ -8,12 +8,13 @@ from metrics.errors import InputError
 
 from .alignment import ItemIndex
 from .cells import flags, texts
-from .formats import read_table
 from .judged_items import find_items
 from .key_columns import KeyColumn
+from .mapping import NO_MAPPING, ColumnMapping
 from .names import clean_name, names
 from .parsed import PoolFacts
 from .pool_facts import read_digests, read_pool_facts, system_names
+from .roles import read_mapped_table
 from .schemas import PREFERENCES, plain_name
 from .table import Table
 from .uploads import Budget, open_one_file
@@ -45,10 +46,15 @@ class PreferenceRows(NamedTuple):
 
 
 def read_preferences(
-    file: Path, ids: Sequence[str], sources: Sequence[str] = (), columns: Sequence[KeyColumn] = ()
+    file: Path,
+    ids: Sequence[str],
+    sources: Sequence[str] = (),
+    columns: Sequence[KeyColumn] = (),
+    *,
+    mapping: ColumnMapping = NO_MAPPING,
 ) -> PreferenceRows:
     """The other arguments describe the items, as for `ItemIndex`."""
-    table = read_table(open_one_file(file, Budget()), PREFERENCES)
+    table = read_mapped_table(open_one_file(file, Budget()), PREFERENCES, mapping)
     positions = find_items(ItemIndex(ids, sources=sources, columns=columns), table, names(table, "id"))
     firsts, seconds = (names(table, role, stored=True) for role in ("system_a", "system_b"))
     pairs = list(zip(firsts, seconds, strict=True))

@@ -8,11 +8,12 @@ from metrics.errors import InputError
 
 from . import cells, limits
 from .alignment import ItemIndex
-from .formats import read_table
 from .key_columns import KeyColumn
+from .mapping import NO_MAPPING, ColumnMapping
 from .matching import RowMatcher
 from .names import checked_name
 from .parsed import Caution, References
+from .roles import read_mapped_table
 from .schemas import REFERENCES, plain_name, reference_set_name
 from .table import SegmentTable, Table
 from .uploads import Budget, open_files
@@ -20,29 +21,39 @@ from .wording import counted, quoted
 
 
 def read_references(
-    files: Sequence[Path], ids: Sequence[str], sources: Sequence[str] = (), columns: Sequence[KeyColumn] = ()
+    files: Sequence[Path],
+    ids: Sequence[str],
+    sources: Sequence[str] = (),
+    columns: Sequence[KeyColumn] = (),
+    *,
+    mapping: ColumnMapping = NO_MAPPING,
 ) -> References:
     """Corrected or further reference sets for the items with these ids, sources and other columns."""
     index = ItemIndex(ids, sources=sources, columns=columns)
-    tables = reference_tables(files, Budget())
+    tables = reference_tables(files, Budget(), mapping)
     arrangements = [RowMatcher(index, table).arrange_all() for _, table in tables]
-    references = align_references(tables, arrangements)
+    references = align_references(tables, arrangements, len(ids), {})
     references.notes[:0] = [note for _, table in tables for note in table.notes()]
     return references
 
 
-def reference_tables(files: Sequence[Path], budget: Budget) -> list[tuple[str, Table]]:
+def reference_tables(files: Sequence[Path], budget: Budget, mapping: ColumnMapping) -> list[tuple[str, Table]]:
     """Each file's stem and table."""
-    tables = [(upload.stem, read_table(upload, REFERENCES)) for upload in open_files(files, budget)]
+    tables = [(upload.stem, read_mapped_table(upload, REFERENCES, mapping)) for upload in open_files(files, budget)]
     for _, table in tables:
         table.column("reference")
     return tables
 
 
-def align_references(tables: Sequence[tuple[str, Table]], arrangements: Sequence[Sequence[int]]) -> References:
-    """The tables' sets, with each item's texts taken from its rows."""
-    sets: dict[str, list[str]] = {}
-    files: dict[str, str] = {}
+def align_references(
+    tables: Sequence[tuple[str, Table]],
+    arrangements: Sequence[Sequence[int]],
+    item_count: int,
+    own_sets: dict[str, list[str]],
+) -> References:
+    """The items file's `own_sets`, and then the tables' sets, with each item's texts taken from its rows."""
+    sets = dict(own_sets)
+    files = dict.fromkeys(own_sets, "the items file")
     for (stem, table), rows in zip(tables, arrangements, strict=True):
         found = reference_sets(table)
         if not found:
@@ -56,7 +67,7 @@ def align_references(tables: Sequence[tuple[str, Table]], arrangements: Sequence
                 )
             sets[name] = [texts[row] for row in rows]
             files[name] = table.file
-    return by_item(sets, len(arrangements[0]))
+    return by_item(sets, item_count)
 
 
 def by_item(sets: dict[str, list[str]], item_count: int) -> References:
@@ -74,7 +85,7 @@ def reference_sets(table: Table) -> dict[str, list[str]]:
     for column in table.roles.get("reference", []):
         name = column if isinstance(table, SegmentTable) else reference_set_name(column)
         if name is None:
-            unnamed = _listed_sets(table, column)
+            unnamed += _listed_sets(table, column)
         elif (other := named.setdefault(name, column)) != column:
             raise InputError(
                 f"{table.file}: the columns {quoted(other)} and {quoted(column)} are both {name}. Rename one."

@@ -3,15 +3,32 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 
-from metrics.errors import InputError
-
+from .errors import UnplacedColumnsError
 from .wording import listed
 
 # What the last row of a sheet is called when it sums up the others.
 SUMMARY_WORDS = ("total", "totals", "sum", "mean", "average")
 _SEPARATORS = re.compile(r"[\s_.-]+")
-_NUMBERED_REFERENCE = re.compile(r"(?:reference|ref|target|gold)(\d{1,4}|[a-rt-z])")
+_NUMBERED_REFERENCE = re.compile(
+    r"(?:reference|ref|target|gold)(?:#|(?:no|nr|number)(?=\d))?[(\[]?(\d{1,4}|[a-rt-z])[)\]]?"
+)
+# As in "source (en)".
+_QUALIFIED = re.compile(r"([^(\[]+)[(\[].*[)\]]")
+_TEXT_ROLES = ("source", "reference", "output")
+
+
+class UploadKind(StrEnum):
+    """What a file is uploaded as."""
+
+    ITEMS = "items"
+    REFERENCES = "references"
+    FIELDS = "fields"
+    OUTPUTS = "outputs"
+    SCORES = "scores"
+    RATINGS = "ratings"
+    PREFERENCES = "preferences"
 
 
 def plain_name(column: str) -> str:
@@ -38,6 +55,33 @@ class Schema:
     given_header: Sequence[str] = ()
     # What else the user can do about a missing header.
     header_advice: str = ""
+    # None for files that take no mapping, such as graphs.
+    kind: UploadKind | None = None
+    # The role that may have a column for each system, criterion or rater.
+    value_role: str | None = None
+    # The roles that such columns' names can have. They have the first that is still open.
+    naming_roles: tuple[str, ...] = ()
+    # The columns and paths that the user has named, and those of the known formats.
+    mapped_columns: tuple[str, ...] = ()
+    format_columns: frozenset[str] = frozenset()
+    # For a preview: how many rows are enough.
+    preview_rows: int | None = None
+
+    @property
+    def takes_any_header(self) -> bool:
+        """Whether a header without a known name will do, since the user is to choose among its columns."""
+        return bool(self.mapped_columns) or self.preview_rows is not None
+
+    def is_mapped(self, column: str) -> bool:
+        """Whether the user has named this column, or a path into it."""
+        return any(name == column or name.startswith(f"{column}.") for name in self.mapped_columns)
+
+    def marks_header(self, cell: str) -> bool:
+        """Whether a row with this cell may be the header."""
+        name = cell.strip()
+        if self.knows(name) or self.is_mapped(name) or name in self.format_columns:
+            return True
+        return any(self._is_qualified_name_of(role, name) for role in self.roles)
 
     @property
     def one_row_per_item(self) -> bool:
@@ -57,21 +101,39 @@ class Schema:
         numbered = [column for column in names if self._is_numbered_reference(column)]
         found = {}
         for role, groups in self.roles.items():
-            several = numbered if role == "reference" else []
-            for group in groups:
-                columns = [column for column, name in names.items() if name in group]
-                if len(columns) > 1:
-                    raise InputError(
-                        f"{file}: the columns {listed(columns)} could each be the {role}. Keep one, and rename or "
-                        f"remove the others{' (several references are ref1, ref2...)' if role == 'reference' else ''}."
-                    )
-                if columns or several:
-                    found[role] = columns + several
-                    break
+            by_group = ([column for column, name in names.items() if name in group] for group in groups)
+            qualified = [each for each in names if self._is_qualified_name_of(role, each) and each not in numbered]
+            if role == "reference" and numbered:
+                columns = next(by_group)
+            else:
+                columns = next((columns for columns in by_group if columns), [])
+            if role == "reference" and qualified and (columns or numbered):
+                # Passing over a reference would lower every score.
+                raise _several_columns(file, role, columns + numbered + qualified)
+            columns = columns or qualified
+            if len(columns) > 1:
+                raise _several_columns(file, role, columns)
+            if role == "reference":
+                columns += numbered
+            if columns:
+                found[role] = columns
         return found
+
+    def _is_qualified_name_of(self, role: str, column: str) -> bool:
+        match = _QUALIFIED.fullmatch(column)
+        return role in _TEXT_ROLES and match is not None and plain_name(match[1]) in self.roles[role][0]
 
     def _is_numbered_reference(self, column: str) -> bool:
         return "reference" in self.roles and reference_set_name(column) is not None
+
+
+def _several_columns(file: str, role: str, columns: list[str]) -> UnplacedColumnsError:
+    aside = " (several references are ref1, ref2...)" if role == "reference" else ""
+    return UnplacedColumnsError(
+        f"{file}: the columns {listed(columns)} could each be the {role}. Keep one, and rename or remove the "
+        f"others{aside}. Or say --map {role}=COLUMN for each that is.",
+        file,
+    )
 
 
 def _names(*groups: str) -> list[set[str]]:
@@ -103,11 +165,13 @@ ITEMS = Schema(
     },
     text_role="source",
     example_header="id, source, reference",
+    kind=UploadKind.ITEMS,
 )
 REFERENCES = Schema(
     {"id": _ID, "reference": _names(_REFERENCE, "translation summary answer text")},
     text_role="reference",
     example_header="id, reference",
+    kind=UploadKind.REFERENCES,
 )
 OUTPUTS = Schema(
     {
@@ -118,6 +182,9 @@ OUTPUTS = Schema(
     },
     text_role="output",
     example_header="id, system, output",
+    kind=UploadKind.OUTPUTS,
+    value_role="output",
+    naming_roles=("system", "sample"),
 )
 RATINGS = Schema(
     {
@@ -133,6 +200,9 @@ RATINGS = Schema(
     },
     text_role=None,
     example_header="id, system, rater, criterion, score",
+    kind=UploadKind.RATINGS,
+    value_role="score",
+    naming_roles=("system", "criterion", "rater"),
 )
 PREFERENCES = Schema(
     {
@@ -150,11 +220,17 @@ PREFERENCES = Schema(
     },
     text_role=None,
     example_header="id, system_a, system_b, rater, winner",
+    kind=UploadKind.PREFERENCES,
+    value_role="winner",
+    naming_roles=("criterion", "rater"),
 )
 SCORES = Schema(
     {"id": _ID, "system": _SYSTEM, "metric": _names("metric metric_name"), "score": _SCORE},
     text_role=None,
     example_header="id, system, metric, score",
+    kind=UploadKind.SCORES,
+    value_role="score",
+    naming_roles=("system", "metric"),
 )
 TOPICS = Schema(
     {"topic": _names("topic", "name"), "words": _names("words", "keywords")},
@@ -209,7 +285,13 @@ def fields_schema(stored_names: Iterable[str], given_header: Sequence[str]) -> S
         other_names=frozenset(map(plain_name, [*usual.split(), *of_items, *stored_names, *given_header])),
         given_header=given_header,
         header_advice="Or, for CSV, TSV or plain text, name its columns in their order when you add it.",
+        kind=UploadKind.FIELDS,
     )
+
+
+UPLOAD_SCHEMAS = {
+    schema.kind: schema for schema in (ITEMS, REFERENCES, fields_schema((), ()), OUTPUTS, SCORES, RATINGS, PREFERENCES)
+}
 
 
 def texts_schema(text_column: str) -> Schema:

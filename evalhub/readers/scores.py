@@ -8,13 +8,15 @@ from metrics.errors import InputError
 
 from . import cells, limits
 from .alignment import ItemIndex
-from .formats import read_table
+from .errors import UnplacedColumnsError
 from .judged_items import find_items
 from .key_columns import KeyColumn
+from .mapping import NO_MAPPING, ColumnMapping
 from .names import checked_name, names
 from .numbers import holds_numbers, numbers
 from .parsed import RatingRow, RatingRows, ScoreRow, ScoreRows
 from .pool_facts import read_digests, read_pool_facts, system_names
+from .roles import read_mapped_table
 from .schemas import RATINGS, SCORES, plain_name
 from .table import Table
 from .uploads import Budget, open_one_file
@@ -25,10 +27,15 @@ _NOT_A_MEASURE = re.compile(r"(rater|annotator|worker|judge|score|rating)\d+|ite
 
 
 def read_ratings(
-    file: Path, ids: Sequence[str], sources: Sequence[str] = (), columns: Sequence[KeyColumn] = ()
+    file: Path,
+    ids: Sequence[str],
+    sources: Sequence[str] = (),
+    columns: Sequence[KeyColumn] = (),
+    *,
+    mapping: ColumnMapping = NO_MAPPING,
 ) -> RatingRows:
     """The other arguments describe the items, as for `ItemIndex`."""
-    table = read_table(open_one_file(file, Budget()), RATINGS)
+    table = read_mapped_table(open_one_file(file, Budget()), RATINGS, mapping)
     row_ids = names(table, "id")
     systems = system_names(table, names(table, "system", stored=True), "stored_version")
     samples = names(table, "sample", optional=True)
@@ -51,10 +58,15 @@ def read_ratings(
 
 
 def read_scores(
-    file: Path, ids: Sequence[str], sources: Sequence[str] = (), columns: Sequence[KeyColumn] = ()
+    file: Path,
+    ids: Sequence[str],
+    sources: Sequence[str] = (),
+    columns: Sequence[KeyColumn] = (),
+    *,
+    mapping: ColumnMapping = NO_MAPPING,
 ) -> ScoreRows:
     """The other arguments describe the items, as for `ItemIndex`."""
-    table = read_table(open_one_file(file, Budget()), SCORES)
+    table = read_mapped_table(open_one_file(file, Budget()), SCORES, mapping)
     row_ids = names(table, "id", optional=True)
     systems = names(table, "system")
     scores = _scores(table, "metric")
@@ -97,17 +109,23 @@ def _scores(table: Table, measure: str) -> Iterator[tuple[int, str, float | None
 
 def _wide_columns(table: Table, measure: str) -> dict[str, str]:
     """With neither a score nor a measure column, each named column of numbers is a measure."""
-    candidates = [column for column in table.other_columns() if column not in table.unnamed_columns]
+    no_measures = table.unnamed_columns | table.filter_columns
+    candidates = [column for column in table.other_columns() if column not in no_measures]
     limits.check_count(table.file, len(candidates) * len(table.rows), limits.MAX_CELLS, "cells")
     columns = [column for column in candidates if holds_numbers(table, column)]
     fix = f'Give the columns "{measure}" and "score", or one column of numbers named after each {measure}.'
+    fix += " Or name the columns of scores with --map score=COLUMN."
     if not columns:
-        raise InputError(f"{table.file}: none of the columns {listed(table.header)} holds scores. {fix}")
+        raise UnplacedColumnsError(
+            f"{table.file}: none of the columns {listed(table.header)} holds scores. {fix}", table.file
+        )
     by_name: dict[str, str] = {}
     for column in columns:
         name = checked_name(cells.text(table, 0, column, column), measure, table.file)
         names_an_id = re.search(r"(\b|_)id$", name, re.IGNORECASE)
         if names_an_id or _NOT_A_MEASURE.fullmatch(plain_name(name)) or by_name.setdefault(name, column) != column:
-            raise InputError(f"{table.file}: {quoted(column)} does not name a {measure} of its own. {fix}")
+            raise UnplacedColumnsError(
+                f"{table.file}: {quoted(column)} does not name a {measure} of its own. {fix}", table.file
+            )
     table.roles[f"the scores of one {measure} each"] = columns
     return by_name

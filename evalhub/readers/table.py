@@ -1,11 +1,12 @@
 """The one shape that every format is read into."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from metrics.errors import InputError
 
+from .errors import UnplacedColumnsError
 from .wording import listed, quoted
 
 
@@ -44,12 +45,57 @@ class Table:
     unit: str = "line"
     # The columns by which rows were matched with items.
     key_columns: set[str] = field(default_factory=set)
+    # The columns by which rows were chosen. They are no criteria.
+    filter_columns: set[str] = field(default_factory=set)
+    # Once rows have been dropped or multiplied: the number of each row's entry in a JSON document.
+    entries: Sequence[int] = ()
+    # Where each row of the file became several: the columns that they take their values from, in turn.
+    stacked_columns: Sequence[str] = ()
+    # For the notes: where a role's values come from, if its column is not the file's own.
+    role_origins: dict[str, str] = field(default_factory=dict)
+    # Whether a cell may start with the apostrophe that keeps a spreadsheet from running it.
+    has_guards: bool = False
+
+    def keep_rows(self, rows: Sequence[int]) -> None:
+        """Keep only these rows, each with its place in the file."""
+        if self.counts_entries:
+            self.entries = [self._entry(row) for row in rows]
+        self.rows = [self.rows[row] for row in rows]
+        self.lines = [self.lines[row] for row in rows]
+
+    def add_column(self, column: str, values: Iterable[Any]) -> None:
+        """Add a column with a value for each row, or replace the one of that name."""
+        for row, value in zip(self.rows, values, strict=True):
+            row[column] = value
+        if column not in self.header:
+            self.header.append(column)
+
+    def drop_columns(self, columns: Collection[str]) -> None:
+        """Take these columns out of the header and the rows."""
+        self.header = [column for column in self.header if column not in columns]
+        for column in columns:
+            for row in self.rows:
+                row.pop(column, None)
+
+    def free_name(self, name: str) -> str:
+        """A name for a new column, as near to this one as the header allows."""
+        while name in self.header:
+            name = f"given {name}"
+        return name
+
+    def _entry(self, row: int) -> int:
+        return self.entries[row] if self.entries else row + 1
 
     def where(self, row: int) -> str:
         return f"{self.file}, {self.line(row)}"
 
     def line(self, row: int) -> str:
-        return f"{self.unit} {self.lines[row]}" + (f" (entry {row + 1})" if self.counts_entries else "")
+        place = f"{self.unit} {self.lines[row]}"
+        if self.counts_entries:
+            place += f" (entry {self._entry(row)})"
+        if self.stacked_columns:
+            place += f", column {quoted(self.stacked_columns[row % len(self.stacked_columns)])}"
+        return place
 
     def refusal(self, row: int, message: str) -> InputError:
         return InputError(f"{self.where(row)}: {message}")
@@ -59,9 +105,10 @@ class Table:
 
     def column(self, role: str) -> str:
         if role not in self.roles:
-            raise InputError(
+            raise UnplacedColumnsError(
                 f'{self.file}: there is no {role} column, only {listed(self.header)}. Add one named "{role}", '
-                "or rename the column that holds it."
+                f"or say which column holds it with --map {role}=COLUMN.",
+                self.file,
             )
         return self.roles[role][0]
 
@@ -73,14 +120,17 @@ class Table:
         """What was understood, for the upload preview. `keeps_fields` says what became of columns without a role."""
         notes = [f"Read as {self.format}."]
         if self.has_header and self.roles:
-            notes.append("Took " + "; ".join(f"{listed(c)} as {role}" for role, c in self.roles.items()) + ".")
-        others = [column for column in self.other_columns() if keeps_fields or not self._holds_key(column)]
+            origins = {role: listed(columns) for role, columns in self.roles.items()} | self.role_origins
+            notes.append("Took " + "; ".join(f"{origin} as {role}" for role, origin in origins.items()) + ".")
+        others = [column for column in self.other_columns() if keeps_fields or not self._is_used(column)]
         if self.has_header and others:
             notes.append(f"{'Kept as fields' if keeps_fields else 'Ignored'}: {listed(others)}.")
         return [type(note)(f"{self.file}: {note}") for note in notes + self.remarks]
 
-    def _holds_key(self, column: str) -> bool:
-        return any(key == column or key.startswith(f"{column}.") for key in self.key_columns)
+    def _is_used(self, column: str) -> bool:
+        """Whether the column, or a path into it, served to match or choose rows, or has a role."""
+        used = self.key_columns.union(self.filter_columns, *self.roles.values())
+        return any(key == column or key.startswith(f"{column}.") for key in used)
 
     def label(self, column: str) -> str:
         return quoted(column) if self.has_header else f"the {column}"

@@ -52,7 +52,19 @@ def open_files(paths: Sequence[Path], budget: Budget) -> Iterator[Upload]:
     if not paths:
         raise InputError("No file was given. Choose at least one.")
     # Load first and parse later, so that an upload over the limit is refused before the work is done.
-    uploads = [upload for path in paths for upload in _open_file(path, budget)]
+    uploads = []
+    # A link keeps its own name.
+    full_paths = [_spelled(str(path.parent.resolve() / path.name)) for path in paths]
+    stems = _member_stems(full_paths)
+    for path, full_path in zip(paths, full_paths, strict=True):
+        own = _open_file(path, budget)
+        stem = stems[full_path]
+        if path.suffix.lower() != ".zip" and stem != own[0].stem:
+            folders = stem.removesuffix(f"/{own[0].stem}")
+            own[0].name = f"{printable(folders)}/{own[0].name}"
+            own[0].stem = stem
+        uploads += own
+    del own
     uploads.reverse()
     while uploads:
         yield uploads.pop()
@@ -94,9 +106,13 @@ def unzip(upload: Upload) -> Iterator[tuple[PurePosixPath, bytes]]:
         ) from None
 
 
-def _open_file(path: Path, budget: Budget) -> list[Upload]:
+def _spelled(path: str) -> PurePosixPath:
     # Under an ASCII locale Python spells other letters in a file name as surrogates.
-    spelled = PurePosixPath(os.fsencode(path.name).decode("utf-8", "replace"))
+    return PurePosixPath(os.fsencode(path).decode("utf-8", "replace"))
+
+
+def _open_file(path: Path, budget: Budget) -> list[Upload]:
+    spelled = _spelled(path.name)
     name = printable(spelled.name) or "."
     try:
         budget.require(name, path.stat().st_size)

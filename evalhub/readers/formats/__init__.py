@@ -5,7 +5,7 @@ from metrics.errors import InputError
 from ..schemas import Schema
 from ..table import Table
 from ..uploads import Upload
-from .delimited import read_delimited
+from .delimited import read_delimited, unguard_names
 from .json_records import read_json, read_json_lines
 from .parquet import read_parquet
 from .plain import read_plain
@@ -40,11 +40,25 @@ _SIGNATURES = {
 
 
 def read_table(upload: Upload, schema: Schema) -> Table:
+    """A file that takes no mapping. Its columns have the roles that their names say."""
+    table = read_columns(upload, schema)
+    if not table.roles:
+        named = [column for column in table.header if column not in table.unnamed_columns]
+        table.roles = schema.match(table.file, named)
+    unguard_names(table)
+    return table
+
+
+def read_columns(upload: Upload, schema: Schema) -> Table:
+    """The file's header and rows. Only plain text and WMT XML come with roles."""
     refuse_other_formats(upload)
     reader = _READERS.get(upload.suffix, read_plain)
     if schema.given_header:
         if reader not in (read_plain, read_delimited):
             raise InputError(f"{upload.name}: only the columns of CSV, TSV and plain text can be named.")
+        reader = read_delimited
+    elif reader is read_plain and schema.mapped_columns:
+        # Such as Excel's "Unicode text", which is TSV under the name .txt.
         reader = read_delimited
     table = reader(upload, schema)
     if not table.rows:

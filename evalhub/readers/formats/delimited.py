@@ -14,7 +14,7 @@ from ..schemas import Schema, plain_name
 from ..table import Table
 from ..uploads import Upload
 from ..wording import counted
-from .grid import HEADER_SEARCH_ROWS, find_header, grid_table, no_header
+from .grid import HEADER_SEARCH_ROWS, find_header, grid_table, no_header, widest_row
 from .text import check_line_count, decode_records
 
 _FORMATS = {",": "CSV", ";": "CSV with semicolons", "\t": "TSV"}
@@ -52,8 +52,7 @@ def read_delimited(upload: Upload, schema: Schema) -> Table:
     body = sheet.checked(records, named, len(header))
     table = grid_table(upload.name, _FORMATS[delimiter], schema, header_line, header[:named], body)
     table.point_may_group = delimiter == ";"
-    if has_guards:
-        _unguard_names(table)
+    table.has_guards = has_guards
     if delimiter == "\t" and has_quotes:
         table.remarks.append("Cells are quoted as in CSV." if sheet.quoting else "Quotes are kept as part of the text.")
     if sheet.spaced:
@@ -66,15 +65,18 @@ def read_delimited(upload: Upload, schema: Schema) -> Table:
     return table
 
 
-def _unguard_names(table: Table) -> None:
+def unguard_names(table: Table) -> None:
     """Our own CSV files put an apostrophe before a name that a spreadsheet would run."""
+    if not table.has_guards:
+        return
     columns = [table.column(role) for role in table.roles if role in _NAME_ROLES]
     changed = 0
     for row in table.rows:
         for column in columns:
-            name = unguarded(row[column])
-            changed += name != row[column]
-            row[column] = name
+            cell = row[column]
+            if isinstance(cell, str) and unguarded(cell) != cell:
+                row[column] = unguarded(cell)
+                changed += 1
     if changed:
         table.remarks.append(f"Took off the apostrophe that keeps {counted(changed, 'name')} from being a formula.")
 
@@ -118,6 +120,10 @@ def _find_layout(upload: Upload, lines: list[str], schema: Schema) -> tuple[str,
         top = [_split_loosely(line, delimiter) for line in lines[:HEADER_SEARCH_ROWS]]
         if header := find_header(top, schema):
             headers[delimiter] = header
+    if not headers and schema.takes_any_header:
+        first_line = next((line for line in lines if line.strip()), "")
+        delimiter = max([usual, *_FORMATS], key=lambda each: len(_split_loosely(first_line, each)))
+        return delimiter, widest_row([_split_loosely(line, delimiter) for line in lines[:HEADER_SEARCH_ROWS]]).row
     if not headers:
         raise no_header(upload.name, schema)
     delimiter = max(headers, key=lambda each: (headers[each].known_names, -headers[each].row))

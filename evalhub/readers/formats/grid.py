@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 from metrics.errors import InputError
 
 from .. import limits
+from ..errors import UnplacedColumnsError
 from ..schemas import Schema
 from ..table import Table
 from ..wording import counted, quoted
@@ -29,7 +31,7 @@ def find_header(top: Sequence[Sequence[Any]], schema: Schema) -> Header | None:
     best = None
     widths = [sum(map(is_filled, cells)) for cells in top]
     for row, cells in enumerate(top):
-        known = sum(isinstance(cell, str) and schema.knows(cell) for cell in cells)
+        known = sum(isinstance(cell, str) and schema.marks_header(cell) for cell in cells)
         if known <= (best.known_names if best else 0):
             continue
         narrower_above = max(widths[:row], default=0) < widths[row]
@@ -39,9 +41,24 @@ def find_header(top: Sequence[Sequence[Any]], schema: Schema) -> Header | None:
     return best
 
 
+def widest_row(top: Sequence[Sequence[Any]]) -> Header:
+    """Where no name is known, the header is taken to be the first row that is as wide as any."""
+    widths = [sum(map(is_filled, cells)) for cells in top]
+    # A frame's index has no name, which makes its header one cell narrower than the rows.
+    starts_unnamed = len(top[0]) > 1 and not is_filled(top[0][0])
+    if starts_unnamed and widths[0] == max(widths) - 1:
+        return Header(0, 0)
+    return Header(widths.index(max(widths)), 0)
+
+
 def no_header(file: str, schema: Schema) -> InputError:
-    problem = f"{file}: no row near the top has a known column name."
-    return InputError(f"{problem} Add a header such as: {schema.example_header}. {schema.header_advice}".rstrip())
+    """The refusal of a table in which no header was found."""
+    message = f"{file}: no row near the top has a known column name. Add a header such as: {schema.example_header}."
+    if schema.header_advice:
+        message += f" {schema.header_advice}"
+    if schema.kind:
+        message += " If it has a header, name its columns' roles with --map ROLE=COLUMN."
+    return UnplacedColumnsError(message, file)
 
 
 def grid_table(
@@ -53,14 +70,16 @@ def grid_table(
         if uses > 1:
             raise InputError(f"{file}, line {header_line}: two columns are named {quoted(column)}. Rename one.")
     named = [column for column, cell in zip(columns, header, strict=True) if cell.strip()]
-    roles = schema.match(file, named)
+    has_ids = "id" in schema.roles and any(schema.is_name_of("id", column) for column in named)
     # A single column of texts is like plain text: skipping an empty row would shift all the rest.
-    keeps_empty_rows = len(named) == 1 and "id" not in roles
+    keeps_empty_rows = len(named) == 1 and not has_ids
     empty_row = [""] * len(columns)
     rows: list[dict[str, Any]] = []
     lines = []
     skipped = 0
     limit = row_limit(schema)
+    if schema.preview_rows:
+        body = islice(body, schema.preview_rows)
     for line, cells in body:
         if not keeps_empty_rows and not any(map(is_filled, cells)):
             skipped += 1
@@ -77,7 +96,7 @@ def grid_table(
     for column in unused:
         for row in rows:
             row.pop(column, None)
-    table = Table(file, format, [c for c in columns if c not in unused], roles, rows, lines)
+    table = Table(file, format, [c for c in columns if c not in unused], {}, rows, lines)
     table.unnamed_columns = frozenset(unnamed)
     if header_line > 1:
         table.remarks.append(f"Skipped {counted(header_line - 1, 'line')} above the header.")

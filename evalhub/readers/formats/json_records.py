@@ -16,7 +16,6 @@ from ..schemas import Schema, plain_name
 from ..table import NotText, Number, Table
 from ..uploads import Upload
 from ..wording import listed, quoted
-from .harness import KEYS, from_harness
 from .text import check_line_count, decode_records, row_limit, split_lines, text_role
 
 _WRAPPERS = {"data", "items", "rows", "records", "results", "outputs", "predictions", "references", "sources"}
@@ -76,6 +75,8 @@ def _read_lines(file: str, lines: list[str], schema: Schema) -> Table:
     numbers = array("L", (number for number, line in enumerate(lines, 1) if line.strip()))
     limits.check_count(file, len(numbers), row_limit(schema), "rows")
     values = []
+    if schema.preview_rows:
+        del numbers[schema.preview_rows :]
     for number in numbers:
         try:
             values.append(_EXACT.decode(lines[number - 1]))
@@ -101,6 +102,8 @@ def _read_document(file: str, text: str, schema: Schema) -> Table:
     start = _skip(text, 0)
     holder = _Member("", start, text.count("\n", 0, start) + 1)
     remarks = []
+    if isinstance(shape, dict) and _is_one_mapped_row(shape, schema):
+        return _table(file, "JSON", schema, [_value(file, text, holder)], [holder.line])
     if isinstance(shape, dict) and (wrapper := _wrapping_key(shape)) is not None:
         holder = next(member for member in _members(file, text, holder) if member.key == wrapper)
         beside = [key for key in shape if key != wrapper]
@@ -121,12 +124,18 @@ def _read_document(file: str, text: str, schema: Schema) -> Table:
     else:
         members = _members(file, text, holder)
     del shape
+    members = members[: schema.preview_rows]
     values = [_value(file, text, member) for member in members]
     ids = [member.key for member in members] if keyed else None
     table = _table(file, "JSON", schema, values, [member.line for member in members], ids, holder.key)
     table.counts_entries = True
     table.remarks += remarks
     return table
+
+
+def _is_one_mapped_row(document: dict[str, Any], schema: Schema) -> bool:
+    """Whether the user's paths start at the top of the document, as "tasks.test.values.*" does."""
+    return any(name.split(".")[0] in document for name in schema.mapped_columns if "." in name)
 
 
 def _wrapping_key(document: dict[str, Any]) -> str | None:
@@ -213,6 +222,4 @@ def _table(
             if row.setdefault("id", item_id) != item_id:
                 raise InputError(f"{file}, line {line}: the entry under {quoted(item_id)} has another id. Keep one.")
     header = list(dict.fromkeys(chain.from_iterable(values)))
-    if KEYS.issubset(header):
-        return from_harness(Table(file, format, header, {}, values, lines), schema)
-    return Table(file, format, header, schema.match(file, header), values, lines, has_header=named)
+    return Table(file, format, header, {}, values, lines, has_header=named)

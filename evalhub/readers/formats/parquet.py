@@ -1,14 +1,13 @@
 """Parquet, as Hugging Face's datasets and pandas write it."""
 
 import io
-import math
 from typing import Any
 
 from metrics.errors import InputError
 
-from .. import limits
+from .. import cells, limits
 from ..schemas import Schema
-from ..table import NotText, Number, Table
+from ..table import Number, Table
 from ..uploads import Upload
 from ..wording import printable
 from .text import row_limit
@@ -19,22 +18,6 @@ _BATCH_BYTES, _BATCH_ROWS = 500_000_000, 4096
 _INDEX = "__index_level_0__"
 # As such a column is called in a CSV file that pandas reads back.
 _INDEX_COLUMN = "Unnamed: 0"
-
-
-def _cell(value: Any) -> Any:
-    if value is None or isinstance(value, str | bool):
-        return value
-    if isinstance(value, int | float):
-        return (
-            Number(value)
-            if math.isfinite(value)
-            else NotText("not a finite number", "NaN" if math.isnan(value) else str(value))
-        )
-    if isinstance(value, list | tuple):
-        return list(map(_cell, value))
-    if isinstance(value, dict):
-        return {key: _cell(each) for key, each in value.items()}
-    return NotText(f"of the type {type(value).__name__}", str(value)[:100])
 
 
 def read_parquet(upload: Upload, schema: Schema) -> Table:
@@ -54,7 +37,7 @@ def read_parquet(upload: Upload, schema: Schema) -> Table:
         if len(set(header)) < len(header):
             raise InputError(f"{upload.name}: two columns have the same name. Rename one.")
         # Without ids, a frame's index may be all that identifies the rows, or shows that they were sorted.
-        needs_index = "id" in schema.roles and "id" not in schema.match(upload.name, header)
+        needs_index = "id" in schema.roles and not any(schema.is_name_of("id", name) for name in header)
         rows: list[Any] = []
         for batch in file.iter_batches(
             min(_BATCH_BYTES // max([1, *sizes]) + 1, _BATCH_ROWS),
@@ -62,7 +45,9 @@ def read_parquet(upload: Upload, schema: Schema) -> Table:
             use_threads=False,
         ):
             upload.budget.spend(upload.name, batch.nbytes)
-            rows += map(_cell, batch.to_pylist())
+            rows += map(cells.from_python, batch.to_pylist())
+            if schema.preview_rows and len(rows) >= schema.preview_rows:
+                break
         if needs_index and (index := _frame_index(file.schema_arrow.pandas_metadata, rows)):
             name, labels = index
             if name not in header:
@@ -74,9 +59,8 @@ def read_parquet(upload: Upload, schema: Schema) -> Table:
     except (pyarrow.ArrowException, OSError, ValueError, OverflowError, LookupError, TypeError) as error:
         raise InputError(f"{upload.name}: this cannot be read as Parquet: {printable(str(error))[:200]}") from None
     lines = range(1, len(rows) + 1)
-    roles = schema.match(upload.name, header)
     return Table(
-        upload.name, "Parquet", header, roles, rows, lines, unnamed_columns=frozenset([_INDEX_COLUMN]), unit="row"
+        upload.name, "Parquet", header, {}, rows, lines, unnamed_columns=frozenset([_INDEX_COLUMN]), unit="row"
     )
 
 

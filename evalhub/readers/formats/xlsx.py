@@ -12,7 +12,7 @@ from ..schemas import Schema
 from ..table import NotText, Number, Table
 from ..uploads import Upload, unzip
 from ..wording import listed, quoted
-from .grid import HEADER_SEARCH_ROWS, find_header, grid_table, is_filled, no_header
+from .grid import HEADER_SEARCH_ROWS, find_header, grid_table, is_filled, no_header, widest_row
 
 _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]{1,7})(\d{1,10})["'][^<>]*(?<!/)>""")
 # A formula that gives empty text is marked t="str". Without that mark, an empty value was never calculated.
@@ -32,6 +32,8 @@ def read_xlsx(upload: Upload, schema: Schema) -> Table:
     _check_before_loading(upload)
     sheets = [sheet for sheet in _load_sheets(upload) if any(any(map(is_filled, row)) for row in sheet.rows)]
     tables = [(sheet, header) for sheet in sheets if (header := find_header(sheet.rows[:HEADER_SEARCH_ROWS], schema))]
+    if not tables and sheets and schema.takes_any_header:
+        tables = [(sheets[0], widest_row(sheets[0].rows[:HEADER_SEARCH_ROWS]))]
     if not tables:
         raise no_header(upload.name, schema)
     if len(tables) > 1:

@@ -67,9 +67,8 @@ def test_refusals(write, refusal, name, content, cause):
     assert cause in refusal(read_items, write(name, content))
 
 
-def test_items_come_one_way_or_the_other(write, refusal):
+def test_sources_come_from_one_file(write, refusal):
     path = write("a.txt", "a")
-    assert "not both" in refusal(read_items, path, refs=[path])
     assert "not both" in refusal(read_items, path, sources=path)
     assert "No items" in refusal(read_items)
 

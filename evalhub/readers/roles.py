@@ -1,0 +1,129 @@
+"""Giving columns their roles: as the user says, else as a known format implies, else by their names."""
+
+from dataclasses import replace
+
+from metrics.errors import InputError
+
+from .errors import UnplacedColumnsError
+from .formats import read_columns
+from .formats.delimited import unguard_names
+from .known import KnownFormat, formats_for, recognise
+from .mapping import COLUMN_NAME, FIELD, IGNORE, NO_MAPPING, ColumnMapping
+from .paths import require_path
+from .reshaping import add_path_columns, fill_roles, group_references, keep_rows_where
+from .schemas import Schema, UploadKind
+from .table import SegmentTable, Table
+from .uploads import Upload
+from .wording import listed, quoted
+
+
+def read_mapped_table(upload: Upload, schema: Schema, mapping: ColumnMapping = NO_MAPPING) -> Table:
+    """The rows of an upload, in the one layout that its reader knows, with their roles."""
+    _check_mapping(schema, mapping)
+    table = read_unmapped_table(upload, schema, mapping)
+    if isinstance(table, SegmentTable):
+        if replace(mapping, layout=None) != NO_MAPPING:
+            raise InputError(f"{table.file}: WMT XML has no columns, so --map, --fill and --where do not apply to it.")
+        return table
+
+    known = recognise(table, schema, mapping)
+    # The user's conditions come first, so that a format's checks see only the rows that count.
+    keep_rows_where(table, mapping.where)
+    applied = mapping.where
+    if known:
+        mapping = apply_format(table, schema, known, mapping)
+        keep_rows_where(table, {name: values for name, values in mapping.where.items() if name not in applied})
+
+    paths = {name: require_path(table, name) for name in mapping.mapped_columns}
+    add_path_columns(table, list(paths.values()))
+    columns = {role: [paths[name].name for name in names] for role, names in mapping.columns.items()}
+    mapping = replace(mapping, columns=columns)
+    table.drop_columns(unwanted_columns(table, mapping, known))
+    table.roles = assign_roles(table, schema, mapping)
+    fill_roles(table, fills_with_column_names(table.roles, schema, mapping), schema.value_role)
+    unguard_names(table)
+    if "reference" in schema.roles:
+        group_references(table, mapping.layout)
+    return table
+
+
+def offered_roles(schema: Schema) -> list[str]:
+    """The roles that a mapping may name for this kind of upload."""
+    if schema.kind in (UploadKind.ITEMS, UploadKind.FIELDS):
+        return [*schema.roles, FIELD, IGNORE]
+    return [*schema.roles, IGNORE]
+
+
+def read_unmapped_table(upload: Upload, schema: Schema, mapping: ColumnMapping) -> Table:
+    """The file's own columns. The names in the mapping and in the known formats help to find its header."""
+    formats = formats_for(schema)
+    schema = replace(
+        schema,
+        given_header=mapping.header or schema.given_header,
+        mapped_columns=(*mapping.mapped_columns, *mapping.where),
+        format_columns=frozenset(name for known in formats for name in known.columns),
+    )
+    for known in formats:
+        if known.read and (table := known.read(upload, schema)):
+            return table
+    return read_columns(upload, schema)
+
+
+def apply_format(table: Table, schema: Schema, known: KnownFormat, mapping: ColumnMapping) -> ColumnMapping:
+    """Run the format's hook on the table, and return the user's mapping together with the format's."""
+    assert schema.kind is not None
+    table.format = f"{table.format}, recognised as {known.name} ({known.maker})"
+    if known.prepare:
+        known.prepare(table, schema.kind)
+    return mapping.over(known.mappings[schema.kind])
+
+
+def unwanted_columns(table: Table, mapping: ColumnMapping, known: KnownFormat | None) -> list[str]:
+    """Those that the user or the format leaves out, so that they are no keys, fields or criteria."""
+    wanted = mapping.without([IGNORE]).mapped_columns
+    unwanted = list(mapping.columns.get(IGNORE, []))
+    if known and known.other_columns is not None:
+        unwanted += [column for column in table.header if column not in known.other_columns]
+    return [column for column in unwanted if column not in wanted]
+
+
+def assign_roles(table: Table, schema: Schema, mapping: ColumnMapping) -> dict[str, list[str]]:
+    """The mapping's roles, and for the open ones the columns whose names say so."""
+    open_roles = {role: names for role, names in schema.roles.items() if role not in mapping.roles}
+    taken = {*mapping.mapped_columns, *table.unnamed_columns}
+    free_columns = [column for column in table.header if column not in taken]
+    roles = replace(schema, roles=open_roles).match(table.file, free_columns) | mapping.columns
+    return {role: roles[role] for role in schema.roles if roles.get(role)}
+
+
+def fills_with_column_names(
+    roles: dict[str, list[str]], schema: Schema, mapping: ColumnMapping
+) -> dict[str, list[str]]:
+    """The mapping's texts. Unless they tell the columns of outputs or scores apart, the columns' names do."""
+    value_columns = mapping.columns.get(schema.value_role or "", [])
+    others = [own for role, own in (roles | mapping.fills).items() if role != schema.value_role]
+    if not value_columns or any(len(own) > 1 or COLUMN_NAME in own for own in others):
+        return mapping.fills
+    open_roles = [role for role in schema.naming_roles if role not in roles and role not in mapping.fills]
+    if len(value_columns) == 1:
+        # A lone column such as "fluency" names its criterion, and one such as "score" does not.
+        is_telling = schema.value_role == "score" and not schema.is_name_of("score", value_columns[0])
+        open_roles = [role for role in open_roles if is_telling and role in ("criterion", "metric")]
+    elif not open_roles:
+        raise UnplacedColumnsError(
+            f"Nothing tells the columns {listed(value_columns)} apart. Say what their names are, such as "
+            f"--fill {schema.naming_roles[-1]}={COLUMN_NAME}."
+        )
+    return mapping.fills | {role: [COLUMN_NAME] for role in open_roles[:1]}
+
+
+def _check_mapping(schema: Schema, mapping: ColumnMapping) -> None:
+    for given, offered in ((mapping.columns, offered_roles(schema)), (mapping.fills, list(schema.roles))):
+        for role in given:
+            if role not in offered:
+                raise InputError(
+                    f"There is no role {quoted(role)} in a file of {schema.kind}. "
+                    f"The roles are {listed(offered, len(offered))}."
+                )
+    if mapping.layout and "reference" not in schema.roles:
+        raise InputError(f"The layout {mapping.layout} is for items and references, and not for {schema.kind}.")
