@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -12,6 +13,9 @@ from metrics.errors import InputError
 
 from . import limits
 from .wording import listed, printable
+
+# A file from a browser or the API waits alone in such a folder, whose name is none of the user's.
+_RANDOM_FOLDER = re.compile(r"[0-9a-f]{32}")
 
 
 class Budget:
@@ -59,7 +63,8 @@ def open_files(paths: Sequence[Path], budget: Budget) -> Iterator[Upload]:
     for path, full_path in zip(paths, full_paths, strict=True):
         own = _open_file(path, budget)
         stem = stems[full_path]
-        if path.suffix.lower() != ".zip" and stem != own[0].stem:
+        has_named_folder = not _RANDOM_FOLDER.fullmatch(full_path.parent.name)
+        if path.suffix.lower() != ".zip" and has_named_folder and stem != own[0].stem:
             folders = stem.removesuffix(f"/{own[0].stem}")
             own[0].name = f"{printable(folders)}/{own[0].name}"
             own[0].stem = stem

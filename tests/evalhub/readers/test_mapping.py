@@ -172,6 +172,11 @@ def test_equal_file_names_give_way_to_their_folders(write):
     ]
 
 
+def test_the_folders_of_staged_uploads_name_no_system(write, refusal):
+    files = [write(f"{digit * 32}/out.txt", "a\n") for digit in "01"]
+    assert 'the system "out" is also in out.txt' in refusal(read_outputs, files, ["1"])
+
+
 def test_items_go_with_references_and_sources(write, refusal):
     documents = write("pair.docs", "news\td1\nchat\td2\n")
     others = {"refs": [write("refA.txt", "x\ny\n")], "sources": write("s.txt", "a\nb\n")}
