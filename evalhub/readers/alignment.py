@@ -16,6 +16,7 @@ _SEGMENT_NUMBERS = ("segmentid", "segid", "sentenceid", "sentid")
 
 
 def numbered_ids(count: int) -> list[str]:
+    """The ids 1, 2, ... that items get where no file gives them any."""
     return [str(number) for number in range(1, count + 1)]
 
 
@@ -27,7 +28,8 @@ def own_ids(table: Table) -> list[str]:
     if len(set(ids)) < len(ids):
         first_rows: dict[str, int] = {}
         for row, item_id in enumerate(ids):
-            if (first := first_rows.setdefault(item_id, row)) != row:
+            first = first_rows.setdefault(item_id, row)
+            if first != row:
                 raise repeated_id(table, row, first, item_id, "")
     return ids
 
@@ -49,10 +51,9 @@ def demote_segment_numbers(table: Table, rows: Sequence[int]) -> None:
 
 def is_empty_row(table: Table, row: int) -> bool:
     """An empty line of plain text, or an empty row of a single column. An empty JSON string was written on purpose."""
-    cells = table.rows[row].values()
-    return not table.format.startswith(("JSON", "Parquet")) and all(
-        isinstance(cell, str) and not cell.strip() for cell in cells
-    )
+    if table.format.startswith(("JSON", "Parquet")):
+        return False
+    return all(isinstance(cell, str) and not cell.strip() for cell in table.rows[row].values())
 
 
 class ItemIndex:
@@ -108,6 +109,7 @@ class ItemIndex:
         return positions
 
     def unknown_id(self, table: Table, row: int, item_id: str) -> InputError:
+        """The refusal of a row whose id no item has."""
         return table.refusal(
             row,
             f"the id {quoted(item_id)} is not in {self.origin}, whose ids are {listed(self.ids, 3)}. "
@@ -116,5 +118,6 @@ class ItemIndex:
 
 
 def repeated_id(table: Table, row: int, first: int, item_id: str, whose: str) -> InputError:
+    """The refusal of a second row for one item. `whose` names the system, if there is one."""
     fix = 'Remove one, or tell them apart with a "system" or "sample" column.' if whose else "Give each id one row."
     return table.refusal(row, f"the id {quoted(item_id)} is repeated{whose}; it is also on {table.line(first)}. {fix}")

@@ -1,5 +1,6 @@
 """Cells become texts, lists of texts and JSON values that are exact and can be stored."""
 
+import ast
 import json
 import math
 import re
@@ -29,12 +30,14 @@ def _are_clean_texts(values: list[Any]) -> bool:
     if set(map(type, values)) != {str} or max(map(len, values)) > limits.MAX_TEXT_CHARACTERS:
         return False
     try:
+        # Encoding fails on a surrogate, and a zero byte is a NUL character.
         return not any(0 in cell.encode() for cell in values)
     except UnicodeEncodeError:
         return False
 
 
 def text(table: Table, row: int, column: str, cell: Any, *, optional: bool = False) -> str:
+    """One cell as a text that can be stored. Any other cell is refused with its line."""
     if isinstance(cell, bool | int | float):
         return json.dumps(cell)
     if isinstance(cell, str):
@@ -62,6 +65,7 @@ def text(table: Table, row: int, column: str, cell: Any, *, optional: bool = Fal
 
 
 def looks_like_list(cell: Any) -> bool:
+    """Whether a text spells a list of texts, as in ["a", "b"]."""
     return isinstance(cell, str) and _LIST_OF_TEXTS.fullmatch(cell) is not None
 
 
@@ -71,7 +75,8 @@ def text_list(table: Table, row: int, column: str, cell: Any) -> list[str]:
         cell = parse_list(text(table, row, column, cell).strip())
         if cell is None:
             raise table.refusal(row, f'{table.label(column)} looks like a list but is not one. Write it as ["a", "b"].')
-    return [text(table, row, column, part, optional=True) for part in (cell if isinstance(cell, list) else [cell])]
+    parts = cell if isinstance(cell, list) else [cell]
+    return [text(table, row, column, part, optional=True) for part in parts]
 
 
 def word_list(table: Table, row: int, column: str) -> list[str]:
@@ -84,6 +89,7 @@ def word_list(table: Table, row: int, column: str) -> list[str]:
 
 
 def json_value(table: Table, row: int, column: str, cell: Any, depth: int = 0) -> Any:
+    """A cell as plain JSON, with numbers as numbers."""
     if depth > limits.MAX_NESTING:
         raise table.refusal(row, f"{table.label(column)} is nested over {limits.MAX_NESTING} levels deep. Flatten it.")
     if is_null(cell):
@@ -117,14 +123,13 @@ def from_python(value: Any) -> Any:
 
 
 def is_null(cell: Any) -> bool:
+    """Whether the cell says that there is no value, which an empty text does not."""
     # Python writes a missing value of a data frame as NaN.
     return cell is None or (isinstance(cell, NotText) and cell.spelling == "NaN")
 
 
 def parse_literal(spelling: str) -> Any:
     """The value that is spelled as JSON, or as Python prints it. None if it is neither."""
-    import ast
-
     try:
         return json.loads(spelling)
     except (ValueError, RecursionError):
@@ -139,6 +144,7 @@ def parse_literal(spelling: str) -> Any:
 
 
 def parse_list(spelling: str) -> list[Any] | None:
+    """The texts that a cell spells as a list, or None if it spells anything else."""
     parsed = parse_literal(spelling)
     return parsed if isinstance(parsed, list) and all(isinstance(part, str) for part in parsed) else None
 
@@ -148,6 +154,7 @@ def flags(table: Table, role: str) -> list[bool]:
     if role not in table.roles:
         return [False] * len(table.rows)
     words = [word.strip().lower() for word in texts(table, table.column(role), optional=True)]
-    for other in set(words) - {"", "0", "1", "false", "true"}:
-        raise table.refusal(words.index(other), f"{quoted(role)} is {quoted(other)}, not true or false.")
+    for row, word in enumerate(words):
+        if word not in ("", "0", "1", "false", "true"):
+            raise table.refusal(row, f"{quoted(role)} is {quoted(word)}, not true or false.")
     return [word in ("1", "true") for word in words]

@@ -1,3 +1,5 @@
+"""Files that are read whole, such as a campaign's design."""
+
 from pathlib import Path
 
 from .formats.text import decode_records

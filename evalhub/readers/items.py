@@ -155,7 +155,8 @@ def _item_count(tables: list[Table]) -> int:
     """Empty lines that only some files end in are no items."""
     first = tables[0]
     shortest = min(len(table.rows) for table in tables)
-    return shortest if all(is_empty_row(first, row) for row in range(shortest, len(first.rows))) else len(first.rows)
+    rest_is_empty = all(is_empty_row(first, row) for row in range(shortest, len(first.rows)))
+    return shortest if rest_is_empty else len(first.rows)
 
 
 def _refuse_reordered_references(sources: Table, rows: Sequence[int], aligned: References) -> None:

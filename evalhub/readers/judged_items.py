@@ -42,7 +42,10 @@ def _look_up(index: ItemIndex, table: Table, ids: list[str]) -> list[int | None]
 
 
 def _links_against_ids(index: ItemIndex, column: KeyColumn, ids_count_rows: bool) -> list[Link]:
-    if column.meaning is Meaning.RESULT or not (values := [value for value in column.counts if value]):
+    if column.meaning is Meaning.RESULT:
+        return []
+    values = [value for value in column.counts if value]
+    if not values:
         return []
     # With each value once, it can be compared as a column of outputs would be.
     distinct = KeyColumn(column.name, column.meaning, values[0], lambda: values, Origin.FILE, key=column.key)

@@ -24,6 +24,8 @@ _NUMBER = re.compile(r"-?\d+(\.\d+)?(e[-+]?\d+)?")
 _MANY_VALUES = 10
 _LONG_TEXT = 12
 _MOST_PARTS = 50
+# No file has a billion rows, and int() refuses very long numbers.
+MOST_ROW_DIGITS = 9
 _PADDING = re.compile(r"(?<!\d)0+(?=\d)")
 _PUNCTUATION = re.compile(r"[\W_]+")
 
@@ -50,7 +52,8 @@ def key_text(cell: Any, depth: int = 0) -> str:
     if isinstance(cell, dict):
         cell = [[name, cell[name]] for name in sorted(cell)]
     if isinstance(cell, list):
-        return ", ".join(filter(None, (key_text(part, depth + 1) for part in cell)))
+        texts = (key_text(part, depth + 1) for part in cell)
+        return ", ".join(text for text in texts if text)
     return without_decimals(str(cell))
 
 
@@ -106,27 +109,32 @@ class KeyColumn:
 
     @classmethod
     def of(cls, name: str, values: Sequence[Any], origin: Origin = Origin.ITEMS, holder: str = "") -> Self:
+        """A column whose values are at hand, with the meaning that its name suggests."""
         return cls(name, meaning_of(name), values[0], lambda: values, origin, holder)
 
     @property
     def label(self) -> str:
+        """The name as a message gives it."""
         return quoted(self.name)
 
     @property
     def is_borrowed(self) -> bool:
+        """Whether it comes from an earlier file or system of the upload, and not from the items."""
         return self.origin in (Origin.MATCHED_BY_KEY, Origin.MATCHED_BY_ORDER)
 
     @cached_property
     def plain_name(self) -> str:
+        """The name, or the last key of a path, without case and separators."""
         return plain_name(self.key or self.name)
 
     @cached_property
     def with_parts(self) -> list["KeyColumn"]:
         """This column and, if it holds objects, one for each of their keys, such as "meta.question_id"."""
         columns = [self]
+        # The list grows as it is walked, which reaches the parts of parts.
         for column in columns:
             keys = islice(_as_object(column.first_cell), max(_MOST_PARTS - len(columns), 0))
-            columns += map(column._part, keys)
+            columns += [column._part(key) for key in keys]
         return columns
 
     def _part(self, key: Any) -> "KeyColumn":
@@ -149,41 +157,49 @@ class KeyColumn:
 
     @cached_property
     def first_value(self) -> str:
+        """The first of `values`, which loads nothing."""
         return self._value(self.first_cell)
 
     @cached_property
     def values(self) -> list[str]:
+        """Every cell as `key_text` spells it."""
         return list(map(self._value, self.load()))
 
     @cached_property
     def counts(self) -> Counter[str]:
+        """How often each value occurs."""
         return Counter(self.values)
 
     @cached_property
     def counts_rows(self) -> bool:
+        """Whether the values only number the rows in their order."""
         return self.first_value in ("0", "1") and counts_rows(self.values)
 
     @property
     def is_unique(self) -> bool:
+        """Whether no value occurs twice."""
         return len(self.counts) == len(self.values)
 
     @property
     def is_varied(self) -> bool:
+        """Whether there are over half as many different values as rows."""
         return len(self.counts) > len(self.values) / 2
 
     @property
     def starts_with_number(self) -> bool:
+        """Whether the first value is a number, which loads nothing."""
         return _NUMBER.fullmatch(self.first_value) is not None
 
     @cached_property
     def is_numeric(self) -> bool:
+        """Whether every value that is not empty is a number."""
         return all(_NUMBER.fullmatch(value) for value in self.counts if value)
 
     @cached_property
     def holds_small_numbers(self) -> bool:
         """Whole numbers up to the number of rows. Any ranking or numbering of the rows has those."""
         most = len(self.values)
-        return all(value.isdecimal() and len(value) < 10 and int(value) <= most for value in self.counts)
+        return all(value.isdecimal() and len(value) <= MOST_ROW_DIGITS and int(value) <= most for value in self.counts)
 
     @cached_property
     def is_distinctive(self) -> bool:
@@ -221,6 +237,8 @@ def possible_keys(table: Table) -> list[str]:
 
 
 def column_of(table: Table, name: str, rows: Sequence[int]) -> KeyColumn:
+    """These rows of a table's column, which are loaded when they are needed."""
+
     def load() -> list[Any]:
         return [table.rows[row].get(name) for row in rows]
 

@@ -7,6 +7,8 @@ from .schemas import ITEMS, plain_name, reference_set_name
 
 
 class Meaning(Enum):
+    """What a column holds, as far as its name tells."""
+
     ID = auto()
     # A row's number, which a script may have counted afresh.
     POSITION = auto()
@@ -47,10 +49,12 @@ _UNNAMED = re.compile(r"column \d+|Unnamed: \d+")
 
 
 def is_unnamed(column: str) -> bool:
+    """Whether the name was made up for a column that has none."""
     return _UNNAMED.fullmatch(column) is not None
 
 
 def meaning_of(column: str) -> Meaning:
+    """By the whole name if it is known, and else by its words, as in "question_id"."""
     for role, meaning in _ROLES.items():
         if ITEMS.is_name_of(role, column):
             return meaning

@@ -14,6 +14,8 @@ from .wording import listed, quoted
 
 
 class Match(NamedTuple):
+    """The items that a file's rows belong to, and how that was decided."""
+
     # The position of each row's item.
     positions: Sequence[int]
     # The file's columns that decided it. None did where the rows were matched by their order.

@@ -11,6 +11,7 @@ from .uploads import Budget, open_one_file
 
 
 def read_texts(file: Path, text_column: str = "") -> list[str]:
+    """The texts that are not blank, from `text_column` or a column with a usual name."""
     table = read_table(open_one_file(file, Budget()), texts_schema(text_column))
     return [text for text in cells.texts(table, table.column("text"), optional=True) if text.strip()]
 
@@ -20,7 +21,8 @@ def read_labelled(
 ) -> tuple[list[str], list[str] | list[float]]:
     """Labels are numbers if they can be and there are more than two, unless `as_classes` says otherwise."""
     table = read_table(open_one_file(file, Budget()), labelled_schema(text_column, label_column))
-    texts, column = cells.texts(table, table.column("text")), table.column("label")
+    texts = cells.texts(table, table.column("text"))
+    column = table.column("label")
     if as_classes is None:
         as_classes = not holds_numbers(table, column) or len(set(map(str, table.cells(column)))) <= 2
     if as_classes:

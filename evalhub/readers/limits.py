@@ -19,5 +19,6 @@ MAX_GRAPHS = 1000
 
 
 def check_count(where: str, count: int, limit: int, unit: str) -> None:
+    """Refuse a count above the limit. `unit` is a plural, such as "rows"."""
     if count > limit:
         raise InputError(f"{where}: more than the limit of {limit:,} {unit}. Split the data into smaller parts.")

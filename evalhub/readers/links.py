@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from itertools import product
 
-from .key_columns import KeyColumn, Origin
+from .key_columns import MOST_ROW_DIGITS, KeyColumn, Origin
 from .key_names import Meaning, is_unnamed
 
 _TEXTS = (Meaning.SOURCE, Meaning.REFERENCE, Meaning.KEYWORDS)
@@ -40,15 +40,18 @@ class Link:
 
     @property
     def is_by_name(self) -> bool:
+        """Whether the two columns' names, and not only their values, say that they hold the same."""
         return _are_namesakes(self.column, self.known)
 
     @property
     def can_match(self) -> bool:
+        """Whether it may decide which item a row belongs to."""
         # A file that was itself matched by its order cannot vouch for another.
         return self.trust in (Trust.KEY, Trust.SPARE_KEY) and self.known.origin is not Origin.MATCHED_BY_ORDER
 
     @property
     def overrules(self) -> bool:
+        """Whether a match by other columns must agree with it."""
         return self.trust in (Trust.KEY, Trust.CHECK)
 
 
@@ -84,20 +87,23 @@ def _one_holds_other(first: str, second: str) -> bool:
 def _closest_links(column: KeyColumn, known: Sequence[KeyColumn], *, whole: bool) -> list[Link]:
     """By the values as they are written, unless more of them fit once case, spacing and padding are ignored."""
     links = _links_of(column, known, whole=whole)
-    if column.meaning is Meaning.RESULT or _fitting(links) == len(column.values):
+    if column.meaning is Meaning.RESULT or _fitting_cells(links) == len(column.values):
         return links
     loose = _links_of(column.loosened, [other.loosened for other in known], whole=whole)
-    return loose if _fitting(loose) > _fitting(links) else links
+    return loose if _fitting_cells(loose) > _fitting_cells(links) else links
 
 
-def _fitting(links: Sequence[Link]) -> int:
+def _fitting_cells(links: Sequence[Link]) -> int:
     return max((link.column.overlap(link.known) for link in links), default=0)
 
 
 def _links_of(column: KeyColumn, known: Sequence[KeyColumn], *, whole: bool) -> list[Link]:
     if _is_fresh_numbering(column, whole):
         return []
-    links = [Link(column, other, trust) for other in known if (trust := _trust(column, other, whole))]
+    links = []
+    for other in known:
+        if trust := _trust(column, other, whole):
+            links.append(Link(column, other, trust))
     if named := [link for link in links if link.is_by_name]:
         return [max(named, key=_closeness)]
     links = [link for link in links if not link.known.is_borrowed] or links
@@ -110,6 +116,7 @@ def _links_of(column: KeyColumn, known: Sequence[KeyColumn], *, whole: bool) -> 
 
 
 def _closeness(link: Link) -> tuple[bool, int, bool, bool]:
+    """A key to sort by, under which the best of a column's links is the greatest."""
     same_name = link.column.plain_name == link.known.plain_name
     return link.can_match, link.column.overlap(link.known), same_name, link.overrules
 
@@ -124,7 +131,7 @@ def _is_fresh_numbering(column: KeyColumn, whole: bool) -> bool:
     """Such as the index of a new frame, or the running number in a file that holds only some items."""
     if column.meaning is not Meaning.POSITION or (whole and not is_unnamed(column.name)):
         return False
-    if not column.first_value.isdecimal() or len(column.first_value) > 9:
+    if not column.first_value.isdecimal() or len(column.first_value) > MOST_ROW_DIGITS:
         return False
     return all(value == str(number) for number, value in enumerate(column.values, int(column.first_value)))
 

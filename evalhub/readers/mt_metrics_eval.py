@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from metrics.errors import InputError
 
@@ -15,13 +16,17 @@ from .wording import counted, listed, quoted
 
 # By the name of the measure, then by "sys" or "seg", then by system.
 Scores = dict[str, dict[str, dict[str, list[float | None]]]]
-_FLAT, _BY_PAIR = ("sources", "documents", "references", "human-scores"), ("system-outputs", "metric-scores")
+# Folders whose files start with the language pair, and those with a folder for each pair.
+_FLAT = ("sources", "documents", "references", "human-scores")
+_BY_PAIR = ("system-outputs", "metric-scores")
 # Where a file is JSON Lines, the key of its texts.
 _TEXT_KEYS = {"sources": "source", "references": "target", "system-outputs": "hypothesis"}
 
 
 @dataclass
 class Layout:
+    """A language pair's texts and scores, all in the order of its segments."""
+
     pair: str
     sources: list[str]
     # Each segment's domain and document. Empty where the layout has none.
@@ -33,63 +38,92 @@ class Layout:
     notes: list[str]
 
 
-def _place(path: PurePosixPath) -> tuple[str, str, str] | None:
-    """A file's kind, its language pair, and the rest of its name."""
+class _FileName(NamedTuple):
+    kind: str
+    pair: str
+    rest: str
+
+
+def _parse_name(path: PurePosixPath) -> _FileName | None:
+    """None for a file that is no part of the layout."""
     if path.parent.name in _FLAT:
         pair, _, rest = path.name.partition(".")
-        return path.parent.name, pair, rest
-    return (path.parent.parent.name, path.parent.name, path.name) if path.parent.parent.name in _BY_PAIR else None
+        return _FileName(path.parent.name, pair, rest)
+    if path.parent.parent.name in _BY_PAIR:
+        return _FileName(path.parent.parent.name, path.parent.name, path.name)
+    return None
 
 
 def _files(source: Path, pair: str) -> tuple[str, dict[tuple[str, str], Upload]]:
-    budget, found = Budget(), dict[PurePosixPath, Path | Upload]()
+    """The language pair, and its files by their kind and the rest of their name."""
+    budget = Budget()
+    found: dict[PurePosixPath, Path | Upload]
     if source.is_dir():
-        found |= {PurePosixPath(path): path for path in sorted(source.rglob("[!.]*")) if path.is_file()}
+        found = {PurePosixPath(path): path for path in sorted(source.rglob("[!.]*")) if path.is_file()}
     else:
-        found |= {PurePosixPath(upload.name): upload for upload in open_files([source], budget)}
-    placed = [(place, path) for path in found if (place := _place(path))]
-    pairs = [own for (kind, own, _), _ in placed if kind == "sources"]
-    chosen = [own for own in pairs if pair in ("", own)]
-    if len(chosen) != 1:
-        problem = (
-            "it holds several test sets"
-            if len(set(chosen)) == 1
-            else f"its language pairs are: {listed(pairs) or 'none'}"
-        )
-        raise InputError(f"{source.name}: {problem}. Give one test set, with a sources folder, and one pair (--pair).")
+        found = {PurePosixPath(upload.name): upload for upload in open_files([source], budget)}
+    names = {path: name for path in found if (name := _parse_name(path))}
+    pair = _chosen_pair(source, [name.pair for name in names.values() if name.kind == "sources"], pair)
     files = {}
-    for (kind, own, rest), path in placed:
-        if own == chosen[0]:
+    for path, name in names.items():
+        if name.pair == pair:
             file = found[path]
-            files[kind, rest] = next(open_files([file], budget)) if isinstance(file, Path) else file
-    return chosen[0], files
+            files[name.kind, name.rest] = next(open_files([file], budget)) if isinstance(file, Path) else file
+    return pair, files
+
+
+def _chosen_pair(source: Path, pairs: list[str], wanted: str) -> str:
+    chosen = [pair for pair in pairs if wanted in ("", pair)]
+    if len(chosen) == 1:
+        return chosen[0]
+    problem = f"its language pairs are: {listed(pairs) or 'none'}"
+    if len(set(chosen)) == 1:
+        problem = "it holds several test sets"
+    raise InputError(f"{source.name}: {problem}. Give one test set, with a sources folder, and one pair (--pair).")
 
 
 def read_layout(source: Path, pair: str = "") -> Layout:
     """From the test set's folder, or a zip of it."""
     pair, files = _files(source, pair)
     sources = _texts("sources", next(file for (kind, _), file in files.items() if kind == "sources"))
-    layout, skipped = Layout(pair, sources, [], {}, {}, {}, {}, []), 0
+    layout = Layout(pair, sources, documents=[], references={}, outputs={}, human_scores={}, metric_scores={}, notes=[])
+    _add_texts(layout, files)
+    _add_scores(layout, files)
+    return layout
+
+
+def _add_texts(layout: Layout, files: dict[tuple[str, str], Upload]) -> None:
+    segment_count = len(layout.sources)
     for (kind, rest), file in files.items():
-        if kind in ("documents", "references", "system-outputs"):
-            if len(lines := _texts(kind, file)) != len(sources):
-                raise InputError(
-                    f"{file.name}: it has {counted(len(lines), 'line')}, and the source has {len(sources):,}."
-                )
-            if kind == "documents":
-                layout.documents = _fields(file, lines, "a domain and a document")
-            else:
-                (layout.references if kind == "references" else layout.outputs)[_stem(rest)] = lines
-    for (kind, rest), file in files.items():
-        name, _, level = rest.removesuffix(".score").rpartition(".")
-        if kind.endswith("scores") and level in ("sys", "seg"):
-            scores = layout.human_scores if kind == "human-scores" else layout.metric_scores
-            scores.setdefault(name, {})[level] = _scores(file, layout, 1 if level == "sys" else len(sources))
+        if kind not in ("documents", "references", "system-outputs"):
+            continue
+        lines = _texts(kind, file)
+        if len(lines) != segment_count:
+            raise InputError(
+                f"{file.name}: it has {counted(len(lines), 'line')}, and the source has {segment_count:,}."
+            )
+        if kind == "documents":
+            layout.documents = _fields(file, lines, "a domain and a document")
+        elif kind == "references":
+            layout.references[_stem(rest)] = lines
         else:
-            skipped += kind.endswith("scores")
+            layout.outputs[_stem(rest)] = lines
+
+
+def _add_scores(layout: Layout, files: dict[tuple[str, str], Upload]) -> None:
+    skipped = 0
+    for (kind, rest), file in files.items():
+        if not kind.endswith("scores"):
+            continue
+        name, _, level = rest.removesuffix(".score").rpartition(".")
+        if level not in ("sys", "seg"):
+            skipped += 1
+            continue
+        scores = layout.human_scores if kind == "human-scores" else layout.metric_scores
+        scores_per_system = 1 if level == "sys" else len(layout.sources)
+        scores.setdefault(name, {})[level] = _scores(file, layout, scores_per_system)
     if skipped:
         layout.notes.append(f"Skipped {counted(skipped, 'file')} of scores for other units than segments and systems.")
-    return layout
 
 
 def _stem(name: str) -> str:
@@ -113,11 +147,10 @@ def _fields(file: Upload, lines: list[str], wanted: str) -> list[list[str]]:
     return rows
 
 
-def _scores(file: Upload, layout: Layout, each: int) -> dict[str, list[float | None]]:
+def _scores(file: Upload, layout: Layout, expected: int) -> dict[str, list[float | None]]:
     scores: dict[str, list[float | None]] = {}
-    for number, (system, text) in enumerate(
-        _fields(file, split_lines(decode(file).rstrip()), "a system and a score"), 1
-    ):
+    rows = _fields(file, split_lines(decode(file).rstrip()), "a system and a score")
+    for number, (system, text) in enumerate(rows, 1):
         if system not in layout.outputs:
             raise InputError(f"{file.name}, line {number}: {quoted(system)} has no file among the system outputs.")
         try:
@@ -128,8 +161,8 @@ def _scores(file: Upload, layout: Layout, each: int) -> dict[str, list[float | N
             raise InputError(f"{file.name}, line {number}: {quoted(text)} is neither a finite number nor None.")
         scores.setdefault(system, []).append(score)
     for system, own in scores.items():
-        if len(own) != each:
+        if len(own) != expected:
             raise InputError(
-                f"{file.name}: {quoted(system)} has {counted(len(own), 'score')}, and should have {each:,}."
+                f"{file.name}: {quoted(system)} has {counted(len(own), 'score')}, and should have {expected:,}."
             )
     return scores

@@ -13,15 +13,18 @@ _CONTROL = re.compile("[\0-\x1f\x7f-\x9f\u2028\u2029\ufeff]")
 
 
 def clean_name(spelling: str) -> str:
+    """Without spaces around it, and in Unicode's form NFC."""
     # macOS stores accents as separate characters; nobody means another name by that.
     return unicodedata.normalize("NFC", spelling.strip())
 
 
 def likeness(name: str) -> str:
+    """What two names share if they differ only in case, letter width or a final period."""
     return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
 
 
 def checked_name(spelling: str, role: str, where: str) -> str:
+    """One name, cleaned. If it cannot be stored, the refusal starts with `where`."""
     name = clean_name(spelling)
     if problem := _problem(name, role):
         raise InputError(f"{where}: {problem}")

@@ -28,10 +28,12 @@ def size_problem(score: float) -> str:
 
 
 def is_number(spelling: str) -> bool:
+    """Whether the text is a number with either decimal mark."""
     return bool(_readings(spelling))
 
 
 def holds_numbers(table: Table, column: str) -> bool:
+    """Whether at least one cell is a number."""
     return any(isinstance(cell, str) and is_number(cell) for cell in table.cells(column))
 
 

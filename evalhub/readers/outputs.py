@@ -35,9 +35,14 @@ def read_outputs(
     partial: bool = False,
     mapping: ColumnMapping = NO_MAPPING,
 ) -> Outputs:
-    """Without ids, the first system defines the items. If partial, an item without an output is None.
+    """The systems in these files, with their outputs in the items' order.
 
-    The other arguments describe the items, as for `ItemIndex`.
+    Args:
+        files: Tables, plain text or zips of them.
+        ids: The items' ids. With None, the first system defines the items.
+        sources, columns, has_own_ids, hides_fields: What else is known of the items, as for `ItemIndex`.
+        partial: Whether an item may lack an output, which is then None.
+        mapping: What the user says about every one of the files.
     """
     index = None
     if ids is not None:
@@ -57,11 +62,14 @@ def read_outputs(
                     f"{table.file}: the system {quoted(name)} is also in {systems[name].file}. "
                     "Rename one, or put all of a system's outputs in one file."
                 )
-            system = systems[name] = SystemOutputs(name, table.file, {})
+            system = SystemOutputs(name, table.file, {})
+            systems[name] = system
             for sample, rows in samples.items():
                 sample_count += 1
                 limits.check_count(table.file, sample_count * len(index.ids), limits.MAX_CELLS, "outputs")
-                whose = f" for system {quoted(name)}" + (f", sample {quoted(sample)}" if sample else "")
+                whose = f" for system {quoted(name)}"
+                if sample:
+                    whose += f", sample {quoted(sample)}"
                 arranged = matcher.arrange(rows, whose=whose, partial=partial)
                 system.samples[sample] = [None if row is None else texts[row] for row in arranged]
             table.remarks += _gaps(system)
@@ -102,9 +110,10 @@ def _index_of_first_system(table: Table, groups: _Groups) -> ItemIndex:
 
 
 def _gaps(system: SystemOutputs) -> list[str]:
-    counts = {"empty output": "", "missing output": None}
-    return [
-        f"{quoted(system.name)} has {counted(count, noun)}."
-        for noun, gap in counts.items()
-        if (count := sum(texts.count(gap) for texts in system.samples.values()))
-    ]
+    """Notes on the system's empty and missing outputs."""
+    notes = []
+    for noun, gap in (("empty output", ""), ("missing output", None)):
+        count = sum(texts.count(gap) for texts in system.samples.values())
+        if count:
+            notes.append(f"{quoted(system.name)} has {counted(count, noun)}.")
+    return notes

@@ -18,6 +18,8 @@ class KeyNote(str):
 
 @dataclass
 class References:
+    """Named sets of references, each with a text for every item."""
+
     set_names: list[str]
     # texts[item][set], with "" where an item lacks that reference.
     texts: list[list[str]]
@@ -26,6 +28,8 @@ class References:
 
 @dataclass
 class Items:
+    """A benchmark's items, as parallel lists."""
+
     ids: list[str]
     sources: list[str]
     references: References
@@ -41,6 +45,8 @@ class Items:
 
 @dataclass
 class SystemOutputs:
+    """One system's texts, and the file that they came from."""
+
     name: str
     file: str
     # samples[name][item]. A system without a sample column has the one sample "". None: not covered.
@@ -49,11 +55,15 @@ class SystemOutputs:
 
 @dataclass
 class Outputs:
+    """The systems of one upload, and notes on what was understood."""
+
     systems: list[SystemOutputs]
     notes: list[str] = field(default_factory=list)
 
 
 class RatingRow(NamedTuple):
+    """One rater's score of one output on one criterion. `position` is its item's, and `line` is the file's."""
+
     line: int
     position: int
     system: str
@@ -66,6 +76,8 @@ class RatingRow(NamedTuple):
 
 
 class ScoreRow(NamedTuple):
+    """A metric's score of one output, or of a whole system."""
+
     line: int
     # None: a score of the whole system.
     position: int | None
@@ -90,6 +102,8 @@ class PoolFacts:
 
 @dataclass
 class RatingRows:
+    """The ratings of one file, notes on what was understood, and what it says beside them."""
+
     rows: list[RatingRow]
     notes: list[str] = field(default_factory=list)
     facts: PoolFacts = field(default_factory=PoolFacts)
@@ -97,5 +111,7 @@ class RatingRows:
 
 @dataclass
 class ScoreRows:
+    """The scores of one file, and notes on what was understood."""
+
     rows: list[ScoreRow]
     notes: list[str] = field(default_factory=list)

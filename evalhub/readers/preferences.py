@@ -21,12 +21,14 @@ from .uploads import Budget, open_one_file
 from .wording import counted, quoted
 
 # Digits are left out: 1 is the first text in some files, and the second in others.
-_WORDS = dict.fromkeys(("a", "systema", "modela", "left", "first"), 1.0)
-_WORDS |= dict.fromkeys(("b", "systemb", "modelb", "right", "second"), 0.0)
-_WORDS |= dict.fromkeys(("tie", "draw", "equal", "tie(bothbad)"), 0.5)
+_SCORES_BY_WORD = dict.fromkeys(("a", "systema", "modela", "left", "first"), 1.0)
+_SCORES_BY_WORD |= dict.fromkeys(("b", "systemb", "modelb", "right", "second"), 0.0)
+_SCORES_BY_WORD |= dict.fromkeys(("tie", "draw", "equal", "tie(bothbad)"), 0.5)
 
 
 class PreferenceRow(NamedTuple):
+    """One rater's choice between two outputs for the item at `position`."""
+
     line: int
     position: int
     systems: tuple[str, str]
@@ -39,6 +41,8 @@ class PreferenceRow(NamedTuple):
 
 
 class PreferenceRows(NamedTuple):
+    """The choices of one file, and what it says beside them."""
+
     rows: list[PreferenceRow]
     # On what was understood.
     notes: list[str]
@@ -53,7 +57,7 @@ def read_preferences(
     *,
     mapping: ColumnMapping = NO_MAPPING,
 ) -> PreferenceRows:
-    """The other arguments describe the items, as for `ItemIndex`."""
+    """Each choice in a file. `ids`, `sources` and `columns` describe the items, as for `ItemIndex`."""
     table = read_mapped_table(open_one_file(file, Budget()), PREFERENCES, mapping)
     positions = find_items(ItemIndex(ids, sources=sources, columns=columns), table, names(table, "id"))
     firsts, seconds = (names(table, role, stored=True) for role in ("system_a", "system_b"))
@@ -72,16 +76,27 @@ def read_preferences(
         table.remarks.append("There is no rater column, so the preferences have no rater.")
     plain_systems = set(map(plain_name, {*firsts, *seconds}))
     shared = flags(table, "shared")
-    rows, answered = [], []
+    rows = []
+    answered = []
     for row, (position, pair, winner) in enumerate(zip(positions, pairs, winners, strict=True)):
         if not winner or position is None:
             continue
         if pair[0] == pair[1] and samples[row][0] == samples[row][1]:
             raise table.refusal(row, f"{quoted(pair[0])} is compared with itself. Remove the row.")
         score = _score(table, row, pair, winner, plain_systems)
-        outputs = position, stored_pairs[row], samples[row]
         criterion = criteria[row] or "preference"
-        rows.append(PreferenceRow(table.lines[row], *outputs, raters[row], criterion, score, shared[row]))
+        rows.append(
+            PreferenceRow(
+                line=table.lines[row],
+                position=position,
+                systems=stored_pairs[row],
+                samples=samples[row],
+                rater=raters[row],
+                criterion=criterion,
+                score=score,
+                shared=shared[row],
+            )
+        )
         answered.append((row, criterion))
     facts = read_pool_facts(table, raters, answered)
     facts.digests = read_digests(table, {"outputs_digest_a": versioned[0], "outputs_digest_b": versioned[1]})
@@ -95,6 +110,6 @@ def _score(table: Table, row: int, pair: tuple[str, str], winner: str, plain_sys
     if winner in pair:
         return float(winner == pair[0])
     # Where a system is named A, "a" could mean that system as well as the first column.
-    if word not in _WORDS or word in plain_systems:
+    if word not in _SCORES_BY_WORD or word in plain_systems:
         raise table.refusal(row, f"the winner {quoted(winner)} is not {quoted(pair[0])}, {quoted(pair[1])} or tie.")
-    return _WORDS[word]
+    return _SCORES_BY_WORD[word]

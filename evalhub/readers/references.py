@@ -33,7 +33,7 @@ def read_references(
     tables = reference_tables(files, Budget(), mapping)
     arrangements = [RowMatcher(index, table).arrange_all() for _, table in tables]
     references = align_references(tables, arrangements, len(ids), {})
-    references.notes[:0] = [note for _, table in tables for note in table.notes()]
+    references.notes = [note for _, table in tables for note in table.notes()] + references.notes
     return references
 
 
@@ -71,9 +71,10 @@ def align_references(
 
 
 def by_item(sets: dict[str, list[str]], item_count: int) -> References:
+    """Turn each set's texts into each item's texts, with a note on the items that have none."""
     if not sets:
         return References([], [[] for _ in range(item_count)], ["There are no references."])
-    texts = list(map(list, zip(*sets.values(), strict=True)))
+    texts = [list(references) for references in zip(*sets.values(), strict=True)]
     lacking = sum(not any(references) for references in texts)
     return References(list(sets), texts, [f"No reference for {counted(lacking, 'item')}."] if lacking else [])
 
@@ -92,7 +93,7 @@ def reference_sets(table: Table) -> dict[str, list[str]]:
             )
     _check_size(table, len(named))
     sets = {name: cells.texts(table, column, optional=True) for name, column in named.items()}
-    free_names = (name for number in itertools.count(1) if (name := f"ref{number}") not in named)
+    free_names = (f"ref{number}" for number in itertools.count(1) if f"ref{number}" not in named)
     sets.update(zip(free_names, unnamed, strict=False))
     # By length first, so that ref10 follows ref9.
     return dict(sorted(sets.items(), key=lambda each: (len(each[0]), each[0])))
@@ -118,7 +119,7 @@ def _listed_sets(table: Table, column: str) -> list[list[str]]:
         for row, cell in enumerate(values)
     ]
     _check_size(table, max(map(len, lists)))
-    return list(map(list, itertools.zip_longest(*lists, fillvalue="")))
+    return [list(texts) for texts in itertools.zip_longest(*lists, fillvalue="")]
 
 
 def _check_size(table: Table, set_count: int) -> None:

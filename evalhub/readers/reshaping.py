@@ -53,7 +53,7 @@ def _spread_lists(table: Table, columns: list[str]) -> None:
     origins: list[int] = []
     spread = []
     for number, row in enumerate(table.rows):
-        lists = [row[column] if isinstance(row[column], list) else [] for column in columns]
+        lists: list[list[Any]] = [row[column] if isinstance(row[column], list) else [] for column in columns]
         if len({len(entries) for entries in lists}) > 1:
             raise table.refusal(number, f"the lists {listed(columns)} differ in length, so they cannot be paired.")
         for entries in zip(*lists, strict=True):

@@ -44,6 +44,8 @@ def reference_set_name(column: str) -> str | None:
 
 @dataclass(frozen=True)
 class Schema:
+    """The roles that one kind of file has, and the names that their columns go by."""
+
     # For each role, groups of names from clear to vague. A group counts only if no clearer one has a column.
     roles: dict[str, list[set[str]]]
     # The role of text that has no column name, such as the lines of a plain text file.
@@ -85,14 +87,17 @@ class Schema:
 
     @property
     def one_row_per_item(self) -> bool:
+        """Whether the limit on items is also the limit on the file's rows."""
         return not self.roles.keys() & {"system", "system_a"}
 
     def knows(self, column: str) -> bool:
+        """Whether the column has a role's name, or another that is usual in such a file."""
         if plain_name(column) in self.other_names:
             return True
         return self._is_numbered_reference(column) or any(self.is_name_of(role, column) for role in self.roles)
 
     def is_name_of(self, role: str, column: str) -> bool:
+        """Whether the column has one of the role's names, clear or vague."""
         return any(plain_name(column) in group for group in self.roles[role])
 
     def match(self, file: str, header: Iterable[str]) -> dict[str, list[str]]:
@@ -301,5 +306,6 @@ def texts_schema(text_column: str) -> Schema:
 
 
 def labelled_schema(text_column: str, label_column: str) -> Schema:
+    """For texts and their labels. A column that the user names takes the place of the usual names."""
     names = [{plain_name(label_column)}] if label_column else _names("label class", "score rating")
     return Schema(texts_schema(text_column).roles | {"label": names}, text_role=None, example_header="text, label")

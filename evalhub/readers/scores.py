@@ -34,7 +34,7 @@ def read_ratings(
     *,
     mapping: ColumnMapping = NO_MAPPING,
 ) -> RatingRows:
-    """The other arguments describe the items, as for `ItemIndex`."""
+    """Each rating in a file. `ids`, `sources` and `columns` describe the items, as for `ItemIndex`."""
     table = read_mapped_table(open_one_file(file, Budget()), RATINGS, mapping)
     row_ids = names(table, "id")
     systems = system_names(table, names(table, "system", stored=True), "stored_version")
@@ -45,12 +45,15 @@ def read_ratings(
     shared = cells.flags(table, "shared")
     scores = _scores(table, "criterion")
     positions = find_items(ItemIndex(ids, sources=sources, columns=columns), table, row_ids)
-    rows, criteria = [], []
+    rows = []
+    criteria = []
     for row, criterion, score in scores:
         position = positions[row]
         if score is not None and position is not None:
-            output = position, systems[row], samples[row] or None
-            rows.append(RatingRow(table.lines[row], *output, raters[row], criterion, score, shared[row]))
+            sample = samples[row] or None
+            rows.append(
+                RatingRow(table.lines[row], position, systems[row], sample, raters[row], criterion, score, shared[row])
+            )
             criteria.append((row, criterion))
     facts = read_pool_facts(table, raters, criteria)
     facts.digests = read_digests(table, {"outputs_digest": systems})
@@ -65,7 +68,7 @@ def read_scores(
     *,
     mapping: ColumnMapping = NO_MAPPING,
 ) -> ScoreRows:
-    """The other arguments describe the items, as for `ItemIndex`."""
+    """Each score in a file. `ids`, `sources` and `columns` describe the items, as for `ItemIndex`."""
     table = read_mapped_table(open_one_file(file, Budget()), SCORES, mapping)
     row_ids = names(table, "id", optional=True)
     systems = names(table, "system")
@@ -76,8 +79,10 @@ def read_scores(
     rows = []
     first_rows: dict[tuple[int | None, str, str], int] = {}
     for row, metric, score in scores:
-        position, system = positions[row], systems[row]
-        if (first := first_rows.setdefault((position, system, metric), row)) != row:
+        position = positions[row]
+        system = systems[row]
+        first = first_rows.setdefault((position, system, metric), row)
+        if first != row:
             item = "with no id" if position is None else f"for the id {quoted(ids[position])}"
             raise table.refusal(
                 row,

@@ -22,6 +22,12 @@ _USUAL_TOPS = (5, 7, 10, 100)
 _MOST_STRAYS = 3
 _FEWEST_TO_TELL = 10
 _RARE = 0.05
+# Up to this top a scale has steps. Above it, it may be a slider's.
+_TOP_OF_STEPS = 10
+_TOP_OF_SLIDERS = 100
+_FEWEST_BESIDE_CODES = 3
+# The usual code for "no answer" on a scale of one digit.
+_SHORT_CODE = 9
 
 
 def parse_missing(text: str) -> set[float]:
@@ -81,10 +87,10 @@ def _codes(values: Floats, counts: Floats) -> list[float]:
     others = values[~is_code]
     codes = values[is_code & (np.abs(values) > 2 * np.abs(others).max())]
     # 99 can be a slider's, and -9 a penalty.
-    if others.max() > 10 or counts[~is_code].sum() < 3:
-        codes = codes[(codes < 0) | (codes > 100)]
+    if others.max() > _TOP_OF_STEPS or counts[~is_code].sum() < _FEWEST_BESIDE_CODES:
+        codes = codes[(codes < 0) | (codes > _TOP_OF_SLIDERS)]
     if others.max() <= 0:
-        codes = codes[codes != -9]
+        codes = codes[codes != -_SHORT_CODE]
     return list(codes.tolist())
 
 
@@ -108,6 +114,6 @@ def _above_the_scale(values: Floats, counts: Floats) -> list[float]:
         # Above 100 no gap is needed, since a single such rating would have all of them ranked.
         is_apart = above.min() >= top + 2 or top == _USUAL_TOPS[-1]
         is_rare = counts[values > top].sum() <= max(_RARE * counts.sum(), 1)
-        if is_apart and (is_rare or above.tolist() == [9]):
+        if is_apart and (is_rare or above.tolist() == [_SHORT_CODE]):
             return list(above.tolist())
     return []

@@ -26,6 +26,8 @@ class NotText:
 
 @dataclass
 class Table:
+    """A file's rows, with the line of each, the roles of its columns, and remarks on how it was read."""
+
     file: str
     format: str
     header: list[str]
@@ -87,9 +89,11 @@ class Table:
         return self.entries[row] if self.entries else row + 1
 
     def where(self, row: int) -> str:
+        """The file and the line of a row, with which a message starts."""
         return f"{self.file}, {self.line(row)}"
 
     def line(self, row: int) -> str:
+        """A row's place in the file, such as "line 3 (entry 2)"."""
         place = f"{self.unit} {self.lines[row]}"
         if self.counts_entries:
             place += f" (entry {self._entry(row)})"
@@ -98,12 +102,15 @@ class Table:
         return place
 
     def refusal(self, row: int, message: str) -> InputError:
+        """An error that names the row's file and line, for the caller to raise."""
         return InputError(f"{self.where(row)}: {message}")
 
     def cells(self, column: str) -> list[Any]:
+        """A column's cell in each row, and None where a row lacks it."""
         return [row.get(column) for row in self.rows]
 
     def column(self, role: str) -> str:
+        """The first column that has the role. The file is refused if none has."""
         if role not in self.roles:
             raise UnplacedColumnsError(
                 f'{self.file}: there is no {role} column, only {listed(self.header)}. Add one named "{role}", '
@@ -113,6 +120,7 @@ class Table:
         return self.roles[role][0]
 
     def other_columns(self) -> list[str]:
+        """The columns without a role, in the header's order."""
         taken = {column for columns in self.roles.values() for column in columns}
         return [column for column in self.header if column not in taken]
 
@@ -133,6 +141,7 @@ class Table:
         return any(key == column or key.startswith(f"{column}.") for key in used)
 
     def label(self, column: str) -> str:
+        """A column as a message gives it: in quotes only if the name is the file's own."""
         return quoted(column) if self.has_header else f"the {column}"
 
 

@@ -11,7 +11,9 @@ from .wording import quoted
 
 
 def read_topics(file: Path) -> dict[str, list[str]]:
-    table, topics = read_table(open_one_file(file, Budget()), TOPICS), dict[str, list[str]]()
+    """Each topic's words, from a table with a row for each topic."""
+    table = read_table(open_one_file(file, Budget()), TOPICS)
+    topics: dict[str, list[str]] = {}
     for row, topic in enumerate(names(table, "topic")):
         if topic in topics:
             raise table.refusal(row, f"the topic {quoted(topic)} comes twice. Keep one.")

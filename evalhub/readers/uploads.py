@@ -25,6 +25,7 @@ class Budget:
         self.left = limits.MAX_UPLOAD_BYTES
 
     def require(self, name: str, size: int) -> None:
+        """Refuse the upload unless so many bytes are left."""
         if size > self.left:
             raise InputError(
                 f"{name}: the upload is larger than the limit of {limits.MAX_UPLOAD_BYTES / 1e6:g} MB, unpacked. "
@@ -32,16 +33,20 @@ class Budget:
             )
 
     def spend(self, name: str, size: int) -> None:
+        """Count so many bytes, or refuse the upload."""
         self.require(name, size)
         self.left -= size
 
     def unpack(self, name: str, packed: int, unpacked: int) -> None:
+        """Count an archive's contents in place of the archive."""
         self.left += packed
         self.spend(name, unpacked)
 
 
 @dataclass
 class Upload:
+    """One file's bytes, from a path or from within a zip."""
+
     # As messages show it: "a.txt" or "archive.zip/a.txt".
     name: str
     # The name of a system or reference set that takes its name from this file.
@@ -59,7 +64,7 @@ def open_files(paths: Sequence[Path], budget: Budget) -> Iterator[Upload]:
     uploads = []
     # A link keeps its own name.
     full_paths = [_spelled(str(path.parent.resolve() / path.name)) for path in paths]
-    stems = _member_stems(full_paths)
+    stems = _distinct_stems(full_paths)
     for path, full_path in zip(paths, full_paths, strict=True):
         own = _open_file(path, budget)
         stem = stems[full_path]
@@ -70,12 +75,14 @@ def open_files(paths: Sequence[Path], budget: Budget) -> Iterator[Upload]:
             own[0].stem = stem
         uploads += own
     del own
+    # Each is let go once it has been read, for its memory.
     uploads.reverse()
     while uploads:
         yield uploads.pop()
 
 
 def open_one_file(path: Path, budget: Budget) -> Upload:
+    """A file, or the only file in a zip."""
     uploads = _open_file(path, budget)
     if len(uploads) > 1:
         names = listed([upload.name for upload in uploads])
@@ -141,14 +148,14 @@ def _open_archive(archive: Upload) -> list[Upload]:
     members = sorted(unzip(archive), key=lambda member: member[0])
     if not members:
         raise InputError(f"{archive.name}: the zip holds no files but hidden ones. Add the files and zip it again.")
-    stems = _member_stems([path for path, _ in members])
+    stems = _distinct_stems([path for path, _ in members])
     return [
         Upload(f"{archive.name}/{printable(str(path))}", stems[path], path.suffix.lower(), data, archive.budget)
         for path, data in members
     ]
 
 
-def _member_stems(paths: list[PurePosixPath]) -> dict[PurePosixPath, str]:
+def _distinct_stems(paths: list[PurePosixPath]) -> dict[PurePosixPath, str]:
     """Files that share a stem are named by the folders that tell them apart, and the stem too if that is not enough."""
     namesakes = defaultdict(list)
     for path in paths:
@@ -160,4 +167,7 @@ def _member_stems(paths: list[PurePosixPath]) -> dict[PurePosixPath, str]:
         for path in group:
             stems[path] = "/".join(path.parent.parts[shared:]) or stem
     uses = Counter(stems.values())
-    return {path: f"{s}/{path.stem}" if uses[s] > 1 and s != path.stem else s for path, s in stems.items()}
+    for path, name in stems.items():
+        if uses[name] > 1 and name != path.stem:
+            stems[path] = f"{name}/{path.stem}"
+    return stems

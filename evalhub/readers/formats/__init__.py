@@ -67,6 +67,7 @@ def read_columns(upload: Upload, schema: Schema) -> Table:
 
 
 def refuse_other_formats(upload: Upload) -> None:
+    """Refuse a file whose extension or first bytes show a format that is not read."""
     if upload.suffix in (".xlsx", ".parquet"):
         return
     if upload.suffix in _OTHER_SUFFIXES:

@@ -30,11 +30,15 @@ _QUOTE_FIX = 'Put such a text between quotes and double each quote inside it (""
 
 
 def read_delimited(upload: Upload, schema: Schema) -> Table:
+    """The table below the header, with whichever delimiter the header uses."""
     text = decode_records(upload)
     check_line_count(upload.name, text, limits.MAX_ROWS)
-    lines, has_quotes = text.split("\n"), '"' in text
+    lines = text.split("\n")
+    if text.endswith("\n"):
+        lines.pop()
+    has_quotes = '"' in text
     has_guards = _GUARD.search(text) is not None
-    del lines[len(lines) - text.endswith("\n") :], text
+    del text
     if schema.given_header:
         sheet = _under_given_header(upload, lines, schema.given_header)
     else:
@@ -225,7 +229,8 @@ class _Delimited:
         following = self.lines[start + 1].split(self.delimiter)
         if len(cells) < 2 or len(following) < len(cells) or len(cells[0]) > limits.MAX_NAME_CHARACTERS:
             return
-        own, next_id = _NUMBERED.fullmatch(cells[0]), _NUMBERED.fullmatch(following[0])
+        own = _NUMBERED.fullmatch(cells[0])
+        next_id = _NUMBERED.fullmatch(following[0])
         if own and next_id and own[1] == next_id[1] and int(own[2]) + 1 == int(next_id[2]):
             raise InputError(
                 f"{self.file}, line {line}: a quote is not closed, so line {line + 1} would become part of this text. "

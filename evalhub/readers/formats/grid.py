@@ -18,11 +18,14 @@ HEADER_SEARCH_ROWS = 30
 
 
 class Header(NamedTuple):
+    """A row that may be the header, and how many of its cells are known names."""
+
     row: int
     known_names: int
 
 
 def is_filled(cell: Any) -> bool:
+    """Whether the cell holds anything but spaces."""
     return not isinstance(cell, str) or cell.strip() != ""
 
 

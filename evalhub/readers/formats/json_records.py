@@ -19,6 +19,8 @@ from ..wording import listed, quoted
 from .text import check_line_count, decode_records, row_limit, split_lines, text_role
 
 _WRAPPERS = {"data", "items", "rows", "records", "results", "outputs", "predictions", "references", "sources"}
+# A text that is shorter than this may be a name, which many rows share.
+_SHORT = 32
 _BETWEEN_VALUES = re.compile(r"[ \t\r\n,:]*")
 _DOCUMENT_START = re.compile(r'\s*(?:\[|\{[ \t]*\r?\n|\{\s*"data"\s*:\s*\[)')
 
@@ -30,7 +32,9 @@ class _RepeatedKeyError(ValueError):
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """Python's parser would keep the last of two equal keys and say nothing."""
     # Or each row would hold its own copy of every key, and of its system's name.
-    record = {intern(key): intern(value) if type(value) is str and len(value) < 32 else value for key, value in pairs}
+    record = {
+        intern(key): intern(value) if type(value) is str and len(value) < _SHORT else value for key, value in pairs
+    }
     if len(record) < len(pairs):
         raise _RepeatedKeyError(Counter(key for key, _ in pairs).most_common(1)[0][0])
     return record
@@ -53,6 +57,7 @@ class _Member(NamedTuple):
 
 
 def read_json_lines(upload: Upload, schema: Schema) -> Table:
+    """A row for each line. A whole JSON document under this extension is read as one."""
     text = decode_records(upload)
     if _DOCUMENT_START.match(text):
         return _read_document(upload.name, text, schema)
@@ -62,6 +67,7 @@ def read_json_lines(upload: Upload, schema: Schema) -> Table:
 
 
 def read_json(upload: Upload, schema: Schema) -> Table:
+    """A row for each entry. JSON Lines under this extension are read as such."""
     return _read_document(upload.name, decode_records(upload), schema)
 
 
@@ -107,9 +113,8 @@ def _read_document(file: str, text: str, schema: Schema) -> Table:
     if isinstance(shape, dict) and (wrapper := _wrapping_key(shape)) is not None:
         holder = next(member for member in _members(file, text, holder) if member.key == wrapper)
         beside = [key for key in shape if key != wrapper]
-        remarks.append(
-            f"Read the entries under {quoted(wrapper)}" + (f", and ignored {listed(beside)}." if beside else ".")
-        )
+        ignored = f", and ignored {listed(beside)}" if beside else ""
+        remarks.append(f"Read the entries under {quoted(wrapper)}{ignored}.")
         shape = shape[wrapper]
     limits.check_count(file, len(shape), row_limit(schema), "rows")
 
@@ -120,7 +125,8 @@ def _read_document(file: str, text: str, schema: Schema) -> Table:
                 f"{file}: the JSON holds columns ({listed(shape)}), not rows. Give a list with an object for each "
                 'row; in pandas that is to_json(orient="records").'
             )
-        keyed, members = False, [holder]
+        keyed = False
+        members = [holder]
     else:
         members = _members(file, text, holder)
     del shape

@@ -21,6 +21,7 @@ _INDEX_COLUMN = "Unnamed: 0"
 
 
 def read_parquet(upload: Upload, schema: Schema) -> Table:
+    """The rows, and a pandas frame's index where there are no ids."""
     import pyarrow
     from pyarrow import parquet
 

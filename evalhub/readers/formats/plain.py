@@ -13,6 +13,7 @@ from .text import check_line_count, decode, split_lines, text_role
 
 
 def read_plain(upload: Upload, schema: Schema) -> Table:
+    """A table of one column, with cautions if the lines look like another format."""
     role = text_role(upload.name, schema)
     text = decode(upload)
     check_line_count(upload.name, text, limits.MAX_ITEMS)

@@ -17,7 +17,8 @@ def decode(upload: Upload) -> str:
         line = error.object[: error.start].decode(error.encoding, "replace").count("\n") + 1
         raise InputError(f"{upload.name}, line {line}: the text is not valid UTF-8. Save the file as UTF-8.") from None
     upload.data = b""
-    if (offset := text.find("\0")) >= 0:
+    offset = text.find("\0")
+    if offset >= 0:
         line = text.count("\n", 0, offset) + 1
         raise InputError(
             f"{upload.name}, line {line}: there is a NUL character, which cannot be stored. "
@@ -38,18 +39,24 @@ def decode_records(upload: Upload) -> str:
 
 
 def check_line_count(file: str, text: str, limit: int) -> None:
-    limits.check_count(file, text.count("\n") + (not text.endswith("\n")), limit, "lines")
+    """Refuse too many lines before the text is split into them."""
+    count = text.count("\n")
+    if not text.endswith("\n"):
+        count += 1
+    limits.check_count(file, count, limit, "lines")
 
 
 def split_lines(text: str) -> list[str]:
     """Only LF and CRLF end a line. str.splitlines also splits at characters that real outputs contain."""
     lines = text.replace("\r\n", "\n").split("\n")
     # Cutting the text's last break off instead would copy it.
-    del lines[len(lines) - text.endswith("\n") :]
+    if text.endswith("\n"):
+        lines.pop()
     return lines
 
 
 def row_limit(schema: Schema) -> int:
+    """How many rows a file of this kind may have."""
     return limits.MAX_ITEMS if schema.one_row_per_item else limits.MAX_ROWS
 
 

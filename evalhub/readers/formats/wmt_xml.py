@@ -33,6 +33,7 @@ class _Dataset:
 
 
 def read_wmt_xml(upload: Upload, schema: Schema) -> SegmentTable:
+    """The systems' outputs if the schema is for outputs, and else the sources and references."""
     file = upload.name
     role = text_role(file, schema)
     tag = "hyp" if role == "output" else "ref"
@@ -53,7 +54,10 @@ def read_wmt_xml(upload: Upload, schema: Schema) -> SegmentTable:
     ]
     table.segment_lines = [source.line for source in dataset.sources]
     table.language = checked_name(languages.pop(), "language", file) if languages else None
-    (_fill_outputs if role == "output" else _fill_items)(table, dataset)
+    if role == "output":
+        _fill_outputs(table, dataset)
+    else:
+        _fill_items(table, dataset)
     return table
 
 

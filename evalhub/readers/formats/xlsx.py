@@ -29,6 +29,7 @@ class _Sheet(NamedTuple):
 
 
 def read_xlsx(upload: Upload, schema: Schema) -> Table:
+    """The one sheet that holds a table. The others are named in a remark."""
     _check_before_loading(upload)
     sheets = [sheet for sheet in _load_sheets(upload) if any(any(map(is_filled, row)) for row in sheet.rows)]
     tables = [(sheet, header) for sheet in sheets if (header := find_header(sheet.rows[:HEADER_SEARCH_ROWS], schema))]
@@ -67,7 +68,8 @@ def _check_before_loading(upload: Upload) -> None:
 
 def _check_extent(file: str, xml: bytes) -> None:
     """calamine allocates the whole rectangle around the cells, however few they are."""
-    height, letters = 0, set()
+    height = 0
+    letters = set()
     for match in _FILLED_CELL.finditer(xml):
         letters.add(match[1])
         height = max(height, int(match[2]))
@@ -102,9 +104,8 @@ def _load_sheets(upload: Upload) -> list[_Sheet]:
                     sheets.append(_Sheet(about.name, [[cell(value) for value in row] for row in rows], merged_rows))
     except BaseException as error:
         # A panic in calamine's Rust code is no Exception, and its class cannot be imported.
-        if not isinstance(error, calamine.CalamineError | ValueError | OverflowError | OSError) and (
-            type(error).__name__ != "PanicException"
-        ):
+        is_panic = type(error).__name__ == "PanicException"
+        if not is_panic and not isinstance(error, calamine.CalamineError | ValueError | OverflowError | OSError):
             raise
         raise InputError(f"{upload.name}: this is not a readable workbook. Save it again as .xlsx or CSV.") from None
     return sheets

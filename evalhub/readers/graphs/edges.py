@@ -4,6 +4,8 @@ import io
 import re
 import zipfile
 import zlib
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -24,6 +26,8 @@ from .lists import Columns, read_list
 
 @dataclass
 class Pairs:
+    """One graph's pairs of nodes as the file gives them, with any loops and repeats."""
+
     file: str
     nodes: list[str]
     # [pair, 2], into `nodes`.
@@ -37,16 +41,17 @@ class Pairs:
     notes: list[str] = field(default_factory=list)
 
     def where(self, pair: int) -> str:
+        """The file, and the pair's line if the format has lines."""
         return self.file if self.lines is None else f"{self.file}, line {self.lines[pair]}"
 
 
 def read_pairs(upload: Upload, *, scored: bool = False) -> list[Pairs]:
     """One for each graph in the file. With `scored`, its weights are scores."""
     if upload.suffix in (".mtx", ".npz"):
-        return [_from_matrix(upload, scored)]
+        return [_from_matrix(upload, scored=scored)]
     if upload.suffix in (".graphml", ".xml"):
         return _from_graphml(upload)
-    return _from_table(read_list(upload, EDGES, ("source", "target", "weight")), scored)
+    return _from_table(read_list(upload, EDGES, ("source", "target", "weight")), scored=scored)
 
 
 def numbered(table: Table, *roles: str) -> tuple[list[str], Ints]:
@@ -54,8 +59,11 @@ def numbered(table: Table, *roles: str) -> tuple[list[str], Ints]:
     columns = [table.column(role) for role in roles]
     spellings = [table.cells(each) if isinstance(table, Columns) else cells.texts(table, each) for each in columns]
     found: dict[str, int] = {}
-    places = {each: found.setdefault(clean_name(each), len(found)) for own in spellings for each in dict.fromkeys(own)}
-    rows = np.array([np.fromiter(map(places.__getitem__, own), np.int64, len(own)) for own in spellings]).T
+    node_numbers: dict[str, int] = {}
+    for own in spellings:
+        for spelling in dict.fromkeys(own):
+            node_numbers[spelling] = found.setdefault(clean_name(spelling), len(found))
+    rows = np.array([np.fromiter(map(node_numbers.__getitem__, own), np.int64, len(own)) for own in spellings]).T
     limits.check_count(table.file, len(found), limits.MAX_NODES, "nodes")
     for name, number in found.items():
         if not 0 < len(name) <= limits.MAX_NAME_CHARACTERS:
@@ -66,46 +74,60 @@ def numbered(table: Table, *roles: str) -> tuple[list[str], Ints]:
 
 def _values(table: Table, role: str) -> Floats:
     column = table.column(role)
-    try:
+    if not table.point_may_group:
         # The reader of typed numbers would take a minute over a few million.
-        values = np.array(table.cells(column), float) if not table.point_may_group else np.array([np.nan])
-    except (TypeError, ValueError):
-        values = np.array([np.nan])
-    if not np.isfinite(values).all() and np.isnan(values := np.array(numbers(table, [column])[0], float)).any():
+        with suppress(TypeError, ValueError):
+            values = np.array(table.cells(column), float)
+            if np.isfinite(values).all():
+                return values
+    values = np.array(numbers(table, [column])[0], float)
+    if np.isnan(values).any():
         raise table.refusal(int(np.isnan(values).argmax()), f"the {role} is missing. Fill it in, or remove the row.")
     return values
 
 
-def _from_table(table: Table, scored: bool) -> list[Pairs]:
-    (nodes, pairs), lines, notes = numbered(table, "source", "target"), np.array(table.lines), table.notes()
+def _from_table(table: Table, *, scored: bool) -> list[Pairs]:
+    nodes, pairs = numbered(table, "source", "target")
+    lines = np.array(table.lines)
+    notes = table.notes()
     role = "score" if "score" in table.roles or (scored and "weight" not in table.roles) else "weight"
-    scored |= role == "score"
+    scored = scored or role == "score"
     values = _values(table, role) if scored or role in table.roles else np.ones(len(pairs))
     if not scored and role in table.roles:
         notes.append(_about_weights(table.file, values))
-    groups: dict[tuple[str, str], Any] = {("", ""): slice(None)}
-    if table.roles.keys() & {"system", "sample"}:
-        groups = {}
-        for row, key in enumerate(
-            zip(*(names(table, each, optional=True) for each in ("system", "sample")), strict=True)
-        ):
-            groups.setdefault(key, []).append(row)
-        limits.check_count(table.file, len(groups), limits.MAX_GRAPHS, "graphs")
+    groups = _rows_by_graph(table)
     found = []
     for (system, _), rows in groups.items():
         kept = slice(None) if scored else values[rows] != 0
-        used, own = np.unique(pairs[rows][kept], return_inverse=True) if len(groups) > 1 else (None, pairs[rows][kept])
-        own_nodes = nodes if used is None else [nodes[at] for at in used]
-        found.append(
-            Pairs(table.file, own_nodes, own, values[rows] if scored else None, system, lines=lines[rows][kept])
-        )
+        own_nodes = nodes
+        own_pairs = pairs[rows][kept]
+        if len(groups) > 1:
+            used, own_pairs = np.unique(own_pairs, return_inverse=True)
+            own_nodes = [nodes[number] for number in used]
+        scores = values[rows] if scored else None
+        found.append(Pairs(table.file, own_nodes, own_pairs, scores, system, lines=lines[rows][kept]))
     found[0].notes = notes
     return found
 
 
+def _rows_by_graph(table: Table) -> Mapping[tuple[str, str], slice | list[int]]:
+    """The rows of each system and sample."""
+    if not table.roles.keys() & {"system", "sample"}:
+        return {("", ""): slice(None)}
+    systems = names(table, "system", optional=True)
+    samples = names(table, "sample", optional=True)
+    groups: dict[tuple[str, str], list[int]] = {}
+    for row, key in enumerate(zip(systems, samples, strict=True)):
+        groups.setdefault(key, []).append(row)
+    limits.check_count(table.file, len(groups), limits.MAX_GRAPHS, "graphs")
+    return groups
+
+
 def _about_weights(file: str, weights: Floats) -> str:
     zeros = int((weights == 0).sum())
-    return f"{file}: Ignored the weights" + (f", and dropped {counted(zeros, 'pair')} of weight 0." if zeros else ".")
+    if zeros:
+        return f"{file}: Ignored the weights, and dropped {counted(zeros, 'pair')} of weight 0."
+    return f"{file}: Ignored the weights."
 
 
 def _sparse(upload: Upload) -> Any:
@@ -124,17 +146,21 @@ def _sparse(upload: Upload) -> Any:
     def array(name: str) -> Any:
         return np.load(io.BytesIO(members[name]), allow_pickle=False)
 
-    shape, layout = tuple(array("shape")), array("format").astype(str).item() if "format" in members else "csr"
+    shape = tuple(array("shape"))
+    layout = array("format").astype(str).item() if "format" in members else "csr"
     limits.check_count(upload.name, max(shape), limits.MAX_NODES, "nodes")
     if layout == "coo":
         return sparse.coo_array((array("data"), (array("row"), array("col"))), shape)
     kind: Any = {"csr": sparse.csr_array, "csc": sparse.csc_array}[layout]
-    (matrix := kind((array("data"), array("indices"), array("indptr")), shape)).check_format()
+    matrix = kind((array("data"), array("indices"), array("indptr")), shape)
+    matrix.check_format()
     return matrix.tocoo()
 
 
-def _from_matrix(upload: Upload, scored: bool) -> Pairs:
-    kind, first = ("Matrix Market", 1) if upload.suffix == ".mtx" else ("SciPy's sparse npz (CSR, CSC or COO)", 0)
+def _from_matrix(upload: Upload, *, scored: bool) -> Pairs:
+    is_matrix_market = upload.suffix == ".mtx"
+    kind = "Matrix Market" if is_matrix_market else "SciPy's sparse npz (CSR, CSC or COO)"
+    first = 1 if is_matrix_market else 0
     try:
         matrix = _sparse(upload)
         values = matrix.data.astype(float, casting="same_kind")
@@ -153,13 +179,16 @@ def _from_matrix(upload: Upload, scored: bool) -> Pairs:
         raise InputError(f"{upload.name}: this cannot be read as {kind}: {printable(str(error))[:200]}") from None
     if len(set(matrix.shape)) > 1 or not np.isfinite(values).all():
         raise InputError(f"{upload.name}: the matrix must be square, and hold finite numbers.")
-    limits.check_count(upload.name, size := matrix.shape[0], limits.MAX_NODES, "nodes")
+    size = matrix.shape[0]
+    limits.check_count(upload.name, size, limits.MAX_NODES, "nodes")
     notes = [f"{upload.name}: Read as {kind}, with the nodes numbered from {first}."]
-    notes += [_about_weights(upload.name, values)] * bool(not scored and (values != 1).any())
-    pairs, nodes = np.stack([matrix.row, matrix.col], 1).astype(np.int64), list(map(str, range(first, first + size)))
-    return Pairs(
-        upload.name, nodes, pairs if scored else pairs[values != 0], values if scored else None, "", True, None, notes
-    )
+    pairs = np.stack([matrix.row, matrix.col], 1).astype(np.int64)
+    nodes = [str(number) for number in range(first, first + size)]
+    if scored:
+        return Pairs(upload.name, nodes, pairs, scores=values, is_matrix=True, notes=notes)
+    if (values != 1).any():
+        notes.append(_about_weights(upload.name, values))
+    return Pairs(upload.name, nodes, pairs[values != 0], is_matrix=True, notes=notes)
 
 
 def _from_graphml(upload: Upload) -> list[Pairs]:
@@ -177,9 +206,11 @@ def _from_graphml(upload: Upload) -> list[Pairs]:
     )
     try:
         for _, element in events:
-            tag, parent = element.tag.rpartition("}")[2], element.getparent()
+            tag = element.tag.rpartition("}")[2]
+            parent = element.getparent()
             if tag == "key":
-                name_keys |= {element.get("id")} if element.get("attr.name") == "name" else set()
+                if element.get("attr.name") == "name":
+                    name_keys.add(element.get("id"))
             elif tag == "graph" and parent is not None and parent.getparent() is None:
                 # igraph numbers the ids, and keeps the names as data.
                 named = len(set(labels.values())) == len(ids) and all(re.fullmatch(r"n\d+", each) for each in ids)
@@ -187,11 +218,12 @@ def _from_graphml(upload: Upload) -> list[Pairs]:
                 found.append(Pairs(upload.name, nodes, np.array(ends, np.int64).reshape(-1, 2)))
                 limits.check_count(upload.name, len(ids), limits.MAX_NODES, "nodes")
                 limits.check_count(upload.name, len(found), limits.MAX_GRAPHS, "graphs")
-                ids, labels, ends = {}, {}, []
+                ids.clear()
+                labels.clear()
+                ends.clear()
             else:
-                given = [
-                    clean_name(element.get(key, "")) for key in (["id"] if tag == "node" else ["source", "target"])
-                ]
+                id_attributes = ["id"] if tag == "node" else ["source", "target"]
+                given = [clean_name(element.get(attribute, "")) for attribute in id_attributes]
                 if parent is None or not all(0 < len(each) <= limits.MAX_NAME_CHARACTERS for each in given):
                     raise InputError(
                         f"{upload.name}, line {element.sourceline}: this <{tag}> cannot be read. A graph needs plain "

@@ -34,6 +34,7 @@ class Columns(Table):
     columns: dict[str, list[str]] = field(default_factory=dict)
 
     def cells(self, column: str) -> list[Any]:
+        """The stored list itself, and no copy."""
         return self.columns[column]
 
 
@@ -49,41 +50,48 @@ def read_list(upload: Upload, schema: Schema, unnamed: tuple[str, str, str]) -> 
     # Under a header, nothing is a comment unless the header is one.
     comments = not header or lines[start - 1].startswith(("#", "%"))
     kept = [bool(line.strip(" \t,;")) and not (comments and _COMMENT.match(line)) for line in lines[start:]]
-    numbers, body = list(compress(range(start + 1, len(lines) + 1), kept)), list(compress(lines[start:], kept))
+    numbers = list(compress(range(start + 1, len(lines) + 1), kept))
+    body = list(compress(lines[start:], kept))
     if not body:
         raise InputError(f"{upload.name}: the file has no rows of data. Check that it was saved completely.")
     delimiter = delimiter or _usual_delimiter(upload.suffix, body[:HEADER_SEARCH_ROWS])
+    usual_names = [*unnamed, "time"]
     width = len(_filled(header or _split(body[0], delimiter)))
-    if not header and not 2 <= width <= 4:
+    if not header and not 2 <= width <= len(usual_names):
         raise InputError(
             f"{upload.name}, line {numbers[0]}: the row has {counted(width, 'cell')}. Give two, or add a header such "
             f"as: {schema.example_header}. Names with spaces need tabs or commas between them."
         )
     columns = _columns(upload.name, body, numbers, delimiter, width)
-    names = [name.strip() or f"column {at}" for at, name in enumerate(header or [*unnamed, "time"][:width], 1)][:width]
+    names = [name.strip() or f"column {at}" for at, name in enumerate(header or usual_names, 1)][:width]
     if len(set(names)) < width:
         raise InputError(f"{upload.name}, line {start}: two columns have the same name. Rename one.")
-    remarks = [f"Skipped {counted(start - 1, 'line')} above the header."] * (start > 1)
+    remarks = []
+    if start > 1:
+        remarks.append(f"Skipped {counted(start - 1, 'line')} above the header.")
     if not header and _starts_with_headings(columns):
         remarks.append(f"Took the first row, {listed([cells.pop(0) for cells in columns])}, as a header.")
         del numbers[0]
     elif not header:
-        first = [cells[0] for cells in columns[:2]]
-        alone = upload.suffix in (".csv", ".tsv") and all(
-            sum(cells.count(name) for cells in columns[:2]) == 1 for name in first
-        )
-        remarks.append(
-            Caution(f"Took the first row, {listed(first)}, as data. A header is: {schema.example_header}.")
-            if alone
-            else "It has no header."
-        )
+        remarks.append(_headerless_note(upload, schema, columns))
     roles = schema.match(upload.name, names) if header else {name: [name] for name in names if name in schema.roles}
     table = Columns(upload.name, _FORMATS[delimiter], names, roles, [{}] * len(numbers), numbers, remarks, bool(header))
-    table.columns, table.point_may_group = dict(zip(names, columns, strict=True)), delimiter == ";"
-    for row, pair in enumerate(zip(*columns[:2], strict=True)) if header and header[0] in columns[0] else ():
-        if list(pair) == header[:2]:
-            raise table.refusal(row, "the header appears again. Remove this row.")
+    table.columns = dict(zip(names, columns, strict=True))
+    table.point_may_group = delimiter == ";"
+    if header and header[0] in columns[0]:
+        for row, pair in enumerate(zip(*columns[:2], strict=True)):
+            if list(pair) == header[:2]:
+                raise table.refusal(row, "the header appears again. Remove this row.")
     return table
+
+
+def _headerless_note(upload: Upload, schema: Schema, columns: list[list[str]]) -> str:
+    """Two names that come nowhere else may be a header that we do not know."""
+    first = [cells[0] for cells in columns[:2]]
+    uses = (sum(cells.count(name) for cells in columns[:2]) for name in first)
+    if upload.suffix in (".csv", ".tsv") and all(count == 1 for count in uses):
+        return Caution(f"Took the first row, {listed(first)}, as data. A header is: {schema.example_header}.")
+    return "It has no header."
 
 
 def _split(line: str, delimiter: str) -> list[str]:
@@ -107,8 +115,8 @@ def _find_header(lines: list[str], schema: Schema, needed: Iterable[str]) -> tup
             cells = _split(line.lstrip("#% "), delimiter)
             # What stands above it must not be data.
             above = (each for each in lines[: number - 1] if not each.startswith(("#", "%")))
-            fewer = sum(len(_filled(_split(each, delimiter))) == len(_filled(cells)) for each in above) == 0
-            if fewer and all(any(schema.is_name_of(role, cell) for cell in cells) for role in needed):
+            has_data_above = any(len(_filled(_split(each, delimiter))) == len(_filled(cells)) for each in above)
+            if not has_data_above and all(any(schema.is_name_of(role, cell) for cell in cells) for role in needed):
                 # A comment's spacing says nothing about the rows.
                 return number, "" if line.startswith(("#", "%")) else delimiter, cells
     return 0, "", []
@@ -116,9 +124,10 @@ def _find_header(lines: list[str], schema: Schema, needed: Iterable[str]) -> tup
 
 def _usual_delimiter(suffix: str, lines: list[str]) -> str:
     order = "\t;, " if suffix != ".csv" else ";,\t "
-    return next((each for each in order if all(len(_filled(_split(line, each))) > 1 for line in lines)), None) or next(
-        (each for each in order if each in lines[0]), " "
-    )
+    for delimiter in order:
+        if all(len(_filled(_split(line, delimiter))) > 1 for line in lines):
+            return delimiter
+    return next((delimiter for delimiter in order if delimiter in lines[0]), " ")
 
 
 def _columns(file: str, body: list[str], numbers: list[int], delimiter: str, width: int) -> list[list[str]]:

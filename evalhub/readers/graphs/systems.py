@@ -21,10 +21,15 @@ from .edges import Pairs, read_pairs
 from .nodes import NamedGraph, cleaning_notes, in_order
 
 _SCORES = re.compile(r"(?i)(?:^|[._-])scores?$")
+# In place of a node's number.
+_DROPPED = -1
+_UNKNOWN = -2
 
 
 @dataclass
 class GraphSystem:
+    """A generator's sampled graphs, and any scores that it gives to pairs of nodes."""
+
     name: str
     graphs: list[Graph] = field(default_factory=list)
     # The scored pairs' keys, in order, and their scores.
@@ -32,7 +37,8 @@ class GraphSystem:
 
     def scores_of(self, held_out: HeldOut, size: int) -> Floats | None:
         """[2, pair]. A pair with no score ranks below all the others."""
-        if not (scored := self.scored):
+        scored = self.scored
+        if not scored:
             return None
         return held_out.scored_by(lambda pairs: look_up(*scored, pair_keys(pairs, size), -np.inf))
 
@@ -69,12 +75,13 @@ def read_graph_systems(
                     f"{upload.name} and {stems[name]} would both be the system {quoted(name)}. Rename one."
                 )
             notes += cleaning_notes(given)
-            if reference and not (strangers and _is_stranger(given, reference)):
+            if reference and not (strangers and _has_other_nodes(given, reference)):
                 pairs = _renumbered(given, reference, dropped, notes)
                 graph = Graph(len(reference.nodes), pairs[(pairs >= 0).all(1)])
             else:
                 graph = NamedGraph.of(given).graph
-            (graphs := systems.setdefault(name, GraphSystem(name)).graphs).append(graph)
+            graphs = systems.setdefault(name, GraphSystem(name)).graphs
+            graphs.append(graph)
             limits.check_count(upload.name, len(graphs), limits.MAX_GRAPHS, "graphs")
     for name, given in scores.items():
         own = f"{name}.edges" if f"{name}.edges" in systems else name
@@ -84,13 +91,14 @@ def read_graph_systems(
     return list(systems.values())
 
 
-def _is_stranger(given: Pairs, reference: NamedGraph) -> bool:
+def _has_other_nodes(given: Pairs, reference: NamedGraph) -> bool:
     return given.is_matrix or not reference.numbers.keys() >= set(given.nodes)
 
 
 def _renumbered(given: Pairs, reference: NamedGraph, dropped: Collection[str], notes: list[str]) -> Ints:
-    """With -1 for a node that was dropped."""
-    nodes, left_out = given.nodes, set(dropped)
+    """The pairs in the reference's numbers, with _DROPPED for a node that was dropped."""
+    nodes = given.nodes
+    left_out = set(dropped)
     if given.is_matrix:
         nodes = reference.nodes if len(given.nodes) == len(reference.nodes) else in_order([*reference.nodes, *dropped])
         if len(given.nodes) != len(nodes):
@@ -99,9 +107,13 @@ def _renumbered(given: Pairs, reference: NamedGraph, dropped: Collection[str], n
             )
     # Our CSV files put an apostrophe before a name that a spreadsheet would run.
     nodes = [name if name in reference.numbers else unguarded(name) for name in nodes]
-    numbers = np.array([reference.numbers.get(name, -1 if name in left_out else -2) for name in nodes], np.int64)
+    numbers = np.array(
+        [reference.numbers.get(name, _DROPPED if name in left_out else _UNKNOWN) for name in nodes], np.int64
+    )
     pairs = numbers[given.pairs]
-    for row, side in np.argwhere(pairs == -2)[:1]:
+    unknown = np.argwhere(pairs == _UNKNOWN)
+    if len(unknown):
+        row, side = unknown[0]
         raise InputError(
             f"{given.where(row)}: the graph has no node {quoted(nodes[given.pairs[row, side]])}. "
             f"Name the nodes as it does, such as {quoted(reference.nodes[0])}."
@@ -113,18 +125,25 @@ def _renumbered(given: Pairs, reference: NamedGraph, dropped: Collection[str], n
 
 def _scored(given: Pairs, reference: NamedGraph, dropped: Collection[str], notes: list[str]) -> tuple[Ints, Floats]:
     assert given.scores is not None
-    pairs, size = _renumbered(given, reference, dropped, notes), len(reference.nodes)
+    pairs = _renumbered(given, reference, dropped, notes)
     rows = np.flatnonzero((pairs >= 0).all(1))
-    keys = 2 * pair_keys(pairs[rows], size) + (pairs[rows, 0] > pairs[rows, 1])
-    rows, keys = rows[order := keys.argsort(kind="stable")], keys[order]
-    for row in rows[1:][(np.diff(keys) == 0) & (np.diff(given.scores[rows]) != 0)][:1]:
-        raise InputError(f"{given.where(row)}: this pair already has another score. Keep one.")
-    single = np.diff(keys, prepend=-1) != 0
-    keys, values = keys[single] // 2, given.scores[rows[single]]
-    new = np.diff(keys, prepend=-1) != 0
-    groups = new.cumsum() - 1
-    notes.append(
-        f"{given.file}: It scores {counted(int(new.sum()), 'pair')}, and the others rank below these."
-        + " A pair's two directions were averaged." * (not new.all())
-    )
-    return keys[new], np.bincount(groups, values) / np.bincount(groups)
+    # The last bit of a key is the pair's direction, so that its two directions lie side by side once sorted.
+    is_reversed = pairs[rows, 0] > pairs[rows, 1]
+    keys = 2 * pair_keys(pairs[rows], len(reference.nodes)) + is_reversed
+    order = keys.argsort(kind="stable")
+    rows = rows[order]
+    keys = keys[order]
+    conflicting = rows[1:][(np.diff(keys) == 0) & (np.diff(given.scores[rows]) != 0)]
+    if len(conflicting):
+        raise InputError(f"{given.where(conflicting[0])}: this pair already has another score. Keep one.")
+
+    starts_direction = np.diff(keys, prepend=-1) != 0
+    keys = keys[starts_direction] // 2
+    values = given.scores[rows[starts_direction]]
+    starts_pair = np.diff(keys, prepend=-1) != 0
+    pair_numbers = starts_pair.cumsum() - 1
+    note = f"{given.file}: It scores {counted(int(starts_pair.sum()), 'pair')}, and the others rank below these."
+    if not starts_pair.all():
+        note += " A pair's two directions were averaged."
+    notes.append(note)
+    return keys[starts_pair], np.bincount(pair_numbers, values) / np.bincount(pair_numbers)
