@@ -81,6 +81,8 @@ def _paths_below(name: str, cell: Any, depth: int) -> Iterator[str]:
                 yield f"{name}.{key}"
             yield from _paths_below(f"{name}.{key}", value, depth + 1)
     elif isinstance(cell, list):
+        if cell and isinstance(cell[0], str):
+            yield f"{name}.{EACH}"
         for index, value in enumerate(cell[:_MOST_ENTRIES]):
             if not isinstance(value, dict):
                 yield f"{name}.{index}"

@@ -82,6 +82,9 @@ def unwanted_columns(table: Table, mapping: ColumnMapping, known: KnownFormat | 
     """Those that the user or the format leaves out, so that they are no keys, fields or criteria."""
     wanted = mapping.without([IGNORE]).mapped_columns
     unwanted = list(mapping.columns.get(IGNORE, []))
+    # As a field, a column with references inside it would show them even where they are hidden.
+    references = mapping.columns.get("reference", [])
+    unwanted += [column for column in table.header if any(path.startswith(f"{column}.") for path in references)]
     if known and known.other_columns is not None:
         unwanted += [column for column in table.header if column not in known.other_columns]
     return [column for column in unwanted if column not in wanted]

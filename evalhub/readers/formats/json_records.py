@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from metrics.errors import InputError
 
 from .. import limits
+from ..errors import UnplacedColumnsError
 from ..schemas import Schema, plain_name
 from ..table import NotText, Number, Table
 from ..uploads import Upload
@@ -141,6 +142,10 @@ def _read_document(file: str, text: str, schema: Schema) -> Table:
 
 def _is_one_mapped_row(document: dict[str, Any], schema: Schema) -> bool:
     """Whether the user's paths start at the top of the document, as "tasks.test.values.*" does."""
+    # Settings beside an object are no rows, but the user may find a path to some.
+    is_mixed = len({isinstance(value, dict) for value in document.values()}) > 1
+    if schema.preview_rows and is_mixed and _wrapping_key(document) is None:
+        return True
     return any(name.split(".")[0] in document for name in schema.mapped_columns if "." in name)
 
 
@@ -218,7 +223,8 @@ def _table(
     objects = bool(values) and isinstance(values[0], dict)
     for value, line in zip(values, lines, strict=True):
         if isinstance(value, dict) != objects:
-            raise InputError(f"{file}, line {line}: some entries are objects and some are not. Write them all alike.")
+            message = f"{file}, line {line}: some entries are objects and some are not. Write them all alike."
+            raise UnplacedColumnsError(message, file)
     named = objects or schema.knows(wrapper)
     if values and not objects:
         column = wrapper if named else text_role(file, schema)

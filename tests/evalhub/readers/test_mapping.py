@@ -1,6 +1,8 @@
 """--map, --fill and --where, the layouts, the known formats and the shapes. All texts are model-written."""
 
 import json
+import random
+from contextlib import suppress
 from dataclasses import asdict
 
 import pandas
@@ -20,6 +22,7 @@ from evalhub.readers import (
     read_references,
     read_scores,
 )
+from metrics.errors import InputError
 
 IDS = ["1", "2"]
 MENU = "source,ref\nmill,A mill.\nmill,One mill.\ninn,An inn.\ninn,One inn.\n"
@@ -86,6 +89,35 @@ def test_paths_lead_into_json_and_into_cells_that_spell_it(write):
 def test_a_star_makes_a_row_of_each_entry(write):
     path = write("g.json", json.dumps({"name": "m", "tasks": {"t": {"values": ["b", "a"], "keys": ["2", "1"]}}}))
     assert outputs_of(path, said("output=tasks.t.values.* id=tasks.t.keys.* system=name")) == {"m": ["a", "b"]}
+    assert "tasks.t.values.*" in describe_files([path], UploadKind.OUTPUTS)[0].columns
+
+
+def test_nested_references_do_not_stay_behind_as_a_field(write):
+    path = write("i.jsonl", lines({"turns": ["Why?", "How?"], "key": ["Because.", "So."]}))
+    items = read_items(path, mapping=said("source=turns.* reference=key.*"))
+    assert items.references.texts == [["Because."], ["So."]] and "key" not in items.fields[0]
+
+
+def test_any_mapping_is_followed_or_clearly_refused(write):
+    rows = [{"id": at, "a": "x", "n": {"k": [at, None]}, "s": "[1, [2]]", "l": ["p", "q"]} for at in (1, 2)]
+    files = [write("f.jsonl", lines(*rows)), write("f.csv", pandas.DataFrame(rows).to_csv()), write("f.txt", "a\n1\n")]
+    columns = ["id", "a", "n", "n.k.0", "n.k.*", "s.1", "s.*", "l.*", "l.9", ""]
+    readers = {
+        "id source reference keywords field ignore": read_items,
+        "id system sample output ignore": lambda path, mapping: read_outputs([path], IDS, mapping=mapping),
+        "id system criterion rater score": lambda path, mapping: read_ratings(path, IDS, mapping=mapping),
+    }
+    generator = random.Random(0)
+    followed = 0
+    for _ in range(1500):
+        roles, reader = generator.choice(list(readers.items()))
+        maps = [f"{role}={generator.choice(columns)}" for role in generator.choices(roles.split(), k=3)]
+        fill = f"{generator.choice(roles.split())}={generator.choice(['v', '{column}'])}"
+        fills = generator.choice([[], [fill], [fill, fill], ["layout=reference-rows"], ["layout=reference-groups"]])
+        with suppress(InputError):
+            reader(generator.choice(files), mapping=ColumnMapping.parse(maps, fills))
+            followed += 1
+    assert followed > 20
 
 
 def test_refusals_name_the_original_line_entry_and_column(write, refusal):
