@@ -171,7 +171,7 @@ class Recipe:
         named = [name for part in self._parts.values() for name in part.named_models()]
         return [name for name in named if name not in defaults]
 
-    def settle(self, pins: Mapping[str, str] | None = None) -> dict[str, str]:
+    def resolve_models(self, pins: Mapping[str, str] | None = None) -> dict[str, str]:
         """Find the models and check that they fit together, without loading them.
 
         Returns each model's "name@revision", by setting. Given those as `pins`, it uses the same models again.
@@ -195,10 +195,10 @@ class Recipe:
         for part in self._parts.values():
             part.load(self.generator)
 
-    def pose(self, item: Item, key: str) -> Problem:
+    def make_problem(self, item: Item, key: str) -> Problem:
         """What the generator sees of an item. `key` names the item in an error."""
         try:
-            return self.task.pose(item)
+            return self.task.make_problem(item)
         except InputError as error:
             raise InputError(f"Item {key} does not suit the task {self.defaults['task']}. {error}") from None
 
@@ -335,8 +335,8 @@ def generate(
 
     first_item = numbered.get("1", Item())
     recipe = Recipe(generator, {"task": task_for(first_item), **(settings or {})})
-    problems = {key: recipe.pose(item, key) for key, item in numbered.items()}
-    recipe.settle()
+    problems = {key: recipe.make_problem(item, key) for key, item in numbered.items()}
+    recipe.resolve_models()
     recipe.load()
 
     results = {}

@@ -64,7 +64,7 @@ class Problem:
         keywords: The words that the output should use.
 
     Example:
-        >>> TASKS["abductive"].pose(Item(fields={"obs1": "Ann drove off.", "obs2": "Ann walked home."}))
+        >>> TASKS["abductive"].make_problem(Item(fields={"obs1": "Ann drove off.", "obs2": "Ann walked home."}))
         Problem(source='', left='Ann drove off.', right='Ann walked home.', keywords=('walked', 'home'))
     """
 
@@ -95,7 +95,7 @@ class Task:
     # Whether the source is rewritten a sentence at a time, with each result joining the left context.
     by_sentence: bool = False
 
-    def pose(self, item: Item) -> Problem:
+    def make_problem(self, item: Item) -> Problem:
         """Make the item's problem, or raise an `InputError` that names what the item lacks."""
         values: dict[str, Any] = {}
         for part, names in self.inputs.items():

@@ -129,7 +129,7 @@ def _samples(board: Board, table: Table) -> list[str]:
     task = find_task(table.task)
     samples = []
     for item in board.access.benchmark.items.all()[:_SAMPLE_ITEMS]:
-        problem = task.pose(Item(item.source, item.keywords, item.fields))
+        problem = task.make_problem(Item(item.source, item.keywords, item.fields))
         given = " … ".join(problem.parts[part] for part in task.inputs)
         lines = [f"For: {given or 'nothing'}", ""]
         for system in board.systems:

@@ -1,6 +1,6 @@
 """The metrics and their options, described from the classes themselves."""
 
-from inspect import getdoc
+from inspect import cleandoc
 from typing import Any, TypedDict
 
 from metrics.graph import GRAPH_METRICS
@@ -29,7 +29,7 @@ def describe_metrics() -> dict[str, MetricDescription]:
         metric = metric_class(name)
         descriptions[name] = MetricDescription(
             title=metric.title,
-            description=getdoc(metric) or "",
+            description=cleandoc(metric.__doc__ or ""),
             needs=metric.needs,
             uses_models=metric.uses_models,
             higher_is_better=metric.higher_is_better,

@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 from functools import partial
-from inspect import getdoc
+from inspect import cleandoc
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -144,7 +144,7 @@ def _column(row: MetricColumn, stored: _StoredScores, facts: CorpusFacts, scores
         )
     if metric := _current_metric(row, facts):
         column.title = metric.title if row.name == metric.name else row.name
-        column.description = getdoc(metric) or ""
+        column.description = cleandoc(metric.__doc__ or "")
         column.decimals = metric.decimals
         column.from_references = metric.reveals_references
         # The tokenizer follows each benchmark's language, but the options and any models must agree.

@@ -87,7 +87,7 @@ def _constraint_sections() -> Iterator[str]:
 def _graph_generator_sections() -> Iterator[str]:
     yield _section("Every graph generator with a transformer", _option_lines(TransformerOptions))
     for name, generator in GRAPH_GENERATORS.items():
-        shared = TransformerOptions if name.startswith("flowgen") else Options
+        shared = TransformerOptions if issubclass(generator.options_type, TransformerOptions) else Options
         yield _section(f"Graph generator {name}", _option_lines(generator.options_type, shared), getdoc(generator))
 
 

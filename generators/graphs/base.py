@@ -57,9 +57,6 @@ class GraphProblem:
         self.facts[key] = self.facts.get(key, 0) + time.perf_counter() - started
 
 
-Task = GraphProblem
-
-
 @dataclass
 class Generated:
     """What a graph generator returns.

@@ -40,7 +40,7 @@ class Collection:
 
         texts = [" ".join(document.sentences) for document in self.documents]
         try:
-            self.parts = split(texts, held_out, random.Random(0))
+            self.splits = split(texts, held_out, random.Random(0))
         except InputError as error:
             short = f" {self.too_short:,} more have under {FEWEST_SENTENCES} sentences." if self.too_short else ""
             raise InputError(f"{error}{short}") from None
@@ -54,7 +54,7 @@ class Collection:
     def headings(self, most: int) -> list[str]:
         """The commonest of the headings that several training documents have."""
         document_counts: Counter[str] = Counter()
-        for row in self.parts["train"]:
+        for row in self.splits["train"]:
             names = dict.fromkeys(section_name(section) for section in self.documents[row].sections)
             document_counts.update(name for name in names if name)
         return [name for name, count in document_counts.most_common(most) if count > 1]
@@ -62,7 +62,7 @@ class Collection:
     def items(self, task: ItemTask, split_name: str = "held_out") -> list[dict[str, str]]:
         """A benchmark's items. Continuation gives the first sentence, and infilling all but the middle one."""
         items = []
-        for number, row in enumerate(self.parts[split_name], start=1):
+        for number, row in enumerate(self.splits[split_name], start=1):
             item = {"id": str(number)}
             for field, lines in _item_fields(task, self.documents[row].lines()).items():
                 item[field] = "\n".join(lines)

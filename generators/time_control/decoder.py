@@ -159,7 +159,7 @@ class DocumentLearner(Learner):
             rows_by_document[window.document].append(row)
         training_budget = self._options.decoder_tokens or math.inf
         splits: Splits = {}
-        for name, documents in collection.parts.items():
+        for name, documents in collection.splits.items():
             budget = training_budget if name == "train" else _EVALUATED_TOKENS
             splits[name] = []
             for document in random.Random(0).sample(documents, len(documents)):

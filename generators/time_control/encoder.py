@@ -21,7 +21,7 @@ def train_encoder(
     spans = collection.spans
     loop_options = options.for_loop(options.epochs, options.learning_rate, options.batch_size)
     # Texts of one length are not sorted: a batch's negatives should be any other sentences.
-    fitting = Fitting([""] * len(spans), loop_options, progress, collection.parts)
+    fitting = Fitting([""] * len(spans), loop_options, progress, collection.splits)
     feature_count = features.shape[1]
     if options.objective == "raw":
         network = LatentNetwork(feature_count, hidden=0, dimensions=feature_count)
@@ -29,7 +29,7 @@ def train_encoder(
         network = LatentNetwork(feature_count, options.width, options.dimensions, options.dropout)
 
     # The network standardises its inputs and its outputs, both as in the training documents.
-    training_features = torch.cat([features[spans[row]] for row in collection.parts["train"]])
+    training_features = torch.cat([features[spans[row]] for row in collection.splits["train"]])
     network.before.fit(training_features)
     if options.objective != "raw":
         objective = OBJECTIVES[options.objective](network.layers, feature_count, options)

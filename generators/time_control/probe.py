@@ -22,12 +22,12 @@ def pairs_of(collection: Collection, split_name: str, distance: int) -> Ints:
     texts = [" ".join(text.casefold().split()) for text in collection.sentences]
     training_documents_with: dict[str, set[int]] = defaultdict(set)
     if split_name != "train":
-        for document in collection.parts["train"]:
+        for document in collection.splits["train"]:
             for text in texts[collection.spans[document]]:
                 training_documents_with[text].add(document)
 
     pairs = []
-    for document in collection.parts[split_name]:
+    for document in collection.splits[split_name]:
         span = collection.spans[document]
         for earlier in range(span.start, span.stop - distance):
             later = earlier + distance

@@ -68,7 +68,7 @@ def train(
         kind=kind,
         models={option: f"{checkpoint.name}@{checkpoint.revision}" for option, checkpoint in models.items()},
         options=options.model_dump(exclude={"model", "decoder_model"}),
-        examples={name: len(rows) for name, rows in collection.parts.items()} | {"too_short": collection.too_short},
+        examples={name: len(rows) for name, rows in collection.splits.items()} | {"too_short": collection.too_short},
         held_out={},
     )
     key = cache_key(report, [document.text for document in collection.documents]).hex()
@@ -121,7 +121,7 @@ class _Training:
         self._facts["headings"] = collection.headings(options.headings)
         self._facts["bridge"] = fitted_steps(paths)
         self._facts["scale"] = fitted_scale(paths).tolist()
-        documents = [collection.documents[row] for row in collection.parts["train"]]
+        documents = [collection.documents[row] for row in collection.splits["train"]]
         plans = planning_arrays(documents, paths, self._facts["headings"])
         self._files[PLANS_FILE] = lambda path: numpy_files.save_file(plans, path)
         self._files[ENCODER_FILE] = lambda path: save_file(network.state_dict(), path)
@@ -130,7 +130,7 @@ class _Training:
         self._evaluate_encoder(latents)
 
     def _paths(self, latents: Floats, split_name: str) -> list[Floats]:
-        return [latents[self._collection.spans[row]] for row in self._collection.parts[split_name]]
+        return [latents[self._collection.spans[row]] for row in self._collection.splits[split_name]]
 
     def _evaluate_encoder(self, latents: Floats) -> None:
         probes = {str(distance): probe(self._collection, latents, distance) for distance in DISTANCES}

@@ -94,7 +94,7 @@ def test_an_output_depends_on_its_own_item_and_the_seed_alone(generator):
     for at in (2, 0):
         torch.manual_seed(at)
         recipe = ready(generator, stored)
-        alone = recipe.write(recipe.pose(items[at], ""), seed_for(3, str(at + 1)))
+        alone = recipe.write(recipe.make_problem(items[at], ""), seed_for(3, str(at + 1)))
         assert (alone.text, alone.constraints, alone.curves) == (
             together[at].text,
             together[at].constraints,
@@ -272,7 +272,7 @@ def test_what_cannot_work_is_refused_with_the_cause(generator, settings, message
 
 def test_checking_a_recipe_imports_no_torch():
     settings = causal(**guided())
-    script = f"import sys; from generators.recipe import Recipe; Recipe('mucoco', {settings!r}).settle()\n"
+    script = f"import sys; from generators.recipe import Recipe; Recipe('mucoco', {settings!r}).resolve_models()\n"
     script += "from evalhub.site.catalogue import describe_generators as d; d(); print('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "False\n"
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from evalhub.training.files import KINDS
+from evalhub.training.kinds import KINDS
 from metrics.neural.checkpoints import resolve
 from metrics.neural.trained import kind_of
 from tests.release.trained import uses

@@ -46,7 +46,7 @@ def row(method, described, plain, ours, agreement):
 
 
 def cold_row(title, noise):
-    problem = TASKS["abductive"].pose(Item(fields=data.observations(DATA, "judge")[0]))
+    problem = TASKS["abductive"].make_problem(Item(fields=data.observations(DATA, "judge")[0]))
     settings = {"task": "abductive", "preset": "paper", "reverse_model": "@story-reverse-lm", "steps": 20, "chains": 8}
     settings["noise"] = noise
     (plain, (_, expected)), (ours, (_, tokens)) = warmed(

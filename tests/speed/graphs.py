@@ -95,7 +95,7 @@ def large_run_rows():
 
 
 def generation_rows():
-    from generators.graphs.base import Task
+    from generators.graphs.base import GraphProblem
     from generators.graphs.generators import generate_graphs
 
     systems = {
@@ -106,7 +106,7 @@ def generation_rows():
     for name in GRAPHS:
         split, seconds = split_graph(public_graph(name)[0], 1), {}
         for title, (generator, settings) in systems.items():
-            tasks = [Task(split.training, split.validation) for _ in range(3)]
+            tasks = [GraphProblem(split.training, split.validation) for _ in range(3)]
             for task in tasks:
                 generate_graphs(task, generator, settings | {"graphs": 0})
             seconds[title] = np.median([task.facts["generation_seconds"] for task in tasks])

@@ -34,7 +34,7 @@ def encoder_row(count):
     """The peer's epoch is charged only for one pass of GPT-2 over each training sentence. The authors make three."""
     documents = articles(count)
     collection, (model, tokenizer) = Collection(documents, 0.12), load(GPT2, "AutoModel")
-    texts = [text for at in collection.parts["train"] for text in collection.documents[at].sentences]
+    texts = [text for at in collection.splits["train"] for text in collection.documents[at].sentences]
     tokenizer.pad_token, sample = tokenizer.eos_token, texts[: 10 * BATCH]
 
     @torch.no_grad()

@@ -52,7 +52,7 @@ class GraphChoiceForm(forms.Form):
     """The generator decides which options there are."""
 
     generator = forms.ChoiceField(
-        choices=[(name, generator.title) for name, generator in GRAPH_GENERATORS.items()],
+        choices=lambda: [(name, generator.title) for name, generator in GRAPH_GENERATORS.items()],
         help_text="This method makes the graphs.",
     )
 

@@ -13,7 +13,7 @@ from evalhub.jobs.attempts import Attempt, Stopped
 from evalhub.jobs.control import wake_worker
 from evalhub.kinds.graph.add_outputs import Submission, plan_submissions
 from evalhub.kinds.graph.models import GraphOutput, GraphScores, Network, StoredGraphScore
-from generators.graphs.base import Task
+from generators.graphs.base import GraphProblem
 from generators.graphs.generators import GRAPH_GENERATORS, generate_graphs
 from metrics.errors import InputError
 from metrics.graph import Reference, drawing, score_graphs
@@ -94,7 +94,7 @@ def generate(attempt: Attempt) -> None:
         raise InputError(f"{run.generator} has changed since this run began. Start anew.")
 
     attempt.report(0, "Loading the graph")
-    task = Task(benchmark.network.training(), benchmark.network.validation(), run.seed, attempt.report)
+    task = GraphProblem(benchmark.network.training(), benchmark.network.validation(), run.seed, attempt.report)
     generated = generate_graphs(task, run.generator, run.settings)
     pair_scores = benchmark.network.test().scored_by(generated.scorer)
     submission = Submission(run.name, generated.graphs, pair_scores, fingerprint=repr(run.identity).encode())

@@ -9,7 +9,7 @@ from generators.runtime.drafts import Noise
 
 def ready(generator, settings):
     recipe = Recipe(generator, settings)
-    recipe.settle()
+    recipe.resolve_models()
     recipe.load()
     return recipe
 

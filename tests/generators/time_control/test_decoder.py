@@ -100,7 +100,7 @@ def test_the_sampled_softmax_estimates_the_exact_loss(monkeypatch):
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_seed_gives_the_same_text_whatever_it_is_batched_with(kind):
     recipe = Recipe(kind, {"model": tiny_long_model(kind), "task": "infilling", "sentences": 3, "batch_size": 4})
-    recipe.settle()
+    recipe.resolve_models()
     problems = {str(at): Problem(left="[a] we the. " * (1 + at), right="is was.") for at in range(9)}
 
     def texts(keys, seed=0):
@@ -190,7 +190,7 @@ def test_a_stopped_training_resumes_to_the_same_model(stop_at, tmp_path):
 def test_what_cannot_work_is_refused(kind, settings, message):
     model = settings.get("model", tiny_long_model("time-control"))
     with pytest.raises(InputError, match=message):
-        Recipe(kind, settings | {"model": tiny_long_model(kind) if model is None else model}).settle()
+        Recipe(kind, settings | {"model": tiny_long_model(kind) if model is None else model}).resolve_models()
 
 
 def test_a_document_never_opens_as_only_the_later_windows_do(tmp_path):

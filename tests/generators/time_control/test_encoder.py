@@ -81,8 +81,8 @@ def test_the_probe_equals_the_papers_classifier_fitted_to_convergence(monkeypatc
 def test_no_held_out_pair_of_sentences_is_in_a_training_document():
     texts = [["Hello.", f"Own {number}.", "Bye.", f"More {number}."] for number in range(40)]
     collection = Collection([*map(Document, texts * 2), Document(["Too", "short"])], 0.1)
-    seen = {tuple(collection.documents[row].sentences) for row in collection.parts["train"]}
-    assert not seen & {tuple(collection.documents[row].sentences) for row in collection.parts["held_out"]}
+    seen = {tuple(collection.documents[row].sentences) for row in collection.splits["train"]}
+    assert not seen & {tuple(collection.documents[row].sentences) for row in collection.splits["held_out"]}
     assert {collection.sentences[row][:3] for row in probe.pairs_of(collection, "held_out", 2)[:, 1]} == {"Own"}
     assert collection.too_short == 1
 

@@ -77,9 +77,9 @@ def scored(name):
 def generated(name):
     generator, items, settings = RUNS[name]
     recipe = Recipe(generator, settings)
-    pins = recipe.settle()
+    pins = recipe.resolve_models()
     recipe.load()
-    problems = {str(number): recipe.pose(item, str(number)) for number, item in enumerate(items)}
+    problems = {str(number): recipe.make_problem(item, str(number)) for number, item in enumerate(items)}
     written = dict(recipe.write_all(problems, seed=1))
     results = [written[key] for key in problems]
     losses = [verdict["loss"] for result in results for verdict in result.constraints.values()]

@@ -156,7 +156,7 @@ class TrialForm(RecipeForm):
         """They start with the example's texts, if it suits the task."""
         problem = Problem()
         with suppress(InputError):
-            problem = self.task.pose(example)
+            problem = self.task.make_problem(example)
         for part in self.task.inputs:
             self.fields[part] = forms.CharField(
                 label=_INPUT_LABELS[part],

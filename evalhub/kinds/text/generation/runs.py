@@ -40,7 +40,7 @@ def _run_of(benchmark: Benchmark, generator: str, settings: Settings, *, by_oper
     recipe = Recipe(generator, {"task": usual_task(benchmark)} | with_own_folders(benchmark, settings))
     if not by_operator:
         check_chosen(benchmark, recipe.chosen_models())
-    pins = recipe.settle()
+    pins = recipe.resolve_models()
 
     # A worker does not run in the folder where a command named a model.
     stored = dict(recipe.settings)
@@ -59,7 +59,7 @@ def make_run(benchmark: Benchmark, generator: str, settings: Settings, *, limit:
     run, recipe = _run_of(benchmark, generator, settings, by_operator=by_operator)
     run.item_count = min(limit or benchmark.item_count, benchmark.item_count)
     for key, item in items_of(benchmark, run.item_count):
-        recipe.pose(item, key)
+        recipe.make_problem(item, key)
     return run
 
 
@@ -67,7 +67,7 @@ def start_trial(benchmark: Benchmark, generator: str, settings: Settings, item: 
     """A run on one item from the playground. Only the latest few are kept."""
     check_request(settings, seed)
     run, recipe = _run_of(benchmark, generator, settings, by_operator=False)
-    recipe.pose(item, "in the playground")
+    recipe.make_problem(item, "in the playground")
     run.name = generator
     run.seed = seed
     run.item_count = 1

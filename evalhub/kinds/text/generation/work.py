@@ -37,7 +37,7 @@ class ItemWriter:
         self.recipe = Recipe(run.generator, with_own_folders(run.benchmark, run.settings))
         if self.recipe.generator.version != run.version:
             raise InputError(f"{run.generator} has changed since this run began. Start anew.")
-        self.recipe.settle(run.pins)
+        self.recipe.resolve_models(run.pins)
         self._attempt, self._load, self._done = attempt, cache(self.recipe.load), 0
 
     def report(self) -> None:
@@ -52,7 +52,7 @@ class ItemWriter:
         if pending := {key: position for position, (key, _) in enumerate(items, start) if position not in done}:
             self._load()
             self._done = run.outputs.count()
-            problems = {key: self.recipe.pose(item, key) for key, item in items if key in pending}
+            problems = {key: self.recipe.make_problem(item, key) for key, item in items if key in pending}
             try:
                 for key, result in self.recipe.write_all(problems, run.seed, self.report):
                     Generated.objects.bulk_create([_row(run, pending[key], result)], ignore_conflicts=True)
