@@ -7,6 +7,7 @@ from generators.graphs.base import Generated, GraphGenerator, GraphProblem
 from generators.plugins import Registry
 from metrics.base import parse_options
 from metrics.errors import InputError
+from metrics.extras import require_extra
 
 GRAPH_GENERATORS: Registry[type[GraphGenerator[Any]]] = Registry(
     "evalhub.graph_generators",
@@ -35,6 +36,7 @@ def graph_generator_class(name: str) -> type[GraphGenerator[Any]]:
 def graph_generator(name: str, settings: Mapping[str, Any], nodes: int) -> GraphGenerator[Any]:
     """Make the generator, having checked its settings and that it takes a graph of so many nodes."""
     kind = graph_generator_class(name)
+    require_extra("graphs", "Generating graphs")
     if nodes > kind.most_nodes:
         raise InputError(f"{name} takes up to {kind.most_nodes:,} nodes, and the graph has {nodes:,}.")
     return kind(parse_options(kind.options_type, settings, name))

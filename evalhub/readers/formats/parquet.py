@@ -4,6 +4,7 @@ import io
 from typing import Any
 
 from metrics.errors import InputError
+from metrics.extras import require_extra
 
 from .. import cells, limits
 from ..schemas import Schema
@@ -22,6 +23,7 @@ _INDEX_COLUMN = "Unnamed: 0"
 
 def read_parquet(upload: Upload, schema: Schema) -> Table:
     """The rows, and a pandas frame's index where there are no ids."""
+    require_extra("formats", f"{upload.name}: reading Parquet")
     import pyarrow
     from pyarrow import parquet
 

@@ -1,6 +1,7 @@
 """Makes models.tar.xz and expected.json: a model of each kind that `evalhub train` writes, and what each gives.
 
-It is run with commit d775adb and that commit's requirements installed, and not with today's code:
+It is run with commit d775adb and that commit's requirements installed, and not with today's code. Take
+uses.py as it was when expected.json was committed:
 
     python make.py
 
@@ -23,7 +24,7 @@ from bleurt_pytorch import BleurtConfig, BleurtForSequenceClassification
 from bleurt_pytorch.bleurt.tokenization_bleurt_sp import BleurtSPTokenizer
 from tokenizers import BertWordPieceTokenizer, ByteLevelBPETokenizer, pre_tokenizers
 
-from evalhub.training.files import train
+from evalhub.training import train
 
 HERE = Path(__file__).resolve().parent
 PEOPLE = ["baker", "pilot", "nurse", "cook"]
