@@ -33,11 +33,14 @@ def plain_environment(folder):
     """A virtual environment with links to those packages alone. Returns its `evalhub` command."""
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
     packages = next(folder.glob("lib/*/site-packages"))
-    for installed in [*distributions_for(PROJECT["dependencies"]).values(), distribution("evalhub")]:
+    for installed in distributions_for(PROJECT["dependencies"]).values():
         for top in {file.parts[0] for file in installed.files} - {"..", "__pycache__"}:
-            if not (packages / top).exists() and not top.startswith("__editable__"):
+            if not (packages / top).exists():
                 (packages / top).symlink_to(installed.locate_file(top))
     (packages / "evalhub.pth").write_text(str(ROOT))
+    metadata = packages / f"evalhub-{PROJECT['version']}.dist-info"
+    metadata.mkdir()
+    (metadata / "METADATA").write_text(f"Metadata-Version: 2.1\nName: evalhub\nVersion: {PROJECT['version']}\n")
     module, _, function = PROJECT["scripts"]["evalhub"].partition(":")
     command = folder / "bin/evalhub"
     command.write_text(f"#!{folder}/bin/python\nfrom {module} import {function}\n{function}()\n")

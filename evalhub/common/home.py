@@ -7,6 +7,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from metrics.errors import InputError
+from metrics.extras import require_extra
 from metrics.home import home_folder
 
 SETTINGS_MODULE = "evalhub.site.settings"
@@ -30,6 +31,10 @@ def start_django() -> None:
     from django.db import OperationalError, connection
     from django.db.migrations.executor import MigrationExecutor
 
+    if os.environ.get("DATABASE_URL", "").startswith("postgres") or os.environ.get("BROKER_URL", "").startswith(
+        "redis"
+    ):
+        require_extra("team", "Using PostgreSQL or Redis")
     os.environ["DJANGO_SETTINGS_MODULE"] = SETTINGS_MODULE
     django.setup()
     with _lock():

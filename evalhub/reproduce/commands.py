@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from evalhub.common.console import comma_separated, commands
+from metrics.extras import require_extra
 
 
 @commands.command()
@@ -24,6 +25,7 @@ def reproduce(
     """Rebuild the published tables as leaderboards. It trains what it needs, and resumes when run again."""
     from evalhub.common.home import start_django
 
+    require_extra("models", "Rebuilding the tables")
     start_django()
     from evalhub.reproduce.rebuild import rebuild
 

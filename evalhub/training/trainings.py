@@ -21,6 +21,7 @@ from evalhub.training.kinds.base import Observer, Use
 from evalhub.training.models import Training
 from generators.time_control.collection import ItemTask
 from metrics.errors import InputError
+from metrics.extras import require_extra
 from metrics.model_policy import load_policy
 from metrics.neural.checkpoints import resolve
 
@@ -62,6 +63,7 @@ def start_training(
     The operator may start from any model. Where that namesake has the same examples and options, the operator's
     training resumes it, as Retry does on a page.
     """
+    require_extra("models", "Training")
     check_model_name(name)
     kind = find_kind(kind_name)
     options = kind.parse(settings)

@@ -11,6 +11,7 @@ from metrics.arrays import Flags
 from metrics.batch import Batch, Run
 from metrics.corpus import Corpus, CorpusFacts
 from metrics.errors import InputError
+from metrics.extras import require_extra
 from metrics.judge.prompts import Prompt
 from metrics.judge.replies import Reply, Verdict
 from metrics.model_policy import find_endpoint
@@ -132,6 +133,7 @@ class JudgeMetric(ModelMetric[JudgeOptionsT]):
 
             self._backend = EndpointJudge(self.options.endpoint, self._endpoint, self._model, reasoning_tokens)
         else:
+            require_extra("models", "A judge with no endpoint")
             from metrics.judge.local import LocalJudge
 
             super().prepare(corpus, outputs_of)

@@ -15,6 +15,7 @@ from metrics.batch import Batch, Run
 from metrics.corpus import Corpus
 from metrics.disk_cache import DiskCache, cache_key
 from metrics.errors import InputError
+from metrics.extras import require_extra
 from metrics.neural.base import NO_DEFAULT, Against, Compared, ComparingMetric, ModelOptions
 from metrics.neural.checkpoints import Checkpoint
 from metrics.neural.trained import config_of
@@ -80,6 +81,7 @@ class BertScore(ComparingMetric[BertScoreOptions]):
         return 2 if self.options.idf else super().result_version()
 
     def prepare(self, corpus: Corpus, outputs_of: Callable[[str], Run]) -> None:
+        require_extra("models", self.title)
         from bert_score.utils import model2layers
 
         super().prepare(corpus, outputs_of)

@@ -105,7 +105,6 @@ def test_a_missing_extra_gives_the_command_that_installs_it(plain, write, tmp_pa
     plain.run("add", "benchmark", "g", "--graph", edges)
     cases = [
         ("models", ["score", outputs, "--refs", outputs, "--metrics", "bertscore"]),
-        ("models", ["score", outputs, "--metrics", "judge"]),
         ("models", ["add", "metric", "b", "perplexity"]),
         ("models", ["generate", "b", "--generator", "greedy"]),
         ("models", ["train", "classifier", texts, "--out", tmp_path / "model"]),
@@ -118,6 +117,32 @@ def test_a_missing_extra_gives_the_command_that_installs_it(plain, write, tmp_pa
     for variable, url in [("DATABASE_URL", "postgres://127.0.0.1/none"), ("BROKER_URL", "redis://127.0.0.1/0")]:
         team = Instance(plain.home, command=plain.command, **{variable: url})
         assert 'pip install ".[team]"' in team.run("leaderboard", "b", fails=True).stderr
+
+
+_EVERY_MODEL_METRIC_AND_GENERATOR = """
+from generators import generate
+from generators.registry import generator_names
+from metrics import score
+from metrics.errors import InputError
+from metrics.registry import metric_class, metric_names
+
+fields = [{"left": "Before.", "right": "After."}] * 2
+calls = {name: lambda name: score({"own": ["a", "b"]}, ["a", "b"], [name], sources=["a", "b"], fields=fields)
+         for name in metric_names() if metric_class(name).uses_models}
+calls |= {name: lambda name: generate(["a"], name) for name in generator_names()}
+for name, call in calls.items():
+    try:
+        call(name)
+    except InputError as error:
+        print(name, error)
+"""
+
+
+def test_in_the_libraries_no_model_gives_an_import_error(command, tmp_path):
+    program = [command.with_name("python"), "-c", _EVERY_MODEL_METRIC_AND_GENERATOR]
+    refusals = subprocess.check_output(program, cwd=tmp_path, text=True).splitlines()
+    # The others are refused first for an option that they lack.
+    assert sum('pip install ".[models]"' in line for line in refusals) > len(refusals) / 2 > 10
 
 
 def test_a_users_own_metrics_module_does_not_break_the_command(plain, write, tmp_path, monkeypatch):
