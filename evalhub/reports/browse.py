@@ -1,103 +1,110 @@
 """Items with their outputs and scores, as far as the viewer may see them."""
 
-from typing import IO, Any
+from collections.abc import Sequence
+from typing import Any, TypedDict
 
 from django.db.models import Q, QuerySet
-from django.http import FileResponse
 
 from evalhub.benchmarks.access import Access
-from evalhub.benchmarks.models import Benchmark, Item, Output
-from evalhub.common.pages import download
-from evalhub.common.tables import Export, fits_a_line, json_text, new_file, table_file
+from evalhub.benchmarks.columns import Column
+from evalhub.benchmarks.models import Item, Output, System
 from evalhub.reports.board import Board
 from evalhub.reports.text_search import containing
-from metrics.errors import InputError
 from metrics.stats.floats import or_none
 
-_ITEMS_AT_ONCE = 500
+
+class ItemDocument(TypedDict):
+    """An item. Its references and fields are None where the viewer may not see them."""
+
+    number: int
+    id: str
+    source: str
+    keywords: list[str]
+    references: dict[str, str] | None
+    # Whatever its file had in further columns.
+    fields: dict[str, Any] | None
+
+
+class OutputDocument(TypedDict):
+    """One system's texts for an item, by sample, and what each column says of them."""
+
+    system: str
+    samples: dict[str, str]
+    scores: dict[str, float | None]
+    flags: dict[str, list[str]]
+    explanations: dict[str, str]
 
 
 def find_items(access: Access, query: str) -> QuerySet[Item]:
+    """The item with this id, and those whose source holds it. An empty query finds all."""
     items = access.benchmark.items.all()
     return items.filter(Q(key=query) | containing("source", query)) if query else items
 
 
-def sources_file(access: Access, format_name: str) -> FileResponse:
-    """Teams translate this file, so a format that would alter a source is refused."""
-    benchmark = access.benchmark
-    if format_name == "txt":
-        file = _sources_as_lines(benchmark)
-    else:
-        header = ["id", "source", "keywords"] if benchmark.has_keywords else ["id", "source"]
-        items = benchmark.items.values_list("key", "source", "keywords").iterator(_ITEMS_AT_ONCE)
-        rows = ([key, source, _keywords_cell(keywords)][: len(header)] for key, source, keywords in items)
-        file = table_file(Export(header, rows, verbatim=["source", "keywords"]), format_name)
-    return download(file, f"{benchmark.name}-sources.{format_name}")
-
-
-def _sources_as_lines(benchmark: Benchmark) -> IO[bytes]:
-    with new_file() as file:
-        for key, source in benchmark.items.values_list("key", "source").iterator(_ITEMS_AT_ONCE):
-            if not fits_a_line(source):
-                raise InputError(
-                    f"The source of id {key!r} has a line break or a byte-order mark, which plain text cannot hold. "
-                    "Choose JSON Lines (jsonl)."
-                )
-            file.write(f"{source}\n".encode())
-    return file
-
-
-def _keywords_cell(keywords: list[str]) -> str:
-    """With commas between them; or spelled as a JSON list, where that would be read as other keywords."""
-    joined = ", ".join(keywords)
-    is_ambiguous = joined.startswith("[") or any("," in keyword for keyword in keywords)
-    return json_text(keywords) if is_ambiguous else joined
-
-
 def references_of(access: Access, items: list[Item]) -> dict[int, dict[str, str]]:
-    """By position, then by set. Empty where the viewer may not see them."""
+    """The items' references by position, then by set. Empty where the viewer may not see them."""
     if not access.sees_references:
         return {}
     version = access.benchmark.current_references()
-    rows = version.rows.filter(position__in=[item.position for item in items]).values_list("position", "texts")
-    return {
-        position: {name: text for name, text in zip(version.set_names, texts, strict=True) if text.strip()}
-        for position, texts in rows
-    }
+    rows = version.rows.filter(position__in=[item.position for item in items])
+    references = {}
+    for position, texts in rows.values_list("position", "texts"):
+        named = zip(version.set_names, texts, strict=True)
+        references[position] = {name: text for name, text in named if text.strip()}
+    return references
 
 
-def describe_items(access: Access, items: list[Item]) -> list[dict[str, Any]]:
+def describe_items(access: Access, items: list[Item]) -> list[ItemDocument]:
+    """With one query for the references of all."""
     references = references_of(access, items)
     return [
-        {
-            "number": item.position + 1,
-            "id": item.key,
-            "source": item.source,
-            "keywords": item.keywords,
-            "references": references.get(item.position, {}) if access.sees_references else None,
-            "fields": item.fields if access.sees_references else None,
-        }
+        ItemDocument(
+            number=item.position + 1,
+            id=item.key,
+            source=item.source,
+            keywords=item.keywords,
+            references=references.get(item.position, {}) if access.sees_references else None,
+            fields=item.fields if access.sees_references else None,
+        )
         for item in items
     ]
 
 
-def outputs_for(board: Board, item: Item) -> list[dict[str, Any]]:
-    systems = {
-        row: system for row, system in enumerate(board.systems) if not board.access.hidden_items(system)[item.position]
+def outputs_for(board: Board, item: Item) -> list[OutputDocument]:
+    """Of every system that has an output for the item which the viewer may see."""
+    position = item.position
+    visible = {
+        row: system for row, system in enumerate(board.systems) if not board.access.hidden_items(system)[position]
     }
-    values = {column.name: column.at(item.position) for column in board.columns if board.sees_items_of(column)}
-    remarks = {column.name: column.remarks_at(item.position) for column in board.columns if column.name in values}
-    texts: dict[int, list[Output]] = {}
-    for output in Output.objects.filter(system__in=systems.values(), position=item.position).order_by("sample"):
-        texts.setdefault(output.system_id, []).append(output)
-    return [
-        {
-            "system": system.label,
-            "samples": {system.samples[output.sample]: output.text for output in texts[system.pk]},
-            "scores": {name: or_none(column[row]) for name, column in values.items()},
-            "flags": {name: said[row][0] for name, said in remarks.items() if row in said and said[row][0]},
-            "explanations": {name: said[row][1] for name, said in remarks.items() if row in said and said[row][1]},
-        }
-        for row, system in systems.items()
-        if system.pk in texts
-    ]
+    stored: dict[int, list[Output]] = {}
+    for output in Output.objects.filter(system__in=visible.values(), position=position).order_by("sample"):
+        stored.setdefault(output.system_id, []).append(output)
+
+    documents = {}
+    for row, system in visible.items():
+        if system.pk in stored:
+            samples = {system.samples[output.sample]: output.text for output in stored[system.pk]}
+            documents[row] = OutputDocument(system=system.label, samples=samples, scores={}, flags={}, explanations={})
+    for column in board.columns:
+        if board.sees_items_of(column):
+            _add_scores(documents, column, position)
+    return list(documents.values())
+
+
+def _add_scores(documents: dict[int, OutputDocument], column: Column, position: int) -> None:
+    scores = column.at(position)
+    remarks = column.remarks_at(position)
+    for row, document in documents.items():
+        document["scores"][column.name] = or_none(scores[row])
+        flags, explanation = remarks.get(row, ([], ""))
+        if flags:
+            document["flags"][column.name] = flags
+        if explanation:
+            document["explanations"][column.name] = explanation
+
+
+def first_samples(systems: Sequence[System], positions: Sequence[int]) -> dict[tuple[int, int], str]:
+    """The texts of those systems for those items, by the system's key and the item's position."""
+    # The first sample comes last, and so replaces the others.
+    outputs = Output.objects.filter(system__in=systems, position__in=positions).order_by("-sample")
+    return {(system, position): text for system, position, text in outputs.values_list("system", "position", "text")}

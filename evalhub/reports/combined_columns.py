@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evalhub.benchmarks.column_data import ColumnData
+from evalhub.benchmarks.column_data import ColumnData, Rows
 from evalhub.benchmarks.columns import Column
 from evalhub.benchmarks.models import Benchmark, System
 from evalhub.reports.models import Combination
@@ -16,6 +16,7 @@ _OUTDATED = "A metric that it was fitted on has changed or gone. Fit it again un
 
 
 def combined_columns(benchmark: Benchmark, systems: list[System], others: Sequence[Column]) -> list[Column]:
+    """A column for each stored combination. `others` are those in which it looks for its metrics."""
     by_signature = {column.signature: column for column in others}
     return [
         _column(stored, by_signature, len(systems), benchmark.item_count) for stored in benchmark.combinations.all()
@@ -23,31 +24,34 @@ def combined_columns(benchmark: Benchmark, systems: list[System], others: Sequen
 
 
 def _column(stored: Combination, known: dict[str, Column], system_count: int, item_count: int) -> Column:
-    terms = [(known[signature], weight) for _, signature, weight in stored.terms if signature in known]
-    whole = len(terms) == len(stored.terms)
+    terms = [(known[term.signature], term.weight) for term in stored.named_terms if term.signature in known]
+    if len(terms) == len(stored.terms):
+        intercept = stored.intercept
+        description = f"{stored.description} Its intervals leave out the error of the prediction."
+    else:
+        # This blanks every score.
+        intercept = np.nan
+        description = _OUTDATED
 
-    def load(rows: Sequence[int] | None = None) -> ColumnData:
-        total = np.full(
-            (system_count if rows is None else len(rows), item_count), stored.intercept if whole else np.nan
-        )
+    def load(rows: Rows = None) -> ColumnData:
+        row_count = system_count if rows is None else len(rows)
+        total = np.full((row_count, item_count), intercept)
         for column, weight in terms:
             total += weight * column.load(rows).per_item
         return ColumnData.of_means(total)
 
     def at(position: int) -> Floats:
-        start = np.full(system_count, stored.intercept if whole else np.nan)
-        return np.asarray(start + sum(weight * column.at(position) for column, weight in terms))
+        weighted = sum(weight * column.at(position) for column, weight in terms)
+        return np.asarray(np.full(system_count, intercept) + weighted)
 
     digest = hashlib.sha256(json.dumps([stored.terms, stored.intercept]).encode()).hexdigest()[:12]
-    of = "+".join(name for name, _, _ in stored.terms)
+    metrics = "+".join(term.name for term in stored.named_terms)
     return Column(
         name=stored.column_name,
         title=f"Predicted {stored.criterion}",
         kind="fitted",
-        signature=f"combined|criterion:{stored.criterion}|of:{of}|weights:{digest}|v:1",
-        description=f"{stored.description} Its intervals leave out the error of the prediction."
-        if whole
-        else _OUTDATED,
+        signature=f"combined|criterion:{stored.criterion}|of:{metrics}|weights:{digest}|v:1",
+        description=description,
         higher_is_better=stored.higher_is_better,
         from_references=any(column.from_references for column, _ in terms),
         decimals=2,

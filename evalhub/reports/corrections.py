@@ -1,7 +1,5 @@
 """Deleting combinations and frozen copies, and renaming and deleting suites."""
 
-from functools import partial
-
 from evalhub.benchmarks.access import Access
 from evalhub.benchmarks.corrections.correctable import Correctable
 from evalhub.benchmarks.corrections.events import ColumnsRenamed, Effect, consequences
@@ -14,6 +12,7 @@ from metrics.errors import InputError
 
 
 def plan_combination_deletion(access: Access, combination: Combination) -> Correction:
+    """Its column goes, with whatever rests on that."""
     effects = [Effect(f"The column {combination}, with its fitted weights.", combination.delete)]
     effects += consequences(access, ColumnsRenamed({combination.column_name: None}))
     return Correction(f"the column {combination}", effects)
@@ -27,30 +26,36 @@ def _find_combination(benchmark: Benchmark, name: str) -> Combination:
 
 
 def plan_snapshot_deletion(access: Access, snapshot: Snapshot) -> Correction:
+    """Its page goes, and nothing rests on that but citations."""
     sentence = f"The page {snapshot.get_absolute_url()}. Whoever cited it is left with a dead link."
     return Correction(str(snapshot), [Effect(sentence, snapshot.delete)])
 
 
 def _find_snapshot(benchmark: Benchmark, key: str) -> Snapshot:
     """By its key, or its whole address."""
-    if snapshot := benchmark.snapshots.filter(key=key.rstrip("/").rpartition("/")[2]).first():
+    last_part = key.rstrip("/").split("/")[-1]
+    snapshot = benchmark.snapshots.filter(key=last_part).first()
+    if snapshot:
         return snapshot
     keys = listed(list(benchmark.snapshots.values_list("key", flat=True))) or "none"
     raise InputError(f"There is no frozen copy {key!r}. Their keys are: {keys}.")
 
 
 def plan_suite_rename(suite: Suite, *, name: str) -> Correction:
+    """A correction with no effects if the name stays the same."""
     correction = Correction(f"the suite {suite.name}")
     if name != suite.name:
         check_address_name(name, "suite")
         if Suite.objects.filter(name=name).exists():
             raise InputError(f"The name {name!r} is taken. Choose another.")
         sentence = f"The suite {suite.name} becomes {name}, and its old address stops working."
-        correction.effects.append(Effect(sentence, partial(Suite.objects.filter(pk=suite.pk).update, name=name)))
+        stored = Suite.objects.filter(pk=suite.pk)
+        correction.effects.append(Effect(sentence, lambda: stored.update(name=name)))
     return correction
 
 
 def plan_suite_deletion(suite: Suite) -> Correction:
+    """Only the grouping goes."""
     sentence = f"The page {suite.get_absolute_url()}. Its benchmarks stay as they are."
     return Correction(f"the suite {suite.name}", [Effect(sentence, suite.delete)])
 

@@ -1,8 +1,8 @@
 """How combinations, suites and frozen copies follow a correction."""
 
-import json
 from collections.abc import Collection, Iterator, Mapping
 from functools import partial
+from typing import Literal
 
 from evalhub.benchmarks.access import Access
 from evalhub.benchmarks.columns import HUMAN_PREFIX
@@ -25,20 +25,18 @@ from evalhub.benchmarks.kinds import kind_of
 from evalhub.benchmarks.models import Benchmark, System
 from evalhub.common.wording import counted
 from evalhub.reports.board import Board
-from evalhub.reports.models import Combination, Suite
+from evalhub.reports.models import Combination, Suite, Term
+from evalhub.reports.snapshots import Frozen
 from evalhub.reports.suites import visible_suites
 from metrics.stats.floats import present
 
-# The places within a combination's term.
-_NAME = 0
-_SIGNATURE = 1
-
 
 def effects_on_combinations(access: Access, event: Event) -> Iterator[Effect]:
+    """A combination follows renamed columns, and is never fitted again by itself."""
     if isinstance(event, ColumnsRenamed):
         yield from _following_criteria(access.benchmark, event.names)
     for combination in access.benchmark.combinations.all():
-        names = [term[_NAME] for term in combination.terms]
+        names = [term.name for term in combination.named_terms]
         criterion = combination.criterion
         blank = Effect(f"The column {combination} goes blank until it is fitted again.")
         match event:
@@ -51,15 +49,17 @@ def effects_on_combinations(access: Access, event: Event) -> Iterator[Effect]:
                 )
             case ColumnsRenamed(renamed):
                 for old in renamed.keys() & names:
-                    new = renamed[old]
-                    yield Effect("", partial(_replace_in_terms, combination, _NAME, old, new)) if new else blank
+                    if new := renamed[old]:
+                        yield Effect("", partial(_replace_in_terms, combination, "name", old, new))
+                    else:
+                        yield blank
             case SignatureRenamed(old, new):
-                yield Effect("", partial(_replace_in_terms, combination, _SIGNATURE, old, new))
+                yield Effect("", partial(_replace_in_terms, combination, "signature", old, new))
             case ColumnChanged(name, gets_new_signature=True) if name in names:
                 yield blank
             case ColumnChanged(name) if name in [*names, HUMAN_PREFIX + criterion]:
                 yield Effect(f"The column {combination} keeps its weights until it is fitted again.")
-            case ReferencesChanged() if any("|refs:" in term[_SIGNATURE] for term in combination.terms):
+            case ReferencesChanged() if any("|refs:" in term.signature for term in combination.named_terms):
                 yield blank
 
 
@@ -73,12 +73,13 @@ def _shares_ratings(access: Access, system: System, criterion: str) -> bool:
     return False
 
 
-def _replace_in_terms(combination: Combination, part: int, old: str, new: str) -> None:
+def _replace_in_terms(combination: Combination, part: Literal["name", "signature"], old: str, new: str) -> None:
     # Another effect may have changed the terms first.
     combination.refresh_from_db()
+    index = Term._fields.index(part)
     for term in combination.terms:
-        if term[part] == old:
-            term[part] = new
+        if term[index] == old:
+            term[index] = new
     combination.save(update_fields=["terms"])
 
 
@@ -106,6 +107,7 @@ def _following_criteria(benchmark: Benchmark, names: Mapping[str, str | None]) -
 
 
 def effects_on_suites(access: Access, event: Event) -> Iterator[Effect]:
+    """Tracks are matched by the names of systems and columns. A suite is named only to those who see it."""
     visible = visible_suites(access.viewer) if access.viewer else Suite.objects.all()
     for suite in access.benchmark.suites.all():
         title = f"the suite {suite.name}" if visible.filter(pk=suite.pk).exists() else "someone's private suite"
@@ -141,10 +143,11 @@ def effects_on_suites(access: Access, event: Event) -> Iterator[Effect]:
 
 
 def _is_in_all(benchmarks: Collection[Benchmark], label: str) -> bool:
-    return all(
-        label in {system.label for system in System.objects.filter(benchmark=benchmark, withdrawn=False)}
-        for benchmark in benchmarks
-    )
+    for benchmark in benchmarks:
+        labels = {system.label for system in benchmark.systems.filter(withdrawn=False)}
+        if label not in labels:
+            return False
+    return True
 
 
 def _shared_columns(benchmarks: Collection[Benchmark], names: Collection[str]) -> list[str]:
@@ -155,6 +158,7 @@ def _shared_columns(benchmarks: Collection[Benchmark], names: Collection[str]) -
 
 
 def effects_on_snapshots(access: Access, event: Event) -> Iterator[Effect]:
+    """A frozen copy never changes, so these only say what stays in it and which links die."""
     snapshots = access.benchmark.snapshots
     match event:
         case BenchmarkDeleted() if count := snapshots.count():
@@ -171,8 +175,8 @@ def effects_on_snapshots(access: Access, event: Event) -> Iterator[Effect]:
             yield from _still_showing(access, "columns", [name])
 
 
-def _still_showing(access: Access, part: str, names: Collection[str]) -> Iterator[Effect]:
-    documents = [json.loads(each.content)["document"] for each in access.benchmark.snapshots.all()]
+def _still_showing(access: Access, part: Literal["systems", "columns"], names: Collection[str]) -> Iterator[Effect]:
+    documents = [Frozen(snapshot).document() for snapshot in access.benchmark.snapshots.all()]
     for name in names:
         if count := sum(name in document[part] for document in documents):
             yield Effect(f"{name} stays as it was in {counted(count, 'frozen leaderboard')}.")

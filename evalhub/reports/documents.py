@@ -8,9 +8,12 @@ _FEW_DOCUMENTS = 20
 
 
 def holds_for_new(document_count: int, asked: Documents | None) -> bool:
-    """Then whole documents count as drawn by chance, and else single items do."""
-    return asked == "new" or (asked is None and document_count >= _FEW_DOCUMENTS)
+    """Whether whole documents count as drawn by chance. Otherwise single items do."""
+    if asked is None:
+        return document_count >= _FEW_DOCUMENTS
+    return asked == "new"
 
 
 def only_for_these(document_count: int) -> str:
+    """The caveat on a conclusion that takes the documents as given."""
     return f"That holds for the {counted(document_count, 'document')} at hand, and need not for new ones."

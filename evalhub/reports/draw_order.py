@@ -16,8 +16,8 @@ def positions_by_id(benchmark: Benchmark) -> Ints:
     ids = item_ids(benchmark)
     if not ids:
         return np.arange(kind_of(benchmark).unit_count(benchmark))
-    by_text = np.array(sorted(range(len(ids)), key=ids.__getitem__))
-    lengths = np.fromiter(map(len, ids), int)
+    by_text = np.array(sorted(range(len(ids)), key=lambda position: ids[position]))
+    lengths = np.array([len(key) for key in ids])
     return np.asarray(by_text[lengths[by_text].argsort(kind="stable")])
 
 
@@ -31,8 +31,10 @@ class DrawOrder(NamedTuple):
 
     @classmethod
     def of(cls, benchmark: Benchmark, documents: Ints | None) -> "DrawOrder":
+        """A document comes where its first item does."""
         positions = positions_by_id(benchmark)
         if documents is None:
             return cls(positions, places_in(positions))
-        first_met = np.unique(documents[positions], return_index=True)[1]
-        return cls(positions, places_in(first_met.argsort())[documents])
+        _, first_items = np.unique(documents[positions], return_index=True)
+        document_places = places_in(first_items.argsort())
+        return cls(positions, document_places[documents])

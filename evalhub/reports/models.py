@@ -1,3 +1,7 @@
+"""What the reports store: their cache, fitted combinations, frozen leaderboards and suites."""
+
+from typing import NamedTuple
+
 from django.db import models
 from django.urls import reverse
 
@@ -17,13 +21,21 @@ class ReportPart(models.Model):
         constraints = [models.UniqueConstraint(fields=["benchmark", "key"], name="one_report_part_per_key")]
 
 
+class Term(NamedTuple):
+    """One metric's column in a combination."""
+
+    name: str
+    signature: str
+    weight: float
+
+
 class Combination(models.Model):
     """Weights that were fitted to a criterion's ratings. They stay as they are until someone fits them again."""
 
     benchmark = models.ForeignKey("benchmarks.Benchmark", models.CASCADE, related_name="combinations", db_index=False)
     criterion = models.TextField()
     criterion_signature = models.TextField()
-    # Each metric column's name, signature and weight.
+    # A list for each `Term`.
     terms = JSONText()
     intercept = models.FloatField()
     higher_is_better = models.BooleanField()
@@ -38,10 +50,18 @@ class Combination(models.Model):
 
     @property
     def column_name(self) -> str:
+        """The name under which it stands on the leaderboard."""
         return f"combined:{self.criterion}"
+
+    @property
+    def named_terms(self) -> list[Term]:
+        """`terms` as records."""
+        return [Term(*term) for term in self.terms]
 
 
 class Snapshot(models.Model):
+    """A frozen copy of a leaderboard, whose address can be cited."""
+
     benchmark = models.ForeignKey("benchmarks.Benchmark", models.CASCADE, related_name="snapshots", db_index=False)
     # A digest of the content, which is JSON.
     key = models.CharField(max_length=64)
@@ -60,6 +80,8 @@ class Snapshot(models.Model):
 
 
 class Suite(models.Model):
+    """Benchmarks that are ranked together, each as a track."""
+
     name = models.CharField(max_length=80, unique=True)
     # Null where a command made it.
     owner = models.ForeignKey("accounts.User", models.SET_NULL, null=True, related_name="+")

@@ -18,8 +18,8 @@ from evalhub.common.wording import counted, listed
 from evalhub.reports.board import Board
 from evalhub.reports.options import outputs as options
 from evalhub.reports.paged import PagedOutputs
-from evalhub.reports.report import Control, Linked
-from metrics.arrays import Floats
+from evalhub.reports.report import Control, Linked, Record
+from metrics.arrays import Floats, Ints
 
 _OUTPUTS_A_PAGE = 50
 _OUTPUTS_AT_ONCE = 10_000
@@ -34,7 +34,17 @@ class _Scores(NamedTuple):
     decimals: int
     # [run, item]. A run is one sample of one system.
     values: Floats
+    # Whether all of a system's samples have the same score here, their mean.
     is_mean: bool = False
+
+
+class _Row(NamedTuple):
+    """One output in the table."""
+
+    # That of its item.
+    position: int
+    # The item's id, the system, the sample, the item's fields, which can be any JSON, and the scores.
+    cells: list[Any]
 
 
 class OutputScores(PagedOutputs[options.OutputScores]):
@@ -55,11 +65,13 @@ class OutputScores(PagedOutputs[options.OutputScores]):
 
     @cached_property
     def _scores(self) -> list[_Scores]:
-        return [scores for column in self.columns for scores in self._scores_of(column)] if self.systems else []
+        if not self.systems:
+            return []
+        return [scores for column in self.columns for scores in self._scores_of(column)]
 
     def _scores_of(self, column: Column) -> list[_Scores]:
         """Where a system's samples have only a score together, that goes into a second column."""
-        per_item = column.load_items(self.rows) if column.load_items else column.load(self.rows).per_item
+        per_item = self.board.item_scores(column, self.rows)
         sampled = [system for system in self.systems if len(system.samples) > 1]
         if not sampled:
             return [_Scores(column.name, column.decimals, per_item)]
@@ -68,7 +80,7 @@ class OutputScores(PagedOutputs[options.OutputScores]):
         exact = np.full((self._run_count, per_item.shape[1]), np.nan)
         means = exact.copy()
         for place, system in enumerate(self.systems):
-            runs = slice(*self._first_runs[place : place + 2])
+            runs = slice(self._first_runs[place], self._first_runs[place + 1])
             if len(system.samples) == 1:
                 exact[runs] = per_item[place]
             elif system.pk in by_sample:
@@ -88,7 +100,7 @@ class OutputScores(PagedOutputs[options.OutputScores]):
 
     @cached_property
     def header(self) -> list[str]:
-        """A column keeps its name before a field does, and the keys before both."""
+        """The table's headings. A column keeps its name before a field does, and the keys before both."""
         scores = _without_clashes([each.name for each in self._scores], _KEYS, "column:")
         fields = _without_clashes(self._fields, [*_KEYS, *scores], "field:")
         return [*_KEYS, *fields, *scores]
@@ -97,28 +109,43 @@ class OutputScores(PagedOutputs[options.OutputScores]):
     def _field_titles(self) -> list[str]:
         return self.header[len(_KEYS) :][: len(self._fields)]
 
-    def _each_row(self) -> Iterator[tuple[int, list[Any]]]:
-        """With its item's position. By item, then by the system's name, then by sample."""
+    def _each_row(self) -> Iterator[_Row]:
+        """By item, then by the system's name, then by sample."""
         if not self.systems:
             return
         hidden = np.array([self.board.access.hidden_items(system) for system in self.systems])
-        step = max(_OUTPUTS_AT_ONCE // self._run_count, 1)
+        items_at_once = max(_OUTPUTS_AT_ONCE // self._run_count, 1)
         on_page = np.flatnonzero(self.board.chosen_items)[self.page.start_index() - 1 : self.page.end_index()]
-        for start in range(0, len(on_page), step):
-            positions = on_page[start : start + step].tolist()
-            outputs = self._outputs(positions)
-            yield from self._rows_of(positions, outputs[~hidden[outputs[:, 1], outputs[:, 0]]])
+        for start in range(0, len(on_page), items_at_once):
+            chosen = on_page[start : start + items_at_once].tolist()
+            outputs = self._outputs(chosen)
+            positions, places, _ = outputs.T
+            yield from self._rows_of(chosen, outputs[~hidden[places, positions]])
 
-    def _outputs(self, positions: list[int]) -> np.ndarray:
+    def _outputs(self, positions: list[int]) -> Ints:
         """For each output of those items: its position, its system's place and its sample."""
         places = {system.pk: place for place, system in enumerate(self.systems)}
         stored = Output.objects.filter(system__in=places, position__in=positions)
-        found = [(at, places[key], sample) for at, key, sample in stored.values_list("position", "system", "sample")]
+        found = [
+            (position, places[system], sample)
+            for position, system, sample in stored.values_list("position", "system", "sample")
+        ]
         return np.array(sorted(found), np.int64).reshape(-1, 3)
 
-    def _rows_of(self, chosen: list[int], outputs: np.ndarray) -> Iterator[tuple[int, list[Any]]]:
-        stored = self.board.access.benchmark.items.filter(position__in=chosen).values_list("position", "key", "fields")
-        items = {at: (key, [_or_missing(fields.get(name)) for name in self._fields]) for at, key, fields in stored}
+    def _rows_of(self, chosen: list[int], outputs: Ints) -> Iterator[_Row]:
+        stored = self.board.access.benchmark.items.filter(position__in=chosen)
+        ids = {}
+        field_values = {}
+        for position, key, fields in stored.values_list("position", "key", "fields"):
+            ids[position] = key
+            field_values[position] = [_or_missing(fields.get(name)) for name in self._fields]
+        labels = [system.label for system in self.systems]
+        for (position, place, sample), scores in zip(outputs.tolist(), self._scores_at(outputs), strict=True):
+            sample_name = self.systems[place].samples[sample]
+            yield _Row(position, [ids[position], labels[place], sample_name, *field_values[position], *scores])
+
+    def _scores_at(self, outputs: Ints) -> list[list[float | None]]:
+        """Each output's score in each column, or None."""
         positions, places, samples = outputs.T
         runs = self._first_runs[places] + samples
         values = np.empty((len(outputs), len(self._scores)))
@@ -126,29 +153,25 @@ class OutputScores(PagedOutputs[options.OutputScores]):
             values[:, index] = scores.values[runs, positions]
         cells = values.astype(object)
         cells[~np.isfinite(values)] = None
-        labels = [system.label for system in self.systems]
-        for (position, place, sample), own in zip(outputs.tolist(), cells.tolist(), strict=True):
-            key, fields = items[position]
-            yield position, [key, labels[place], self.systems[place].samples[sample], *fields, *own]
+        return list(cells.tolist())
 
     def output_count(self) -> int:
         return len(self.page) * self._run_count
 
-    def each_output(self) -> Iterator[dict[str, Any]]:
-        return (dict(zip(self.header, row, strict=True)) for _, row in self._each_row())
+    def each_output(self) -> Iterator[Record]:
+        return (dict(zip(self.header, row.cells, strict=True)) for row in self._each_row())
 
-    def records(self) -> Iterator[dict[str, Any]]:
+    def records(self) -> Iterator[Record]:
         return self.each_output()
 
     def export(self) -> Export:
-        return Export(self.header, (row for _, row in self._each_row()), verbatim=set(self._field_titles))
+        return Export(self.header, (row.cells for row in self._each_row()), verbatim=set(self._field_titles))
 
     def open_page(self, format_name: str) -> IO[bytes]:
         if format_name not in ("csv", "xlsx"):
             return super().open_page(format_name)
         export = self.export()
-        # A field can hold an object, which a cell can only spell.
-        export.rows = ([json_text(cell) if isinstance(cell, dict) else cell for cell in row] for row in export.rows)
+        export.rows = (_with_objects_spelled(row) for row in export.rows)
         return table_file(export, format_name)
 
     def tables(self) -> list[Table]:
@@ -185,12 +208,17 @@ class OutputScores(PagedOutputs[options.OutputScores]):
     def controls(self) -> list[Control]:
         return [self.system_control("system", "System", self.options.system, "All")]
 
-    def context(self) -> dict[str, Any]:
+    def context(self) -> dict[str, object]:
         return {"page": self.page, "table": self.tables()[0]}
 
 
-def _or_missing(value: Any) -> Any:
+def _or_missing(value: object) -> object:
     return None if value == "" else value
+
+
+def _with_objects_spelled(row: Sequence[object]) -> list[object]:
+    """A field can hold an object, which a spreadsheet's cell can only spell."""
+    return [json_text(cell) if isinstance(cell, dict) else cell for cell in row]
 
 
 def _without_clashes(names: Sequence[str], reserved: Sequence[str], prefix: str) -> list[str]:

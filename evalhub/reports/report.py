@@ -10,6 +10,8 @@ from evalhub.common.typeset import latex, markdown
 from metrics.errors import InputError
 
 TABLE_FORMATS = ("csv", "xlsx", "jsonl", "json", "md", "tex")
+# One row of a CSV or XLSX file, by its headings, which depend on the report's data.
+Record = Mapping[str, object]
 
 
 class Control(NamedTuple):
@@ -17,8 +19,14 @@ class Control(NamedTuple):
 
     name: str
     label: str
-    value: Any
+    value: str | float | None
+    # Each one's value and text.
     choices: Sequence[tuple[str, str]] = ()
+
+
+def plain_choices(values: Iterable[str]) -> list[tuple[str, str]]:
+    """A control's choices whose texts are their values."""
+    return [(value, value) for value in values]
 
 
 class Linked(str):
@@ -33,24 +41,26 @@ class Linked(str):
 
 
 class Report(ABC):
+    """Results in every form that an interface needs. A subclass writes the abstract methods; the rest has defaults."""
+
     template: ClassVar[str] = "reports/report.html"
     has_plot: ClassVar[bool] = False
 
     @abstractmethod
-    def document(self) -> dict[str, Any]:
-        """As JSON."""
+    def document(self) -> Mapping[str, Any]:
+        """Its JSON. Each report has a TypedDict for the keys."""
 
     @abstractmethod
     def tables(self) -> list[Table]:
-        """For reading: on a page, in a terminal, and in Markdown or LaTeX."""
+        """Rounded figures to read: on a page, in a terminal, and in Markdown or LaTeX."""
 
     @abstractmethod
-    def records(self) -> Iterable[Mapping[str, Any]]:
-        """For computing with, in CSV or XLSX."""
+    def records(self) -> Iterable[Record]:
+        """Flat rows to compute with, for CSV, XLSX and JSON Lines."""
 
     @abstractmethod
     def signatures(self) -> dict[str, str]:
-        """Of the columns that it rests on."""
+        """The signature of each column that it rests on, by the column's name."""
 
     def findings(self) -> list[str]:
         """What it shows, in plain sentences."""
@@ -65,26 +75,30 @@ class Report(ABC):
         return self.notes()
 
     def all_controls(self) -> list[Control]:
+        """Its controls, with those that every report of its kind has."""
         return self.controls()
 
     def plot(self) -> Plot | None:
+        """None where there is nothing to draw. A report that can have one also sets `has_plot`."""
         return None
 
     def controls(self) -> list[Control]:
+        """The options that can be set on its page."""
         return []
 
-    def context(self) -> dict[str, Any]:
-        """For its template."""
+    def context(self) -> dict[str, object]:
+        """The variables of its template, beside the findings, notes and controls that every page has."""
         return {"tables": self.tables(), "plot": self.plot()}
 
     def export(self) -> Export:
-        """Its records as one table."""
+        """Its records as one table. A record may lack some of the headings."""
         records = list(self.records())
         header = list(dict.fromkeys(key for record in records for key in record))
-        return Export(header, ([record.get(key) for key in header] for record in records))
+        rows = ([record.get(key) for key in header] for record in records)
+        return Export(header, rows)
 
     def open(self, format_name: str) -> IO[bytes]:
-        """For a download or `--out`: all of it, also where a page shows only a part."""
+        """A file for a download or `--out`. It has everything, also where a page shows only a part."""
         if format_name in FORMATS:
             return table_file(self.export(), format_name)
         with new_file() as file:
@@ -92,6 +106,7 @@ class Report(ABC):
         return file
 
     def file(self, format_name: str) -> bytes:
+        """The content of the file that `open` gives."""
         with self.open(format_name) as file:
             return file.read()
 
@@ -103,6 +118,7 @@ class Report(ABC):
             return typeset(self.findings(), self.tables(), self.footnotes(), self.signatures()).encode()
         if format_name not in PLOT_FORMATS:
             raise InputError(f"{format_name!r} is not one of the formats: {', '.join(TABLE_FORMATS + PLOT_FORMATS)}.")
-        if not (plot := self.plot()):
+        plot = self.plot()
+        if not plot:
             raise InputError("This report has no plot.")
         return plot.file(format_name)

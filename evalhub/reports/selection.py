@@ -15,6 +15,8 @@ from metrics.errors import InputError
 
 
 class Condition(NamedTuple):
+    """That an item's field has a value."""
+
     field: str
     value: str
 
@@ -30,6 +32,12 @@ def labels_of(access: Access, field: str) -> list[str]:
     if field not in fields:
         raise InputError(f"There is no item field {field!r}. The fields are: {listed(fields) or 'none'}.")
     return field_labels(access.benchmark, field)
+
+
+def require_field(field: str, fields: Sequence[str]) -> None:
+    """Refuse a field that a user named, unless it is among those that they may see."""
+    if field not in fields:
+        raise InputError(f"There is no item field {field!r}. The fields are: {', '.join(fields) or 'none'}.")
 
 
 def parse_conditions(access: Access, texts: Sequence[str]) -> list[Condition]:
@@ -58,7 +66,9 @@ def items_meeting(benchmark: Benchmark, conditions: Sequence[Condition]) -> Flag
 
 
 def in_plain_words(conditions: Sequence[Condition]) -> str:
-    return " and ".join(f"{field} is {' or '.join(values)}" for field, values in _by_field(conditions).items())
+    """Such as "domain is news or speech and year is 2024"."""
+    clauses = [f"{field} is {' or '.join(values)}" for field, values in _by_field(conditions).items()]
+    return " and ".join(clauses)
 
 
 def _by_field(conditions: Sequence[Condition]) -> dict[str, list[str]]:

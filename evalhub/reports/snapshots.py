@@ -2,8 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, TypedDict
 
 from django.db.models import QuerySet
 
@@ -12,24 +12,52 @@ from evalhub.benchmarks.models import Benchmark
 from evalhub.common.tables import Table
 from evalhub.reports.board_report import BoardReport
 from evalhub.reports.models import Snapshot
-from evalhub.reports.report import Report
+from evalhub.reports.report import Record, Report
+
+# In hexadecimal digits of the content's digest.
+_KEY_LENGTH = 16
+
+
+class _StoredTable(TypedDict):
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    title: str
+    labels: int
+
+
+class _Content(TypedDict):
+    """What a snapshot stores: every form of the report."""
+
+    # With the keys that the leaderboard had at the time.
+    document: Mapping[str, Any]
+    tables: list[_StoredTable]
+    records: list[Record]
+    signatures: dict[str, str]
+    findings: list[str]
+    notes: list[str]
 
 
 def freeze(report: BoardReport[Any]) -> Snapshot:
-    """The same figures get the same address."""
-    content = {
-        "document": report.document(),
-        "tables": list(map(vars, report.tables())),
-        "records": list(report.records()),
-    }
-    content |= {"signatures": report.signatures(), "findings": report.findings(), "notes": report.footnotes()}
+    """Store a copy of the report. The same figures get the same address."""
+    content = _Content(
+        document=report.document(),
+        tables=[
+            _StoredTable(header=table.header, rows=table.rows, title=table.title, labels=table.labels)
+            for table in report.tables()
+        ],
+        records=list(report.records()),
+        signatures=report.signatures(),
+        findings=report.findings(),
+        notes=report.footnotes(),
+    )
     text = json.dumps(content)
-    key = hashlib.sha256(text.encode()).hexdigest()[:16]
-    return report.board.access.benchmark.snapshots.get_or_create(key=key, defaults={"content": text})[0]
+    key = hashlib.sha256(text.encode()).hexdigest()[:_KEY_LENGTH]
+    snapshot, _ = report.board.access.benchmark.snapshots.get_or_create(key=key, defaults={"content": text})
+    return snapshot
 
 
 def visible_snapshots(access: Access) -> QuerySet[Snapshot]:
-    """A frozen leaderboard may hold scores on the private items."""
+    """None for a viewer who may not see scores on the private items, which a snapshot may hold."""
     return access.benchmark.snapshots.all() if access.sees_private else Snapshot.objects.none()
 
 
@@ -51,19 +79,22 @@ def audience(benchmark: Benchmark) -> str:
 
 
 class Frozen(Report):
+    """A snapshot as a report, which computes nothing."""
+
     template = "reports/snapshot.html"
 
     def __init__(self, snapshot: Snapshot) -> None:
-        self.snapshot, self.content = snapshot, json.loads(snapshot.content)
+        self.snapshot = snapshot
+        self.content: _Content = json.loads(snapshot.content)
 
-    def document(self) -> dict[str, Any]:
-        return dict(self.content["document"])
+    def document(self) -> Mapping[str, Any]:
+        return self.content["document"]
+
+    def records(self) -> list[Record]:
+        return self.content["records"]
 
     def tables(self) -> list[Table]:
         return [Table(**table) for table in self.content["tables"]]
-
-    def records(self) -> Iterable[Mapping[str, Any]]:
-        return list(self.content["records"])
 
     def signatures(self) -> dict[str, str]:
         return dict(self.content["signatures"])
@@ -77,5 +108,5 @@ class Frozen(Report):
     def notes(self) -> list[str]:
         return list(self.content["notes"])
 
-    def context(self) -> dict[str, Any]:
+    def context(self) -> dict[str, object]:
         return super().context() | {"audience": audience(self.snapshot.benchmark)}

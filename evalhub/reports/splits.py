@@ -7,11 +7,14 @@ import numpy as np
 
 from evalhub.benchmarks.column_data import ColumnData, Rows
 from evalhub.benchmarks.columns import Column
-from metrics.arrays import Flags
+from metrics.arrays import Flags, Floats
 
 
-def on_items(column: Column, chosen: Callable[[], Flags], name: str, family: str) -> Column:
-    """`name` and `family` tell the part in the column's signature and family."""
+def on_items(column: Column, chosen: Callable[[], Flags], *, name: str, family: str) -> Column:
+    """The column with no scores on the other items. `name` and `family` go into its signature and its family.
+
+    `chosen` is called only once scores are loaded, so a report that comes from the cache never reads the items.
+    """
 
     def load(rows: Rows) -> ColumnData:
         # People's scores may be fitted to all the systems together.
@@ -23,12 +26,16 @@ def on_items(column: Column, chosen: Callable[[], Flags], name: str, family: str
         whole = column.halves(splits) if column.halves else []
         return [(first.on_items(chosen()), second.on_items(chosen())) for first, second in whole]
 
+    def at(position: int) -> Floats:
+        scores = column.at(position)
+        return scores if chosen()[position] else np.full(len(scores), np.nan)
+
     return replace(
         column,
         signature=f"{column.signature}|{name}",
         family=f"{column.family}|{family}",
         load=load,
         load_items=None,
-        halves=column.halves and halves,
-        at=lambda position: column.at(position) * (1 if chosen()[position] else np.nan),
+        halves=halves if column.halves else None,
+        at=at,
     )

@@ -27,7 +27,9 @@ def visible_suites(viewer: Viewer) -> QuerySet[Suite]:
 
 
 def find_suite(viewer: Viewer, name: str) -> Suite:
-    if not (suite := visible_suites(viewer).filter(name=name).first()):
+    """A suite that the viewer may not see is as absent as one that does not exist."""
+    suite = visible_suites(viewer).filter(name=name).first()
+    if not suite:
         raise Http404("There is no such suite, or it is private.")
     return suite
 
@@ -38,7 +40,7 @@ def save_suite(name: str, benchmarks: Sequence[Benchmark], user: User | None) ->
     check_address_name(name, "suite")
     if not 2 <= len(set(benchmarks)) <= _MOST_TRACKS:
         raise InputError(f"A suite has from 2 to {_MOST_TRACKS} benchmarks.")
-    suite = Suite.objects.get_or_create(name=name, defaults={"owner": user})[0]
+    suite, _ = Suite.objects.get_or_create(name=name, defaults={"owner": user})
     if not may_change_suite(user, suite.owner_id):
         raise InputError(f"The name {name!r} is taken. Choose another.")
     suite.benchmarks.set(benchmarks)
@@ -46,12 +48,15 @@ def save_suite(name: str, benchmarks: Sequence[Benchmark], user: User | None) ->
 
 
 def own_suite(viewer: Viewer, name: str) -> Suite:
+    """A suite that the viewer may rename or delete."""
     suite = find_suite(viewer, name)
     require_suite_owner(viewer, suite.owner_id)
     return suite
 
 
 def operator_suite(name: str) -> Suite:
-    if not (suite := Suite.objects.filter(name=name).first()):
+    """Any suite, for a command."""
+    suite = Suite.objects.filter(name=name).first()
+    if not suite:
         raise InputError(f"There is no suite {name!r}. Create it with `evalhub add suite`.")
     return suite

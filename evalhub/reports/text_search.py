@@ -12,11 +12,16 @@ from metrics.arrays import Flags
 
 def containing(field: str, query: str) -> Q:
     """The rows whose field holds the query, whatever its case and however its accents are stored."""
+    if not query:
+        return Q()
     if query.isascii():
-        return Q(**{f"{field}__icontains": query}) if query else Q()
+        return Q(**{f"{field}__icontains": query})
     # Beyond ASCII, SQLite does not ignore case, and PostgreSQL only in some locales.
-    choices = ["|".join(map(re.escape, _spellings(character))) for character in unicodedata.normalize("NFC", query)]
-    return Q(**{f"{field}__regex": "".join(f"(?:{choice})" for choice in choices)})
+    pattern = ""
+    for character in unicodedata.normalize("NFC", query):
+        alternatives = "|".join(re.escape(spelling) for spelling in _spellings(character))
+        pattern += f"(?:{alternatives})"
+    return Q(**{f"{field}__regex": pattern})
 
 
 def _spellings(character: str) -> list[str]:
@@ -32,15 +37,18 @@ def have_ngram(texts: Sequence[str], ngram: str) -> Flags:
     # It loads the compiled kernels, which no other search needs.
     from metrics.overlap.words import words
 
+    # The n-gram goes in as text 0, so that its words get the same ids as the texts'.
     found = words([ngram, *texts])
     length = int(found.offsets[1])
     has_it = np.zeros(len(texts) + 1, bool)
     if not length:
         return has_it[1:]
     windows = np.lib.stride_tricks.sliding_window_view(found.ids, length)
-    starts = np.flatnonzero(windows[:, 0] == found.ids[0])
-    starts = starts[(windows[starts] == found.ids[:length]).all(axis=1)]
+    wanted = found.ids[:length]
+    candidates = np.flatnonzero(windows[:, 0] == wanted[0])
+    starts = candidates[(windows[candidates] == wanted).all(axis=1)]
     owners = found.offsets.searchsorted(starts, "right") - 1
     # The words of all the texts are one array, so a match may run on into the next text.
-    has_it[owners[starts + length <= found.offsets[owners + 1]]] = True
+    within_one_text = starts + length <= found.offsets[owners + 1]
+    has_it[owners[within_one_text]] = True
     return has_it[1:]

@@ -6,50 +6,61 @@ from pydantic import Field
 
 from evalhub.reports.options.base import Entry, Options, Text
 
+# No benchmark has more pages.
+_LAST_PAGE = 10**9
+
 
 class Search(Options):
+    """Which outputs to find, and in what order."""
+
     q: Text = ""
-    """A piece of the output, in any case."""
+    """Keep the outputs that hold this piece of text, in any case."""
     ngram: Text = ""
-    """Whole words in a row, whatever their case and punctuation, as the n-gram report counts them."""
+    """Keep the outputs with these words in a row, whatever their case and punctuation, as the n-gram report counts."""
     system: Text = ""
-    """Default: all."""
+    """Search only this system's outputs. Default: every system's."""
     column: Text = ""
-    """A column to show, sort and filter by."""
+    """The column of scores to show, sort and filter by."""
     least: float | None = None
-    """The lowest score to keep."""
+    """Keep the outputs with at least this score."""
     most: float | None = None
-    """The highest score to keep."""
+    """Keep the outputs with at most this score."""
     field: Text = ""
-    """An item field to filter by."""
+    """The item field to filter by."""
     value: Text = ""
-    """What that field must be; (none) for the items without one. Default: anything."""
+    """The value that this field must have, or (none) for the items without one. Default: any."""
     order: Literal["item", "lowest", "highest"] = "item"
-    """Which come first."""
-    page: int = Field(default=1, ge=1, le=10**9)
-    """Each has 50 outputs. A file holds all of them, unless this is given."""
+    """List the outputs by item, or with the lowest or the highest scores first."""
+    page: int = Field(default=1, ge=1, le=_LAST_PAGE)
+    """Which page of 50 outputs to give. A file holds all of them, unless this is given."""
 
 
 class OutputScores(Options):
-    """Of the table with a row for each output."""
+    """Which rows the table of every output's scores has."""
 
     system: Text = ""
-    """Default: all."""
-    page: int = Field(default=1, ge=1, le=10**9)
-    """Each has about 50 outputs. A file holds all of them, unless this is given."""
+    """List only this system's outputs. Default: every system's."""
+    page: int = Field(default=1, ge=1, le=_LAST_PAGE)
+    """Which page of about 50 outputs to give. A file holds all of them, unless this is given."""
 
 
-REPORTS = {
-    "search": Entry(
-        "Search outputs", "Search and filter the outputs.", Search, "systems.search:Search", "items/search/", "search"
-    ),
-    # The endpoint named "scores" takes uploads.
-    "output-scores": Entry(
-        "Every score",
-        "Give every output's scores and ratings, with its item's fields, as one table.",
-        OutputScores,
-        "output_scores:OutputScores",
-        "items/scores/",
-        "scores",
-    ),
-}
+SEARCH = Entry(
+    title="Search outputs",
+    summary="Search and filter the outputs.",
+    options=Search,
+    report_class="evalhub.reports.systems.search.Search",
+    path="items/search/",
+    command="search",
+    group="outputs",
+    needs_outputs=True,
+)
+OUTPUT_SCORES = Entry(
+    title="Every score",
+    summary="Give every output's scores and ratings, with its item's fields, as one table.",
+    options=OutputScores,
+    report_class="evalhub.reports.output_scores.OutputScores",
+    path="items/scores/",
+    command="scores",
+    group="outputs",
+    needs_outputs=True,
+)

@@ -4,15 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from evalhub.common.wording import counted, in_words
+from evalhub.reports.cells import Standing
 from evalhub.reports.paper.selection import (
     UNTESTED_MARK,
     Selection,
-    has_adjusted,
     has_tests,
     is_bold,
     lacks_its_test,
 )
-from evalhub.reports.systems.standings import Standing
 
 
 def caption(selection: Selection, scope: Sequence[str], best_mark: str) -> str:
@@ -61,7 +60,7 @@ def _order(selection: Selection) -> Iterator[str]:
     systems = counted(len(sorter.cells), "system")
     if len(selection.rows) < len(sorter.cells):
         systems = f"{len(selection.rows):,} of {systems}"
-    figure = f"adjusted {sorter.column.title}" if has_adjusted(sorter) else sorter.column.title
+    figure = f"adjusted {sorter.column.title}" if sorter.adjusted else sorter.column.title
     if is_ranked_by_nearness(sorter):
         figure = f"how near {figure} is to the training graph’s"
     yield f"Scores of {systems}, ordered by {figure}." if len(selection.rows) > 1 else f"Scores of {systems}."
@@ -89,16 +88,9 @@ def _coverage(selection: Selection) -> Iterator[str]:
 
 
 def _adjustments(selection: Selection) -> Iterator[str]:
-    phrases = [
-        (standing, "items and raters" if standing.covers_raters else "items")
-        for standing in selection.standings
-        if has_adjusted(standing)
-    ]
+    phrases = [(standing, standing.conditions) for standing in selection.standings if standing.adjusted]
     for met, standings in _by_phrase(phrases).items():
         yield f"On {_titles(standings)}, ranks rest on a figure adjusted for the {met} that each system met."
-    hidden = [standing for standing in selection.standings if standing.adjusted and not has_adjusted(standing)]
-    if hidden:
-        yield f"On {_titles(hidden)}, systems met different items, so ranks and tests need not follow the scores."
 
 
 def _intervals(selection: Selection) -> Iterator[str]:

@@ -5,7 +5,7 @@ import io
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple, TypedDict
 
 from evalhub.benchmarks.columns import Column
 from evalhub.common.tables import Table
@@ -14,10 +14,11 @@ from evalhub.common.typeset.paper_table import Figure, PaperTable, Span
 from evalhub.common.wording import counted, flag_counts, listed
 from evalhub.reports.board import Board
 from evalhub.reports.board_report import BoardReport
+from evalhub.reports.cells import CellDocument
 from evalhub.reports.options import paper as options
 from evalhub.reports.paper.caption import caption, is_ranked_by_nearness
 from evalhub.reports.paper.selection import Selection, by_shown_figure, is_bold
-from evalhub.reports.report import Control
+from evalhub.reports.report import Control, Record
 from evalhub.reports.systems.standings import leading, row_order, standings
 from metrics.errors import InputError
 
@@ -26,6 +27,23 @@ _MOST_SYSTEMS = 25
 # More would not fit two columns of the page, even with no intervals.
 _MOST_COLUMNS = 16
 _WIDTHS = [("auto", "As needed"), ("one", "One column"), ("two", "Two columns")]
+
+
+class PaperCell(CellDocument):
+    """A leaderboard's cell, and whether the table marks it as in the best group."""
+
+    bold: bool
+
+
+class PaperDocument(TypedDict):
+    """The table as JSON. It has a width if it fits a page, and else a problem."""
+
+    systems: dict[str, dict[str, PaperCell]]
+    column: str
+    caption: str
+    signatures: dict[str, str]
+    width: Span | None
+    problem: str | None
 
 
 class CheckBox(NamedTuple):
@@ -62,8 +80,8 @@ class Paper(BoardReport[options.Paper]):
         super().__init__(board, options)
         if not board.systems or not board.columns:
             raise InputError("This needs at least 1 system and a column of scores.")
-        # With no columns yet, these say only which items are scored. A paper's reader cannot look for the ratings.
-        self.scope = [note.removesuffix(board.why_no_ratings).strip() for note in super().footnotes()]
+        # A paper's reader cannot look for the ratings.
+        self.scope = [note.removesuffix(board.why_no_ratings).strip() for note in self.notes_on_items()]
         named = [board.column(name) for name in _names_in(options.columns)]
         ordering = [board.column(options.column)] if options.column else []
         offered = standings(board, self._with_companions([*(named or board.columns), *ordering]))
@@ -102,6 +120,7 @@ class Paper(BoardReport[options.Paper]):
             return self._table_of(with_first(count)).layout(self.spans) is None
 
         counts = range(1, min(len(columns), _MOST_COLUMNS) + 1)
+        # The index of the first count that is too many is the last count that fits.
         return with_first(bisect_left(counts, True, key=is_too_many))
 
     def _table_of(self, selection: Selection) -> PaperTable:
@@ -140,31 +159,39 @@ class Paper(BoardReport[options.Paper]):
     def open(self, format_name: str) -> IO[bytes]:
         return io.BytesIO(self.latex().encode()) if format_name == "tex" else super().open(format_name)
 
-    def document(self) -> dict[str, Any]:
-        systems = {
-            name: {
-                standing.column.name: vars(standing.cells[row]) | {"bold": is_bold(standing.cells[row])}
-                for standing in self.selection.standings
-            }
-            for name, row in zip(self.table.names, self.selection.rows, strict=True)
-        }
-        return {
-            "systems": systems,
-            "column": self.selection.sorter.column.name,
-            "caption": self.table.caption,
-            "signatures": self.signatures(),
-            "width": self.layout.span if self.layout else None,
-            "problem": self.problem or None,
-        }
+    def document(self) -> PaperDocument:
+        return PaperDocument(
+            systems={self.board.labels[row]: self._cell_documents(row) for row in self.selection.rows},
+            column=self.selection.sorter.column.name,
+            caption=self.table.caption,
+            signatures=self.signatures(),
+            width=self.layout.span if self.layout else None,
+            problem=self.problem or None,
+        )
 
-    def records(self) -> Iterator[dict[str, Any]]:
-        keys = ("value", "low", "high", "adjusted", "adjusted_low", "adjusted_high", "n", "bold")
-        signatures = self.signatures()
-        for system, cells in self.document()["systems"].items():
-            for column, cell in cells.items():
-                best, worst = cell["rank_range"] or (None, None)
-                figures = {key: cell[key] for key in keys} | {"best_rank": best, "worst_rank": worst}
-                yield {"system": system, "column": column} | figures | {"signature": signatures[column]}
+    def _cell_documents(self, row: int) -> dict[str, PaperCell]:
+        cells = {standing.column.name: standing.cells[row] for standing in self.selection.standings}
+        return {name: {**cell.stored(), "bold": is_bold(cell)} for name, cell in cells.items()}
+
+    def records(self) -> Iterator[Record]:
+        for row in self.selection.rows:
+            for standing in self.selection.standings:
+                cell = standing.cells[row]
+                yield {
+                    "system": self.board.labels[row],
+                    "column": standing.column.name,
+                    "value": cell.value,
+                    "low": cell.low,
+                    "high": cell.high,
+                    "adjusted": cell.adjusted,
+                    "adjusted_low": cell.adjusted_low,
+                    "adjusted_high": cell.adjusted_high,
+                    "n": cell.n,
+                    "bold": is_bold(cell),
+                    "best_rank": cell.best_rank,
+                    "worst_rank": cell.worst_rank,
+                    "signature": standing.column.signature,
+                }
 
     def tables(self) -> list[Table]:
         rows = [[name, *map(_as_text, row)] for name, row in zip(self.table.names, self.table.figures, strict=True)]
@@ -205,7 +232,7 @@ class Paper(BoardReport[options.Paper]):
             Control("width", "Width", self.options.width, _WIDTHS),
         ]
 
-    def context(self) -> dict[str, Any]:
+    def context(self) -> dict[str, object]:
         labels = {row: self.board.systems[row].label for row in self.ordered_rows}
         columns = [CheckBox(_quoted(each.name), each.title, each in self.columns) for each in self.board.columns]
         systems = [CheckBox(_quoted(label), label, row in self.selection.rows) for row, label in labels.items()]

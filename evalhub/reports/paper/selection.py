@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from evalhub.common.figures import shown, with_interval
 from evalhub.common.typeset.paper_table import Figure
-from evalhub.reports.systems.standings import Cell, Standing
+from evalhub.reports.cells import Cell, Standing
 
 UNTESTED_MARK = "†"
 
@@ -22,12 +22,7 @@ def is_bold(cell: Cell) -> bool:
 
 def has_tests(standing: Standing) -> bool:
     """Whether any of its systems was tested, shown or not."""
-    return any(map(was_tested, standing.cells))
-
-
-def has_adjusted(standing: Standing) -> bool:
-    """Whether it has adjusted figures, which then stand before the plain ones."""
-    return any(cell.adjusted is not None for cell in standing.cells)
+    return any(was_tested(cell) for cell in standing.cells)
 
 
 def lacks_its_test(standing: Standing, cell: Cell) -> bool:
@@ -37,11 +32,10 @@ def lacks_its_test(standing: Standing, cell: Cell) -> bool:
 
 def by_shown_figure(standing: Standing, rows: Sequence[int]) -> list[int]:
     """Best first, or with no direction the highest. Systems without the figure come last."""
-    adjusted = has_adjusted(standing)
 
     def place(row: int) -> tuple[bool, float]:
         cell = standing.cells[row]
-        figure = cell.adjusted if adjusted else cell.value
+        figure = cell.adjusted if standing.adjusted else cell.value
         return figure is None, -standing.column.sign * (figure or 0)
 
     return sorted(rows, key=place)
@@ -73,18 +67,18 @@ class Selection:
         header = ["System", "Rank"] if self.shows_ranks else ["System"]
         for standing in self.standings:
             title = standing.column.directed_title
-            header += [f"{title} adjusted", f"{title} plain"] if has_adjusted(standing) else [title]
+            header += [f"{title} adjusted", f"{title} plain"] if standing.adjusted else [title]
         return header
 
     def figures(self) -> list[list[Figure]]:
         """For each row, all that follows its name."""
-        return list(map(self._row, self.rows))
+        return [self._row(row) for row in self.rows]
 
     def shown_interval(self, standing: Standing, cell: Cell) -> str:
         """That of the figure which the ranks rest on, if it has one and intervals are wanted."""
         if not self.intervals:
             return ""
-        low, high = (cell.adjusted_low, cell.adjusted_high) if has_adjusted(standing) else (cell.low, cell.high)
+        low, high = (cell.adjusted_low, cell.adjusted_high) if standing.adjusted else (cell.low, cell.high)
         _, _, interval = with_interval(None, low, high, standing.column.decimals).partition(" ")
         return interval
 
@@ -104,6 +98,6 @@ class Selection:
         plain = shown(cell.value, decimals)
         if lacks_its_test(standing, cell):
             plain += UNTESTED_MARK
-        if has_adjusted(standing):
+        if standing.adjusted:
             return [Figure(shown(cell.adjusted, decimals), ends, is_bold(cell)), Figure(plain)]
         return [Figure(plain, ends, is_bold(cell))]

@@ -4,59 +4,130 @@ import json
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import compress
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 
 from evalhub.benchmarks.column_data import ColumnData
 from evalhub.benchmarks.field_values import NO_VALUE, field_labels, in_natural_order, is_number_label
-from evalhub.benchmarks.models import Output
-from evalhub.benchmarks.texts import field_names, text_lengths
+from evalhub.benchmarks.texts import text_lengths
 from evalhub.common.figures import shown, with_interval
 from evalhub.common.tables import Table
 from evalhub.common.wording import counted
 from evalhub.reports.board import Board
-from evalhub.reports.browse import references_of
-from evalhub.reports.cache import cached
+from evalhub.reports.browse import first_samples, references_of
+from evalhub.reports.cache import cached_for_column
 from evalhub.reports.conclusions import bounds_of_differences
 from evalhub.reports.options import systems as options
-from evalhub.reports.report import Control
+from evalhub.reports.report import Control, Record, plain_choices
+from evalhub.reports.selection import require_field
 from evalhub.reports.systems.pair_report import PairReport
 from evalhub.reports.systems.pair_verdict import PairVerdict
 from evalhub.reports.systems.verdict import adjustment_notes
 from metrics.arrays import Flags, Floats, Ints
 from metrics.contrast import word_differences
-from metrics.errors import InputError
 from metrics.stats.floats import or_none
 
 _EXAMPLES = 5
 _BINS = 5
 _MOST_SLICES = 20
+_LONGEST_SLICE_NAME = 100
+
+
+class Overall(TypedDict):
+    """System a less system b on all the items, and what it would take to show that lead."""
+
+    difference: float | None
+    low: float | None
+    high: float | None
+    p: float | None
+    p_corrected: float | None
+    n: int
+    more_items: int | None
+    more_documents: int | None
+    more_ratings: int | None
+
+
+class Wins(TypedDict):
+    """On how many items each system is the better one."""
+
+    a: int
+    b: int
+    tie: int
+
+
+class SliceDocument(TypedDict):
+    """The two scores and their difference on one slice, of whose items both have n."""
+
+    slice: str
+    n: int
+    a: float | None
+    b: float | None
+    difference: float | None
+    low: float | None
+    high: float | None
+
+
+class Example(TypedDict):
+    """An item on which one system wins by much. Each list has an entry for each system."""
+
+    number: int
+    id: str
+    source: str
+    reference: str | None
+    scores: list[float]
+    outputs: list[str]
+    # The output in stretches, with True on those that the other lacks.
+    differences: list[list[tuple[str, bool]]]
+
+
+class ComparisonDocument(Overall):
+    """Two systems as JSON. Where single items are withheld, it has no wins, slices or examples."""
+
+    a: str
+    b: str
+    column: str
+    signature: str
+    wins: Wins | None
+    slices: list[SliceDocument]
+    a_wins_most: list[Example]
+    b_wins_most: list[Example]
 
 
 class Comparison(PairReport[options.Comparison]):
+    """Whether one beats the other, on which slices, and on which items by most."""
+
     template = "reports/comparison.html"
 
     def __init__(self, board: Board, options: options.Comparison) -> None:
         super().__init__(board, options)
-        self.columns, self.sees_items = [self.column], self.sees_outputs and board.sees_items_of(self.column)
-        self.fields = field_names(board.access.benchmark) if board.access.sees_references else []
-        if options.by and options.by not in self.fields:
-            raise InputError(
-                f"There is no item field {options.by!r}. The fields are: {', '.join(self.fields) or 'none'}."
-            )
+        self.columns = [self.column]
+        self.sees_items = self.sees_outputs and board.sees_items_of(self.column)
+        self.fields = board.visible_fields()
+        if options.by:
+            require_field(options.by, self.fields)
+
+    @property
+    def overall(self) -> Overall:
+        """The verdict's figures."""
+        verdict = self.verdict
+        shortfall = verdict.shortfall
+        return Overall(
+            difference=verdict.difference,
+            low=verdict.low,
+            high=verdict.high,
+            p=verdict.p,
+            p_corrected=verdict.p_corrected,
+            n=verdict.n,
+            more_items=shortfall.more_items if shortfall else None,
+            more_documents=shortfall.more_documents if shortfall else None,
+            more_ratings=shortfall.more_ratings if shortfall else None,
+        )
 
     @cached_property
     def verdict(self) -> PairVerdict:
+        """What the pair's test says."""
         return PairVerdict.of(self.board, self.standing, *self.rows)
-
-    @property
-    def overall(self) -> dict[str, Any]:
-        figures = {key: getattr(self.verdict, key) for key in ("difference", "low", "high", "p", "p_corrected", "n")}
-        shortfall = self.verdict.shortfall
-        return figures | {
-            key: shortfall and getattr(shortfall, key) for key in ("more_items", "more_documents", "more_ratings")
-        }
 
     @cached_property
     def _data(self) -> ColumnData:
@@ -73,7 +144,7 @@ class Comparison(PairReport[options.Comparison]):
         return np.asarray(self.column.sign * self._data.leads(*self._data_rows))
 
     @cached_property
-    def _counts(self) -> dict[str, int]:
+    def _counts(self) -> Wins:
         return {
             "a": int((self._leads > 0).sum()),
             "b": int((self._leads < 0).sum()),
@@ -81,38 +152,39 @@ class Comparison(PairReport[options.Comparison]):
         }
 
     @cached_property
-    def examples(self) -> list[list[dict[str, Any]]]:
+    def examples(self) -> list[list[Example]]:
         """For each system, the items where it wins most."""
         if not self.sees_items:
             return [[], []]
         kind = json.dumps(["examples", *(system.pk for system in self.systems), self.hidden_digest])
-        chosen = cached(self.board, kind, [(self.column,)], lambda *_: self._largest_leads())[0]
-        items = {
-            item.position: item for item in self.board.access.benchmark.items.filter(position__in=chosen[0] + chosen[1])
-        }
+        chosen = cached_for_column(self.board, kind, self.column, self._largest_leads)
+        positions = chosen[0] + chosen[1]
+        items = {item.position: item for item in self.board.access.benchmark.items.filter(position__in=positions)}
         references = references_of(self.board.access, list(items.values()))
-        outputs = Output.objects.filter(system__in=self.systems, position__in=list(items)).order_by("-sample")
-        texts = {(system, at): text for system, at, text in outputs.values_list("system", "position", "text")}
+        texts = first_samples(self.systems, positions)
 
-        def example(at: int) -> dict[str, Any]:
-            pair = [texts.get((system.pk, at), "") for system in self.systems]
-            about = {"number": at + 1, "id": items[at].key, "source": items[at].source}
-            about["reference"] = next(iter(references.get(at, {}).values()), None)
-            return about | {
-                "scores": self._data.per_item[self._data_rows, at].tolist(),
-                "outputs": pair,
-                "differences": word_differences(*pair),
-            }
+        def example(position: int) -> Example:
+            outputs = [texts.get((system.pk, position), "") for system in self.systems]
+            return Example(
+                number=position + 1,
+                id=items[position].key,
+                source=items[position].source,
+                reference=next(iter(references.get(position, {}).values()), None),
+                scores=self._data.per_item[self._data_rows, position].tolist(),
+                outputs=outputs,
+                differences=word_differences(*outputs),
+            )
 
-        return [list(map(example, positions)) for positions in chosen]
+        return [[example(position) for position in own] for own in chosen]
 
     def _largest_leads(self) -> list[list[int]]:
         """For each system, their items' positions. Equal leads go by the items' ids."""
         by_id = self.visible_positions()
-        return [
-            [int(at) for at in by_id[np.argsort(-leads[by_id], kind="stable")[:_EXAMPLES]] if leads[at] > 0]
-            for leads in (self._leads, -self._leads)
-        ]
+        chosen = []
+        for leads in (self._leads, -self._leads):
+            largest = by_id[np.argsort(-leads[by_id], kind="stable")[:_EXAMPLES]]
+            chosen.append([int(position) for position in largest if leads[position] > 0])
+        return chosen
 
     @property
     def _slicing(self) -> str:
@@ -134,13 +206,14 @@ class Comparison(PairReport[options.Comparison]):
         return list(map(str, lengths[items].tolist()))
 
     @cached_property
-    def slices(self) -> list[dict[str, Any]]:
+    def slices(self) -> list[SliceDocument]:
+        """By the field that was asked for, or else by length."""
         if not self.sees_items:
             return []
         kind = json.dumps(["slices", self.options.by, *(system.pk for system in self.systems)])
-        return list(cached(self.board, kind, [(self.column,)], lambda *_: self._compute_slices())[0])
+        return cached_for_column(self.board, kind, self.column, self._compute_slices)
 
-    def _compute_slices(self) -> list[dict[str, Any]]:
+    def _compute_slices(self) -> list[SliceDocument]:
         """Each is what `where` gives for it. A metric's are on the items that both have."""
         a, b = self._data_rows
         covered = self._data.covered
@@ -154,28 +227,46 @@ class Comparison(PairReport[options.Comparison]):
                 continue
             analysis = self.board.slice_conclusions(self.column, self._data, chosen).analysis
             low, high = bounds_of_differences(self.column, analysis.pairs)[:, a, b]
-            figures = {"a": analysis.adjusted.values[a], "b": analysis.adjusted.values[b]}
-            figures |= {"difference": analysis.pairs.differences[a, b], "low": low, "high": high}
-            about = {"slice": name, "n": int(shared[chosen].sum())}
-            slices.append(about | {key: or_none(figure) for key, figure in figures.items()})
+            slices.append(
+                SliceDocument(
+                    slice=name,
+                    n=int(shared[chosen].sum()),
+                    a=or_none(analysis.adjusted.values[a]),
+                    b=or_none(analysis.adjusted.values[b]),
+                    difference=or_none(analysis.pairs.differences[a, b]),
+                    low=or_none(low),
+                    high=or_none(high),
+                )
+            )
         return slices
 
-    def document(self) -> dict[str, Any]:
-        about = {
+    def document(self) -> ComparisonDocument:
+        return {
             "a": self.labels[0],
             "b": self.labels[1],
             "column": self.column.name,
             "signature": self.column.signature,
+            **self.overall,
+            "wins": self._counts if self.sees_items else None,
+            "slices": self.slices,
+            "a_wins_most": self.examples[0],
+            "b_wins_most": self.examples[1],
         }
-        details = {"wins": self._counts if self.sees_items else None, "slices": self.slices}
-        return about | self.overall | details | {"a_wins_most": self.examples[0], "b_wins_most": self.examples[1]}
 
-    def records(self) -> Iterator[dict[str, Any]]:
-        about = {"system_a": self.labels[0], "system_b": self.labels[1]}
-        return (
-            about | row | {"signature": self.column.signature}
-            for row in [{"slice": "all"} | self.overall, *self.slices]
-        )
+    def records(self) -> Iterator[Record]:
+        rows: list[Record] = [{"slice": "all", **self.overall}, *self.slices]
+        for row in rows:
+            yield {"system_a": self.labels[0], "system_b": self.labels[1], **row, "signature": self.column.signature}
+
+    def context(self) -> dict[str, object]:
+        sides = []
+        for winner, examples in zip(self.labels, self.examples, strict=True):
+            cards = []
+            for example in examples:
+                outputs = zip(self.labels, example["scores"], example["differences"], strict=True)
+                cards.append((example, outputs))
+            sides.append((winner, cards))
+        return {"tables": self.tables()[:1], "sides": sides, "decimals": self.column.decimals}
 
     def findings(self) -> list[str]:
         return self.verdict.sentences()
@@ -215,7 +306,8 @@ class Comparison(PairReport[options.Comparison]):
         if not self.sees_items:
             return ["The items behind this comparison are withheld from all but the benchmark's members."]
         notes = []
-        if any((counts := self._counts).values()):
+        counts = self._counts
+        if any(counts.values()):
             notes.append(
                 f"{self.labels[0]} wins on {counted(counts['a'], 'item')}, {self.labels[1]} on {counts['b']:,}, and "
                 f"{counts['tie']:,} are ties."
@@ -230,21 +322,8 @@ class Comparison(PairReport[options.Comparison]):
         return notes + (adjustment_notes(self.standing) if self.verdict.adjusted else [])
 
     def controls(self) -> list[Control]:
-        by = Control("by", "Split by", self.options.by, [("", "Length"), *zip(self.fields, self.fields, strict=True)])
+        by = Control("by", "Split by", self.options.by, [("", "Length"), *plain_choices(self.fields)])
         return [*super().controls(), self.column_control("column", "Column", self.column), by]
-
-    def context(self) -> dict[str, Any]:
-        sides = [
-            (
-                label,
-                [
-                    (example, zip(self.labels, example["scores"], example["differences"], strict=True))
-                    for example in examples
-                ],
-            )
-            for label, examples in zip(self.labels, self.examples, strict=True)
-        ]
-        return {"tables": self.tables()[:1], "sides": sides, "decimals": self.column.decimals}
 
 
 def _split(labels: list[str], most_numbers: int) -> Iterator[tuple[str, Ints]]:
@@ -262,6 +341,7 @@ def _split(labels: list[str], most_numbers: int) -> Iterator[tuple[str, Ints]]:
             yield " to ".join(ends), members
         return
     common = np.sort(np.argsort(-np.bincount(places), kind="stable")[:_MOST_SLICES])
-    yield from ((values[place][:100], np.flatnonzero(places == place)) for place in common)
-    if len(rest := np.flatnonzero(~np.isin(places, common))):
+    yield from ((values[place][:_LONGEST_SLICE_NAME], np.flatnonzero(places == place)) for place in common)
+    rest = np.flatnonzero(~np.isin(places, common))
+    if len(rest):
         yield "(others)", rest

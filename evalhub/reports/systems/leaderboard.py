@@ -1,6 +1,9 @@
+"""The leaderboard: every system in every column, and who could be the best."""
+
 from collections.abc import Iterator
+from dataclasses import asdict
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple, NotRequired, cast
 
 from evalhub.benchmarks.columns import Column
 from evalhub.benchmarks.models import System
@@ -11,12 +14,12 @@ from evalhub.common.tables import Table
 from evalhub.common.wording import counted, in_words, listed
 from evalhub.reports.board import Board
 from evalhub.reports.board_report import BoardReport
-from evalhub.reports.cache import cached
+from evalhub.reports.cache import cached_for_column
 from evalhub.reports.cells import Standing
 from evalhub.reports.options import systems as options
-from evalhub.reports.report import Control
-from evalhub.reports.systems.section import Section
-from evalhub.reports.systems.shortfall import Shortfall, shortfall_of
+from evalhub.reports.report import Control, Record, plain_choices
+from evalhub.reports.systems.section import Section, SectionDocument
+from evalhub.reports.systems.shortfall import Shortfall, StoredShortfall, shortfall_of
 from evalhub.reports.systems.slices import Slices, slices_of
 from evalhub.reports.systems.standings import interval_plot, leading, standings, tests_of
 from evalhub.reports.systems.verdict import Verdict
@@ -31,7 +34,26 @@ _WILCOXON_NOTE = (
 )
 
 
+class MacroDocument(SectionDocument):
+    """The macro-average as JSON."""
+
+    # For each column, the values whose slices count.
+    averaged: dict[str, list[str]]
+
+
+class LeaderboardDocument(SectionDocument):
+    """The table on all the items, and with `by` also the slices' tables."""
+
+    split: str
+    submitters: NotRequired[dict[str, str]]
+    by: NotRequired[str]
+    slices: NotRequired[dict[str, SectionDocument]]
+    macro: NotRequired[MacroDocument]
+
+
 class SlicedSections(NamedTuple):
+    """The further tables that `by` adds."""
+
     found: Slices
     macro: Section
     # By the field's value.
@@ -39,6 +61,9 @@ class SlicedSections(NamedTuple):
 
 
 class Leaderboard(BoardReport[options.Leaderboard]):
+    """`sorter` is the standing that orders the rows, and that the findings are about."""
+
+    template = "reports/leaderboard.html"
     has_plot = True
 
     def __init__(self, board: Board, options: options.Leaderboard) -> None:
@@ -50,7 +75,7 @@ class Leaderboard(BoardReport[options.Leaderboard]):
         self.standings = standings(board, self.columns, options.test)
         candidates = chosen or named or self.columns
         self.sorter = leading([standing for standing in self.standings if standing.column in candidates])
-        self.labels = [system.label for system in board.systems]
+        self.labels = board.labels
         self.whole = Section(board, "All items" if options.by else "", self.standings, self.sorter, board.item_count)
         self.sliced = self._sliced() if options.by and self.sorter else None
 
@@ -79,6 +104,7 @@ class Leaderboard(BoardReport[options.Leaderboard]):
 
     @property
     def sections(self) -> list[Section]:
+        """Its tables, in the order in which they are shown."""
         return [self.sliced.macro, *self.sliced.slices.values(), self.whole] if self.sliced else [self.whole]
 
     @cached_property
@@ -91,26 +117,30 @@ class Leaderboard(BoardReport[options.Leaderboard]):
         rows = System.objects.filter(pk__in=known).values_list("pk", "submitter__username")
         return {known[pk]: name for pk, name in rows if name}
 
-    def document(self) -> dict[str, Any]:
-        document = self.whole.document() | {"split": self.board.split}
+    def document(self) -> LeaderboardDocument:
+        document: LeaderboardDocument = {**self.whole.document(), "split": self.board.split}
         if self.submitters:
             document["submitters"] = self.submitters
         if self.sliced:
             averaged = {each.macro.column.name: each.averaged for each in self.sliced.found.columns}
             document["by"] = self.options.by
             document["slices"] = {value: section.document() for value, section in self.sliced.slices.items()}
-            document["macro"] = self.sliced.macro.document() | {"averaged": averaged}
+            document["macro"] = {**self.sliced.macro.document(), "averaged": averaged}
         return document
 
-    def records(self) -> Iterator[dict[str, Any]]:
+    def records(self) -> Iterator[Record]:
         sections = {"(all)": self.whole}
         if self.sliced:
-            sections |= {"(macro-average)": self.sliced.macro} | self.sliced.slices
+            sections["(macro-average)"] = self.sliced.macro
+            sections |= self.sliced.slices
         for name, section in sections.items():
-            for record in section.records():
-                about = {"slice": name} if self.sliced else {}
-                about["system"] = record["system"]
-                yield about | ({"submitter": self.submitters.get(record["system"])} if self.submitters else {}) | record
+            for row in section.rows:
+                about: dict[str, object] = {"slice": name} if self.sliced else {}
+                about["system"] = self.labels[row]
+                if self.submitters:
+                    about["submitter"] = self.submitters.get(self.labels[row])
+                for record in section.records(row):
+                    yield {**about, **record}
 
     def tables(self) -> list[Table]:
         names = [
@@ -131,12 +161,15 @@ class Leaderboard(BoardReport[options.Leaderboard]):
         return Verdict.of(self.sorter, self.labels).sentences() + self._what_would_decide(self.sorter)
 
     def _on_slices(self, sliced: SlicedSections) -> list[str]:
-        own, field = sliced.found.columns[self._sorter_place], sliced.found.field
+        whole = self.standings[self._sorter_place]
+        own = sliced.found.columns[self._sorter_place]
+        field = sliced.found.field
         sentences = Verdict.of(own.macro, self.labels).sentences(f" averaged over {field}")
-        on_all, on_average = (self._firsts(standing) for standing in (self.standings[self._sorter_place], own.macro))
-        both_rank = zip(self.standings[self._sorter_place].cells, own.macro.cells, strict=True)
-        same_field = all(averaged.rank for cell, averaged in both_rank if cell.rank == 1)
-        if on_all and on_average and on_all != on_average and same_field:
+        on_all = self._firsts(whole)
+        on_average = self._firsts(own.macro)
+        both_cells = zip(whole.cells, own.macro.cells, strict=True)
+        firsts_are_averaged = all(averaged.rank for cell, averaged in both_cells if cell.rank == 1)
+        if on_all and on_average and on_all != on_average and firsts_are_averaged:
             sentences.append(
                 f"First in the macro-average is {on_average}, and with every item counting alike {on_all}."
             )
@@ -159,12 +192,12 @@ class Leaderboard(BoardReport[options.Leaderboard]):
             return []
         first, second = contenders[:2]
 
-        def compute(board: Board, column: Column) -> dict[str, Any]:
-            shortfall = shortfall_of(board, sorter, tests_of(board, column), first, second)
-            return vars(shortfall) if shortfall else {}
+        def compute() -> StoredShortfall:
+            shortfall = shortfall_of(self.board, sorter, tests_of(self.board, sorter.column), first, second)
+            return cast(StoredShortfall, asdict(shortfall) if shortfall else {})
 
         # Stored by itself, since reading all the column's tests would slow the page.
-        stored = cached(self.board, f"shortfall {first} {second}", [(sorter.column,)], compute)[0]
+        stored = cached_for_column(self.board, f"shortfall {first} {second}", sorter.column, compute)
         lead = f"the lead of {self.labels[first]} over {self.labels[second]}"
         return [Shortfall(**stored).sentence(lead)] if stored else []
 
@@ -173,8 +206,10 @@ class Leaderboard(BoardReport[options.Leaderboard]):
         figures = in_words(
             [f"{each.column.title} {shown(each.cells[row].value, each.column.decimals)}" for each in checks]
         )
-        copies = "copy" in standings(self.board, [self.board.column("distance")])[0].cells[row].flags
-        first = f"{self.board.systems[row].label} comes first" + ", but only by copying the training graph" * copies
+        (distances,) = standings(self.board, [self.board.column("distance")])
+        first = f"{self.labels[row]} comes first"
+        if "copy" in distances.cells[row].flags:
+            first += ", but only by copying the training graph"
         return f"On {column.title}, {first}. Beside that stand {figures}."
 
     def notes(self) -> list[str]:
@@ -244,12 +279,23 @@ class Leaderboard(BoardReport[options.Leaderboard]):
     def controls(self) -> list[Control]:
         if not self.board.access.benchmark.item_count:
             return []
-        fields = list(dict.fromkeys(filter(None, [*(each.field for each in self.listed_conditions), self.options.by])))
-        by = Control("by", "Slice by", self.options.by, [("", "Nothing"), *zip(fields, fields, strict=True)])
-        test = Control(
-            "test", "Ranks", self.options.test, [("jackknife", "Max-t ranges"), ("wilcoxon", "WMT24's Wilcoxon")]
-        )
-        return [by, test] if fields else [test]
+        tests = [("jackknife", "Max-t ranges"), ("wilcoxon", "WMT24's Wilcoxon")]
+        test = Control("test", "Ranks", self.options.test, tests)
+        candidates = [*(condition.field for condition in self.listed_conditions), self.options.by]
+        fields = dict.fromkeys(field for field in candidates if field)
+        if not fields:
+            return [test]
+        return [Control("by", "Slice by", self.options.by, [("", "Nothing"), *plain_choices(fields)]), test]
+
+    def context(self) -> dict[str, object]:
+        """Its view adds the tables, whose order is the reader's choice."""
+        return {
+            "has_systems": bool(self.board.systems),
+            "standings": self.standings,
+            "sorter": self.sorter,
+            "split": self.board.split,
+            "has_untested": any(not standing.column.is_over_items for standing in self.standings),
+        }
 
     def plot(self) -> Plot | None:
         first = self.sections[0]

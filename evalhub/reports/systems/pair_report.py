@@ -16,9 +16,11 @@ PairOptions = TypeVar("PairOptions", bound=options.TwoSystems)
 
 
 class PairReport(BoardReport[PairOptions]):
+    """A report on the two systems that were named. For one that was not, the best other is taken."""
+
     def __init__(self, board: Board, options: PairOptions) -> None:
         super().__init__(board, options)
-        self.standing = chosen_standing(board, options.column, 2)
+        self.standing = chosen_standing(board, options.column, fewest_systems=2)
         named = [board.row(label) if label else None for label in (options.a, options.b)]
         if options.a and named[0] == named[1]:
             raise InputError("Choose two different systems.")
@@ -35,12 +37,12 @@ class PairReport(BoardReport[PairOptions]):
         self.rows = [next(others) if row is None else row for row in named]
         self.systems = [board.systems[row] for row in self.rows]
         self.labels = [system.label for system in self.systems]
-        self.sees_outputs = all(map(board.access.sees_outputs_of, self.systems))
+        self.sees_outputs = all(board.access.sees_outputs_of(system) for system in self.systems)
 
     @cached_property
     def hidden_items(self) -> Flags:
         """Where the viewer may not see the output of one of the two, or did not ask for the item."""
-        first, second = map(self.board.access.hidden_items, self.systems)
+        first, second = (self.board.access.hidden_items(system) for system in self.systems)
         return first | second | ~self.board.chosen_items
 
     @property

@@ -17,6 +17,8 @@ from metrics.stats.significance import LEVEL
 
 @dataclass
 class PairVerdict:
+    """All that the sentences on two systems rest on."""
+
     labels: tuple[str, str]
     column: Column
     # The first system less the second, with its interval.
@@ -42,6 +44,7 @@ class PairVerdict:
 
     @classmethod
     def of(cls, board: Board, standing: Standing, first: int, second: int) -> "PairVerdict":
+        """For the systems in two rows of the board."""
         tests = tests_of(board, standing.column)
         difference = tests.pairs.differences[first, second]
         low, high = bounds_of_differences(standing.column, tests.pairs)[:, first, second]
@@ -66,7 +69,9 @@ class PairVerdict:
         )
 
     def sentences(self) -> list[str]:
-        both, title = " and ".join(self.labels), self.column.title
+        """The lead, whether it is significant, and what it would take to show it."""
+        both = " and ".join(self.labels)
+        title = self.column.title
         if self.difference is None:
             if self.n:
                 return [f"{both} cannot be compared on {title}, as nothing links their scores."]
@@ -105,11 +110,9 @@ class PairVerdict:
         if self.p is None:
             if self.confounded and self.n > 1:
                 return "That cannot be tested, since they had different raters and nothing shows how strict those are."
-            return (
-                "That is too little to test."
-                if self.n or self.adjusted
-                else "Scores of whole systems cannot be tested."
-            )
+            if self.n or self.adjusted:
+                return "That is too little to test."
+            return "Scores of whole systems cannot be tested."
         p = f"p {p_value(self.p)}"
         if self.p >= LEVEL:
             return f"That could well be chance ({p})."

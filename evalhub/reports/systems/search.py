@@ -1,8 +1,9 @@
+"""Finding single outputs by their text, their score or their item's fields."""
+
 from collections.abc import Iterator
-from functools import cached_property, reduce
+from functools import cached_property
 from itertools import compress, islice
-from operator import or_
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 from django.core.paginator import Paginator
@@ -11,15 +12,15 @@ from django.db.models import Q, QuerySet
 from evalhub.benchmarks.field_values import MOST_LISTED_VALUES, field_labels, in_natural_order
 from evalhub.benchmarks.models import Output
 from evalhub.benchmarks.plans import excerpt
-from evalhub.benchmarks.texts import field_names
 from evalhub.common.figures import shown
 from evalhub.common.tables import Export, Table
 from evalhub.common.wording import counted, listed
 from evalhub.readers.key_columns import key_text
 from evalhub.reports.board import Board
 from evalhub.reports.options import outputs as options
-from evalhub.reports.paged import WITHHELD, PagedOutputs
-from evalhub.reports.report import Control, Linked
+from evalhub.reports.paged import WITHHELD, PageDocument, PagedOutputs
+from evalhub.reports.report import Control, Linked, Record, plain_choices
+from evalhub.reports.selection import require_field
 from evalhub.reports.text_search import containing, have_ngram
 from metrics.arrays import Flags, Ints
 from metrics.errors import InputError
@@ -31,7 +32,20 @@ _TEXTS_AT_ONCE = 10_000
 _RECORD_KEYS = ["number", "id", "system", "score", "output", "signature", "sample"]
 
 
+class FoundOutput(TypedDict):
+    """An output that matches, with its item's number and id."""
+
+    number: int
+    id: str
+    system: str
+    score: float | None
+    output: str
+    sample: str
+
+
 class Search(PagedOutputs[options.Search]):
+    """One row for each system and item that match, with the first sample that does."""
+
     template = "reports/search.html"
 
     def __init__(self, board: Board, options: options.Search) -> None:
@@ -39,28 +53,32 @@ class Search(PagedOutputs[options.Search]):
         self.rows = self.visible_rows(options.system)
         self.systems = [board.systems[row] for row in self.rows]
         self.columns = [board.column(options.column)] if options.column else []
-        self.fields = field_names(board.access.benchmark) if board.access.sees_references else []
-        if not board.sees_items_of(*self.columns):
-            raise InputError(WITHHELD)
-        if options.field and options.field not in self.fields:
-            raise InputError(
-                f"There is no item field {options.field!r}. The fields are: {', '.join(self.fields) or 'none'}."
-            )
-        if options.value and not options.field:
-            raise InputError("Choose the field that must have this value.")
-        if not self.columns and (options.least, options.most, options.order) != (None, None, "item"):
-            raise InputError("Choose a column to filter or sort by.")
-        kept = self._matching()
-        self.scores = np.broadcast_to(np.nan, kept.shape)
-        for column in self.columns:
-            self.scores = column.load_items(self.rows) if column.load_items else column.load(self.rows).per_item
+        self.fields = board.visible_fields()
+        self._check_options()
+        # Both are [system, item].
+        self.kept = self._matching()
+        if self.columns:
+            self.scores = board.item_scores(self.columns[0], self.rows)
+        else:
+            self.scores = np.broadcast_to(np.nan, self.kept.shape)
         if options.least is not None:
-            kept &= self.scores >= options.least
+            self.kept &= self.scores >= options.least
         if options.most is not None:
-            kept &= self.scores <= options.most
-        self.kept = kept
-        self.total = int(kept.sum())
+            self.kept &= self.scores <= options.most
+        self.total = int(self.kept.sum())
         self.page = Paginator(range(self.total), _PER_PAGE).get_page(options.page)
+
+    def _check_options(self) -> None:
+        given = self.options
+        if not self.board.sees_items_of(*self.columns):
+            raise InputError(WITHHELD)
+        if given.field:
+            require_field(given.field, self.fields)
+        elif given.value:
+            raise InputError("Choose the field that must have this value.")
+        needs_scores = given.least is not None or given.most is not None or given.order != "item"
+        if needs_scores and not self.columns:
+            raise InputError("Choose a column to filter or sort by.")
 
     def _cells(self) -> Ints:
         """Those of the page, in order. A cell's number is its item's position times the systems, plus its row."""
@@ -74,7 +92,7 @@ class Search(PagedOutputs[options.Search]):
             cells = cells[early[values[early].argsort(kind="stable")]]
         return cells[max(self.page.start_index() - 1, 0) : end]
 
-    def each_output(self) -> Iterator[dict[str, Any]]:
+    def each_output(self) -> Iterator[FoundOutput]:
         cells = self._cells()
         for start in range(0, len(cells), _OUTPUTS_AT_ONCE):
             some = cells[start : start + _OUTPUTS_AT_ONCE].tolist()
@@ -92,7 +110,7 @@ class Search(PagedOutputs[options.Search]):
             yield from (row[1:] for row in compress(some, found))
 
     def _matching(self) -> Flags:
-        """[system, item]"""
+        """For each [system, item], whether it passes every filter but those on scores."""
         benchmark = self.board.access.benchmark
         places = {system.pk: at for at, system in enumerate(self.systems)}
         kept = np.zeros((len(places), benchmark.item_count), bool)
@@ -127,13 +145,13 @@ class Search(PagedOutputs[options.Search]):
         alike = [value for value in self._values if key_text(value).casefold() == key_text(typed).casefold()]
         return alike[0] if len(alike) == 1 else typed
 
-    def _outputs(self, cells: list[tuple[int, int]]) -> Iterator[dict[str, Any]]:
+    def _outputs(self, cells: list[tuple[int, int]]) -> Iterator[FoundOutput]:
         """Of each (position, row), the first sample that matches."""
         positions_by_system: dict[int, list[int]] = {}
         for at, row in cells:
             positions_by_system.setdefault(self.systems[row].pk, []).append(at)
         wanted = [Q(system=system, position__in=positions) for system, positions in positions_by_system.items()]
-        outputs = Output.objects.filter(reduce(or_, wanted)).order_by("-sample")
+        outputs = Output.objects.filter(Q(*wanted, _connector=Q.OR)).order_by("-sample")
         stored = self._with_text(outputs, "system", "position", "sample", "text")
         firsts = {(system, at): (sample, text) for system, at, sample, text in stored}
         items = self.board.access.benchmark.items.filter(position__in={at for at, _ in cells})
@@ -150,15 +168,15 @@ class Search(PagedOutputs[options.Search]):
                 "sample": system.samples[sample],
             }
 
-    def about(self) -> dict[str, Any]:
-        return {"total": self.total} | super().about()
+    def about(self) -> PageDocument:
+        return {"total": self.total, **super().about()}
+
+    def records(self) -> Iterator[Record]:
+        signature = self.columns[0].signature if self.columns else None
+        return ({**found, "signature": signature} for found in self.each_output())
 
     def output_count(self) -> int:
         return len(self.page)
-
-    def records(self) -> Iterator[dict[str, Any]]:
-        signature = self.columns[0].signature if self.columns else None
-        return (found | {"signature": signature} for found in self.each_output())
 
     def export(self) -> Export:
         rows = ([record[key] for key in _RECORD_KEYS] for record in self.records())
@@ -184,12 +202,13 @@ class Search(PagedOutputs[options.Search]):
         if pages.num_pages > 1:
             found += f" This is page {self.page.number:,} of {pages.num_pages:,}."
         if self.options.value and self._value not in self._values:
-            values = listed(list(map(excerpt, self._values)))
+            values = listed([excerpt(value) for value in self._values])
             return [found, f"No item has {self._value!r} as its {self.options.field}. The values are: {values}."]
         return [found]
 
     def controls(self) -> list[Control]:
-        given, columns = self.options, [(c.name, c.title) for c in self.board.columns if self.board.sees_items_of(c)]
+        given = self.options
+        columns = [(column.name, column.title) for column in self.board.columns if self.board.sees_items_of(column)]
         controls = [
             Control("q", "Output holds", given.q),
             self.system_control("system", "System", given.system, "All"),
@@ -205,7 +224,7 @@ class Search(PagedOutputs[options.Search]):
                 Control("order", "Order", given.order, [("item", "By item"), *orders]),
             ]
         if self.fields:
-            fields = [("", "Any"), *zip(self.fields, self.fields, strict=True)]
+            fields = [("", "Any"), *plain_choices(self.fields)]
             controls.append(Control("field", "Field", given.field, fields))
         if given.field:
             controls.append(self._value_control())
@@ -217,8 +236,8 @@ class Search(PagedOutputs[options.Search]):
             return Control("value", "is", self.options.value)
         chosen = self._value if self.options.value else ""
         # A value that was chosen for another field stays in view, since it is why nothing is found.
-        values = dict.fromkeys(filter(None, [*self._values, chosen]))
+        values = dict.fromkeys(value for value in [*self._values, chosen] if value)
         return Control("value", "is", chosen, [("", "Any"), *((value, excerpt(value)) for value in values)])
 
-    def context(self) -> dict[str, Any]:
+    def context(self) -> dict[str, object]:
         return {"page": self.page, "rows": self.tables()[0].rows}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import TypedDict
 
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
@@ -11,12 +11,47 @@ from evalhub.common.figures import shown
 from evalhub.common.tables import Table
 from evalhub.common.wording import flag_counts
 from evalhub.reports.board import Board
-from evalhub.reports.cells import Cell, Standing
+from evalhub.reports.cells import Cell, CellDocument, NewDocumentsDocument, Standing
+from evalhub.reports.report import Record
 from evalhub.reports.systems.standings import row_order
+
+# A bar spans this much of its picture's width of 100, after the margin.
+_BAR_MARGIN = 2
+_BAR_WIDTH = 96
+
+
+class SignedCell(CellDocument):
+    """A cell with the signature of its column."""
+
+    signature: str
+
+
+class ColumnDocument(TypedDict):
+    """What a column is, and what its ranks rest on."""
+
+    title: str
+    kind: str
+    signature: str
+    higher_is_better: bool | None
+    libraries: list[str]
+    item_adjusted_ranks: bool
+    documents: int | None
+    new_documents: NewDocumentsDocument | None
+    covers_raters: bool
+
+
+class SectionDocument(TypedDict):
+    """One table as JSON. The cells go by system, then by column."""
+
+    systems: dict[str, dict[str, SignedCell]]
+    columns: dict[str, ColumnDocument]
+    item_count: int
 
 
 @dataclass
 class Section:
+    """The standings of a leaderboard's columns on one set of items."""
+
     board: Board
     # Empty for the only table.
     title: str
@@ -27,56 +62,63 @@ class Section:
 
     @property
     def rows(self) -> list[int]:
+        """The board's rows, best first."""
         return row_order(self.board, self.sorter)
 
-    def document(self) -> dict[str, Any]:
-        systems = {
-            self.board.systems[row].label: {
-                standing.column.name: standing.cells[row].document() | {"signature": standing.column.signature}
-                for standing in self.standings
-            }
-            for row in self.rows
-        }
-        columns = {standing.column.name: _about(standing) for standing in self.standings}
-        return {"systems": systems, "columns": columns, "item_count": self.item_count}
+    def document(self) -> SectionDocument:
+        """With the systems in their order."""
+        return SectionDocument(
+            systems={self.board.labels[row]: self._cell_documents(row) for row in self.rows},
+            columns={standing.column.name: _column_document(standing) for standing in self.standings},
+            item_count=self.item_count,
+        )
 
-    def records(self) -> Iterator[dict[str, Any]]:
+    def _cell_documents(self, row: int) -> dict[str, SignedCell]:
+        return {
+            standing.column.name: {**standing.cells[row].document(), "signature": standing.column.signature}
+            for standing in self.standings
+        }
+
+    def records(self, row: int) -> Iterator[Record]:
+        """One system's, for each column. They have the adjusted figures if any column has."""
         any_adjusted = any(standing.adjusted for standing in self.standings)
-        for row in self.rows:
-            for standing in self.standings:
-                cell = standing.cells[row]
-                record = {"system": self.board.systems[row].label, "column": standing.column.name}
-                record |= {
-                    key: getattr(cell, key) for key in ("value", "low", "high", "rank", "cluster", "n", "spread")
-                }
-                best, worst = cell.rank_range or (None, None)
-                ranks = {"best_rank": best, "worst_rank": worst, "signature": standing.column.signature}
-                adjusted = {key: getattr(cell, key) for key in ("adjusted", "adjusted_low", "adjusted_high")}
-                yield record | ranks | (adjusted if any_adjusted else {})
+        for standing in self.standings:
+            cell = standing.cells[row]
+            record: dict[str, object] = {
+                "column": standing.column.name,
+                "value": cell.value,
+                "low": cell.low,
+                "high": cell.high,
+                "rank": cell.rank,
+                "cluster": cell.cluster,
+                "n": cell.n,
+                "spread": cell.spread,
+                "best_rank": cell.best_rank,
+                "worst_rank": cell.worst_rank,
+                "signature": standing.column.signature,
+            }
+            if any_adjusted:
+                record.update(adjusted=cell.adjusted, adjusted_low=cell.adjusted_low, adjusted_high=cell.adjusted_high)
+            yield record
 
     def table(self, names: list[str]) -> Table:
         """`names` are the systems', by row."""
+        has_clusters = self.sorter is not None and self.sorter.test == "wilcoxon"
+        header = ["System", "Rank", "Cluster"] if has_clusters else ["System", "Rank"]
+        for standing in self.standings:
+            mark = "*" if standing.adjusted else ""
+            header.append(standing.column.directed_title + mark)
+        rows = []
+        for row in self.rows:
+            texts = [names[row], self.sorter.cells[row].ranks if self.sorter else ""]
+            if self.sorter and has_clusters:
+                texts.append(str(self.sorter.cells[row].cluster or ""))
+            texts += [self._text(standing.cells[row], standing.column.decimals) for standing in self.standings]
+            rows.append(texts)
+        return Table(header, rows, self.title)
 
-        def text(standing: Standing, row: int) -> str:
-            cell, decimals = standing.cells[row], standing.column.decimals
-            return ", ".join(
-                [cell.text(decimals), *self._remarks(cell, decimals), *flag_counts(cell.flags, cell.n or 0)]
-            )
-
-        titles = [standing.column.directed_title + ("*" if standing.adjusted else "") for standing in self.standings]
-        rows = [
-            [
-                names[row],
-                self.sorter.cells[row].ranks if self.sorter else "",
-                *(text(each, row) for each in self.standings),
-            ]
-            for row in self.rows
-        ]
-        if self.sorter and self.sorter.test == "wilcoxon":
-            titles.insert(0, "Cluster")
-            for cells, row in zip(rows, self.rows, strict=True):
-                cells.insert(2, str(self.sorter.cells[row].cluster or ""))
-        return Table(["System", "Rank", *titles], rows, self.title)
+    def _text(self, cell: Cell, decimals: int) -> str:
+        return ", ".join([cell.text(decimals), *self._remarks(cell, decimals), *flag_counts(cell.flags, cell.n or 0)])
 
     def _remarks(self, cell: Cell, decimals: int) -> list[str]:
         remarks = []
@@ -96,11 +138,12 @@ class Section:
         span = max(ends, default=0) - lowest or 1
         markup = []
         for cell in standing.cells:
-            best = cell.could_be_best if cell.rank_range else cell.rank == 1 and not standing.column.is_over_items
+            first_with_no_test = not cell.rank_range and cell.rank == 1 and not standing.column.is_over_items
+            best = cell.could_be_best or first_with_no_test
             parts = ['<td class="best">' if best else "<td>", f"<b>{shown(cell.figure, decimals)}</b>"]
             low, high = cell.bounds
             if low is not None and high is not None:
-                start, stop = (2 + 96 * (end - lowest) / span for end in (low, high))
+                start, stop = (_BAR_MARGIN + _BAR_WIDTH * (end - lowest) / span for end in (low, high))
                 parts.append(
                     f"<small>{shown(low, decimals)} to {shown(high, decimals)}</small>"
                     f'<svg viewBox="0 0 100 4" preserveAspectRatio="none" aria-hidden="true">'
@@ -113,13 +156,16 @@ class Section:
         return markup
 
 
-def _about(standing: Standing) -> dict[str, Any]:
-    column = {
-        key: getattr(standing.column, key) for key in ("title", "kind", "signature", "higher_is_better", "libraries")
-    }
-    return column | {
-        "item_adjusted_ranks": standing.adjusted,
-        "documents": standing.documents,
-        "new_documents": standing.new_documents and vars(standing.new_documents),
-        "covers_raters": standing.covers_raters,
-    }
+def _column_document(standing: Standing) -> ColumnDocument:
+    column = standing.column
+    return ColumnDocument(
+        title=column.title,
+        kind=column.kind,
+        signature=column.signature,
+        higher_is_better=column.higher_is_better,
+        libraries=column.libraries,
+        item_adjusted_ranks=standing.adjusted,
+        documents=standing.documents,
+        new_documents=standing.new_documents.document() if standing.new_documents else None,
+        covers_raters=standing.covers_raters,
+    )

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import TypedDict
 
 from evalhub.common.wording import counted
 from evalhub.reports.board import Board
@@ -13,6 +14,17 @@ from metrics.stats.significance import LEVEL, groups_needed
 _HOPELESS = 100
 # Of a difference's variance.
 _NOTABLE_RATER_SHARE = 0.1
+
+
+class StoredShortfall(TypedDict, total=False):
+    """A `Shortfall` in the cache. Empty where there is none."""
+
+    items: int
+    more_items: int
+    more_documents: int | None
+    more_ratings: int | None
+    needs_new_raters: bool
+    further_items: int | None
 
 
 @dataclass
@@ -28,6 +40,7 @@ class Shortfall:
     further_items: int | None
 
     def sentence(self, lead: str = "the lead") -> str:
+        """`lead` names the difference, where the sentence before does not."""
         if self.more_items > _HOPELESS * self.items:
             return f"Showing {lead}, if it is really this small, would take over {_HOPELESS} times as many items."
         more = counted(self.more_items, "more item")
@@ -45,27 +58,31 @@ class Shortfall:
 
 def shortfall_of(board: Board, standing: Standing, tests: Tests, first: int, second: int) -> Shortfall | None:
     """None for a pair that differs significantly, or that has no lead or no test."""
-    difference, error, freedom, shared_items, p_value = (float(table[first, second]) for table in tests.pairs)
-    if not (p_value >= LEVEL and freedom > 0):
+    difference, error, degrees_of_freedom, shared_items, p_value = (
+        float(table[first, second]) for table in tests.pairs
+    )
+    if not (p_value >= LEVEL and degrees_of_freedom > 0):
         return None
     # Unequal documents are worth fewer equal ones, so what is needed is worked out as a factor.
-    groups = round(freedom) + 1
+    groups = round(degrees_of_freedom) + 1
     needed = groups_needed(difference, error, groups)
     if not needed:
         return None
 
     def grown(count: int) -> int:
+        # A rounding error must not add a whole item.
         return math.ceil(round(count * (needed / groups - 1), 6))
 
     column = standing.column
     items = int(shared_items) or min(standing.cells[row].n or 0 for row in (first, second))
+    more_ratings = None
+    if column.ratings_per_item:
+        more_ratings = round(grown(items) * column.ratings_per_item([first, second]))
     return Shortfall(
         items=items,
         more_items=grown(items),
         more_documents=grown(standing.documents) if standing.documents else None,
-        more_ratings=round(grown(items) * column.ratings_per_item([first, second]))
-        if column.ratings_per_item
-        else None,
+        more_ratings=more_ratings,
         needs_new_raters=bool(tests.variance_from_raters[first, second] > _NOTABLE_RATER_SHARE),
         further_items=board.item_count - items if board.item_count == board.access.benchmark.item_count else None,
     )

@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from evalhub.benchmarks.columns import Column
 from evalhub.benchmarks.field_values import in_natural_order
 from evalhub.reports.board import Board
 from evalhub.reports.cache import cached
-from evalhub.reports.cells import NewDocuments, Standing, Test
+from evalhub.reports.cells import NewDocuments, Standing, StoredStanding, Test
 from evalhub.reports.conclusions import Conclusions, as_by_wilcoxon, ranking_of, standing_of
 from evalhub.reports.selection import labels_of
 from metrics.arrays import Flags, Ints
@@ -23,6 +23,8 @@ MOST_SLICES = 200
 
 @dataclass
 class SlicedColumn:
+    """One column's standings on the slices."""
+
     # By the field's value.
     slices: dict[str, Standing]
     macro: Standing
@@ -32,31 +34,42 @@ class SlicedColumn:
 
 @dataclass
 class Slices:
+    """A leaderboard's columns, split by one item field."""
+
     field: str
     # For each of the field's values, in order.
     item_counts: dict[str, int]
     columns: list[SlicedColumn]
 
 
+class _StoredSlices(TypedDict):
+    # In the order of the field's values.
+    slices: list[StoredStanding]
+    macro: StoredStanding
+    averaged: list[str]
+
+
 def slices_of(board: Board, columns: list[Column], field: str, test: Test) -> Slices:
+    """Each slice is analysed by itself, as `where` would give it."""
     labels = np.array(labels_of(board.access, field), object)
     values = in_natural_order(labels[board.chosen_items])
     if len(values) > MOST_SLICES:
         raise InputError(f"{field} has {len(values):,} values. A leaderboard can have up to {MOST_SLICES} slices.")
     members = {value: (labels == value) & board.chosen_items for value in values}
 
-    def compute(board: Board, column: Column) -> dict[str, Any]:
+    def compute(column: Column) -> _StoredSlices:
         found = _sliced(board, column, members, test)
         slices = [standing.stored() for standing in found.slices.values()]
         return {"slices": slices, "macro": found.macro.stored(), "averaged": found.averaged}
 
-    def restored(column: Column, part: dict[str, Any]) -> SlicedColumn:
+    def restored(column: Column, part: _StoredSlices) -> SlicedColumn:
         slices = {value: Standing.restored(column, own) for value, own in zip(values, part["slices"], strict=True)}
         return SlicedColumn(slices, Standing.restored(column, part["macro"]), part["averaged"])
 
     parts = cached(board, json.dumps(["by", field, test]), [(column,) for column in columns], compute)
     item_counts = {value: int(chosen.sum()) for value, chosen in members.items()}
-    return Slices(field, item_counts, list(map(restored, columns, parts)))
+    sliced_columns = [restored(column, part) for column, part in zip(columns, parts, strict=True)]
+    return Slices(field, item_counts, sliced_columns)
 
 
 def _sliced(board: Board, column: Column, members: dict[str, Flags], test: Test) -> SlicedColumn:
@@ -81,12 +94,12 @@ def _macro(whole: Conclusions, parts: list[Conclusions], members: list[Flags], d
     """From the slices' own analyses, and so for new documents only if all of those are."""
     item_count = len(members[0])
     # Documents are numbered first, and the items of slices that go by item after them.
-    units = [
-        np.unique(documents[chosen])
-        if documents is not None and part.by_document
-        else item_count + np.flatnonzero(chosen)
-        for part, chosen in zip(parts, members, strict=True)
-    ]
+    units: list[Ints] = []
+    for part, chosen in zip(parts, members, strict=True):
+        if documents is not None and part.by_document:
+            units.append(np.unique(documents[chosen]))
+        else:
+            units.append(item_count + np.flatnonzero(chosen))
     ends = apparent_ends(whole.data.statistics, whole.column.ends)
     analysis = analyse_macro_average([part.analysis for part in parts], units, ends)
     standing = standing_of(whole.column, analysis, ranking_of(whole.column, analysis))
@@ -98,7 +111,7 @@ def _macro(whole: Conclusions, parts: list[Conclusions], members: list[Flags], d
         if all(part.by_document or part.documents is None for part in parts):
             standing.documents = count
         else:
-            standing.new_documents = NewDocuments(count, 0, 0, 0)
+            standing.new_documents = NewDocuments.untested(count)
     return standing
 
 

@@ -1,7 +1,7 @@
 """Each column's standing and the tests between its systems, computed once for each change of its data."""
 
 import base64
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypedDict
 
 import numpy as np
 
@@ -10,8 +10,9 @@ from evalhub.common.figures import shown
 from evalhub.common.plots import Mark, Plot
 from evalhub.common.wording import counted
 from evalhub.reports.board import Board
-from evalhub.reports.cache import cached
-from evalhub.reports.cells import Cell, Standing, Test
+from evalhub.reports.cache import cached, cached_for_column
+from evalhub.reports.cells import Cell as Cell
+from evalhub.reports.cells import Standing, StoredStanding, Test
 from evalhub.reports.conclusions import as_by_wilcoxon
 from metrics.arrays import Floats
 from metrics.errors import InputError
@@ -28,38 +29,54 @@ class Tests(NamedTuple):
     variance_from_raters: Floats
 
 
+class _StoredDependence(TypedDict, total=False):
+    """Empty where the column has none."""
+
+    tables: str
+    units: int
+
+
 def standings(board: Board, columns: list[Column] | None = None, test: Test = "jackknife") -> list[Standing]:
-    columns = board.columns if columns is None else columns
+    """One for each of the columns, by default the board's. None at all where there are no systems."""
     if not board.systems:
         return []
+    if columns is None:
+        columns = board.columns
 
-    def compute(board: Board, column: Column) -> dict[str, Any]:
+    def compute(column: Column) -> StoredStanding:
         conclusions = board.conclusions(column)
         standing = conclusions.standing()
-        return (as_by_wilcoxon(standing, conclusions.wilcoxon()) if test == "wilcoxon" else standing).stored()
+        if test == "wilcoxon":
+            standing = as_by_wilcoxon(standing, conclusions.wilcoxon())
+        return standing.stored()
 
     parts = cached(board, f"standing {test}", [(column,) for column in columns], compute)
     return [Standing.restored(column, part) for column, part in zip(columns, parts, strict=True)]
 
 
 def tests_of(board: Board, column: Column) -> Tests:
-    def compute(board: Board, column: Column) -> str:
+    """The test of every pair of systems. It is stored apart from the standing, which is far smaller."""
+
+    def compute() -> str:
         conclusions = board.conclusions(column)
         analysis = conclusions.analysis
         return _encoded([*analysis.pairs, *conclusions.ranking.corrected, analysis.variance_from_raters])
 
-    *pairs, over_all, over_own, variance_from_raters = _decoded(board, cached(board, "tests", [(column,)], compute)[0])
+    stored = cached_for_column(board, "tests", column, compute)
+    *pairs, over_all, over_own, variance_from_raters = _decoded(board, stored)
     return Tests(Pairs(*pairs), Corrected(over_all, over_own), variance_from_raters)
 
 
 def dependence_of(board: Board, column: Column) -> Dependence | None:
-    def compute(board: Board, column: Column) -> dict[str, Any]:
+    """How the systems' figures vary together, which a suite needs to correct for its many pairs."""
+
+    def compute() -> _StoredDependence:
         found = board.conclusions(column).analysis.dependence
         if not found:
             return {}
         return {"tables": _encoded([found.covariance, found.described.astype(float)]), "units": found.units}
 
-    stored = cached(board, "dependence", [(column,)], compute)[0]
+    stored = cached_for_column(board, "dependence", column, compute)
     if not stored:
         return None
     covariance, described = _decoded(board, stored["tables"])
@@ -86,6 +103,7 @@ def leading(table: list[Standing]) -> Standing | None:
 
 
 def chosen_standing(board: Board, name: str, fewest_systems: int = 1) -> Standing:
+    """That of the named column, or with an empty name the one that orders the leaderboard."""
     if len(board.systems) < fewest_systems or not board.columns:
         raise InputError(f"This needs at least {counted(fewest_systems, 'system')} and a column of scores.")
     standing = leading(standings(board, [board.column(name)] if name else None))
@@ -94,35 +112,36 @@ def chosen_standing(board: Board, name: str, fewest_systems: int = 1) -> Standin
 
 
 def row_order(board: Board, standing: Standing | None, *, reverse: bool = False) -> list[int]:
-    """Best first, or by name with no column. Systems without a score come last either way."""
-    rows = sorted(range(len(board.systems)), key=lambda row: board.systems[row].label.casefold())
+    """Best first, or by name with no column. The baseline comes first either way, and systems without a score last."""
+    rows = sorted(range(len(board.systems)), key=lambda row: board.labels[row].casefold())
     if not standing:
         return rows[::-1] if reverse else rows
-    cells, sign = standing.cells, -1 if reverse else 1
-    return sorted(
-        rows,
-        key=lambda row: (
-            not board.kind.is_baseline(board.systems[row]),
-            cells[row].value is None,
-            cells[row].rank is None,
-            sign * (cells[row].rank or -(cells[row].value or 0)),
-        ),
-    )
+    direction = -1 if reverse else 1
+
+    def place(row: int) -> tuple[bool, bool, bool, float]:
+        cell = standing.cells[row]
+        is_baseline = board.kind.is_baseline(board.systems[row])
+        # Among those with no rank, the highest score comes first.
+        position = cell.rank if cell.rank else -(cell.value or 0)
+        return not is_baseline, cell.value is None, cell.rank is None, direction * position
+
+    return sorted(rows, key=place)
 
 
 def interval_plot(board: Board, standing: Standing, part: str = "") -> Plot | None:
-    """`part` names the table that the standing is from, where there are several."""
-
-    def mark(cell: Cell, figure: float, label: str) -> Mark:
-        title = f"{label}: {shown(figure, standing.column.decimals)}"
-        return Mark(figure, 0, title, label, "", cell.bounds, stands_out=cell.could_be_best)
-
-    cells = [(standing.cells[row], board.systems[row].label) for row in row_order(board, standing)]
-    marks = [mark(cell, cell.figure, label) for cell, label in cells if cell.figure is not None]
-    shared = "items and raters" if standing.covers_raters else "items"
+    """A row for each system, with its interval. `part` names the standing's table, where there are several."""
+    marks = []
+    for row in row_order(board, standing):
+        cell = standing.cells[row]
+        if cell.figure is not None:
+            label = board.labels[row]
+            title = f"{label}: {shown(cell.figure, standing.column.decimals)}"
+            marks.append(Mark(cell.figure, 0, title, label, x_bounds=cell.bounds, stands_out=cell.could_be_best))
+    if not marks:
+        return None
     caption = (
-        f"Bars are 95% intervals. Two systems can differ though theirs overlap, because they share {shared}. "
-        "Green diamonds could be the best: their rank ranges begin at 1."
+        "Bars are 95% intervals. Two systems can differ though theirs overlap, because they share "
+        f"{standing.conditions}. Green diamonds could be the best: their rank ranges begin at 1."
     )
-    title = f"{standing.figure_title}. {part}" if part else standing.figure_title
-    return Plot(title, "", marks, in_rows=True, caption=caption) if marks else None
+    x_title = f"{standing.figure_title}. {part}" if part else standing.figure_title
+    return Plot(x_title, "", marks, in_rows=True, caption=caption)

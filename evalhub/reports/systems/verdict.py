@@ -9,6 +9,8 @@ from evalhub.reports.cells import NewDocuments, Standing, Test
 
 @dataclass
 class Verdict:
+    """All that the sentences on one column's ranking rest on."""
+
     title: str
     test: Test
     ranked: int
@@ -22,6 +24,7 @@ class Verdict:
 
     @classmethod
     def of(cls, standing: Standing, labels: Sequence[str]) -> "Verdict":
+        """`labels` name the systems of the standing's cells."""
         cells = sorted(
             zip(standing.cells, labels, strict=True), key=lambda pair: (pair[0].rank or 0, pair[1].casefold())
         )
@@ -50,6 +53,7 @@ class Verdict:
         return sentences
 
     def on_confounding(self, where: str = "") -> list[str]:
+        """The warning on pairs whose raters differ, if there are any."""
         if not self.confounded_pairs:
             return []
         return [
@@ -69,7 +73,9 @@ class Verdict:
         ruled_out = self.ranked - len(self.contenders)
         if not ruled_out:
             return f"{claim}: the tests rule out none"
-        return f"{claim}, and the other {'one is' if ruled_out == 1 else f'{ruled_out:,} are'} ruled out"
+        if ruled_out == 1:
+            return f"{claim}, and the other one is ruled out"
+        return f"{claim}, and the other {ruled_out:,} are ruled out"
 
 
 def scope_sentence(new: NewDocuments) -> str:

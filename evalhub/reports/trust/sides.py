@@ -3,14 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from evalhub.benchmarks.column_data import ColumnData
 from evalhub.benchmarks.columns import Column
 from evalhub.reports.board import Board
-from evalhub.reports.cache import cached
+from evalhub.reports.cache import PartT, cached
 from evalhub.reports.documents import holds_for_new
 from evalhub.reports.trust.left_out import reference_copies
 from metrics.arrays import Flags, Floats, Ints
@@ -70,18 +70,19 @@ class Sides:
         """The rows of the copies of the references."""
         return reference_copies(self.board)
 
-    def cached(self, kind: str, subjects: Sequence[tuple[Column, ...]], compute: Callable[..., Any]) -> list[Any]:
-        """`compute(self, *columns)` for each tuple. New references can change who is left out, and no column."""
+    def cached(self, kind: str, subjects: Sequence[tuple[Column, ...]], compute: Callable[..., PartT]) -> list[PartT]:
+        """`compute(self, *columns)` for each tuple of columns, once for each change of their data."""
+        # New references can change who is left out, and no column. So the copies go into each column's revision.
         copies = [self.board.systems[row].pk for row in self.left_out]
         columns = {column for subject in subjects for column in subject}
         stamped = {column: replace(column, revision=f"{column.revision} without {copies}") for column in columns}
         originals = {stamp: column for column, stamp in stamped.items()}
-        return cached(
-            self.board,
-            kind,
-            [tuple(stamped[column] for column in subject) for subject in subjects],
-            lambda board, *subject: compute(self, *(originals[stamp] for stamp in subject)),
-        )
+
+        def compute_from_originals(*subject: Column) -> PartT:
+            return compute(self, *(originals[stamp] for stamp in subject))
+
+        stamped_subjects = [tuple(stamped[column] for column in subject) for subject in subjects]
+        return cached(self.board, kind, stamped_subjects, compute_from_originals)
 
     def without_copies(self, per_system: Floats) -> Floats:
         blanked = per_system.copy()

@@ -32,8 +32,9 @@ def standing(title, cells, kind="metric", basis="items", sign=1):
         sign=sign,
         higher_is_better=sign > 0,
     )
+    is_adjusted = any(each.adjusted is not None for each in cells)
     return SimpleNamespace(
-        column=column, cells=cells, basis=basis, adjusted=False, new_documents=None, covers_raters="raters" in basis
+        column=column, cells=cells, basis=basis, adjusted=is_adjusted, new_documents=None, conditions=basis
     )
 
 

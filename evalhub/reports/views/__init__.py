@@ -1,0 +1,1 @@
+"""The reports' pages. With `format` in its address, each is a file."""
