@@ -27,12 +27,16 @@ _RARE_LINE_END = re.compile(f"[{_RARE_LINE_ENDS}]")
 _ESCAPED_IN_XLSX = re.compile("[\0-\x08\x0b-\x1f\ufffe\uffff]|_x[0-9a-fA-F]{4}_")
 _SHEET_ROWS = 1_048_576
 _CELL_LENGTH = 32_767
+# Of a row's key, in a message.
+_QUOTED_LETTERS = 60
 
 _encode_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
 
 @dataclass
 class Table:
+    """A table that is whole in memory, for a page, a terminal or a file."""
+
     header: Sequence[str]
     # Texts, numbers, flags or None.
     rows: Sequence[Sequence[Any]]
@@ -52,8 +56,10 @@ class Export:
     verbatim: Collection[str] = ()
 
     def refusal(self, row: Sequence[Any], column: int, problem: str) -> InputError:
+        """The error for a cell that a format cannot hold. It names the row by its id, or its first cell."""
         key = self.header.index("id") if "id" in self.header else 0
-        return InputError(f"The {self.header[column]} of {self.header[key]} {str(row[key])[:60]!r} {problem}")
+        name = str(row[key])[:_QUOTED_LETTERS]
+        return InputError(f"The {self.header[column]} of {self.header[key]} {name!r} {problem}")
 
 
 def unguarded(cell: str) -> str:
@@ -66,10 +72,12 @@ def fits_a_line(text: str) -> bool:
     return not _LINE_END.search(text) and not text.startswith("\ufeff")
 
 
-def json_text(value: Any) -> str:
-    """On one line, however a program splits lines."""
+def json_text(value: object) -> str:
+    """JSON on one line, however a program splits lines."""
     text = _encode_json(value)
-    return text if text.isascii() else _RARE_LINE_END.sub(lambda end: f"\\u{ord(end[0]):04x}", text)
+    if text.isascii():
+        return text
+    return _RARE_LINE_END.sub(lambda end: f"\\u{ord(end[0]):04x}", text)
 
 
 def _write_csv(export: Export, file: IO[bytes]) -> None:
@@ -131,8 +139,10 @@ def _write_xlsx(export: Export, file: IO[bytes]) -> None:
                     sheet.write_string(number, column, cell)
                 elif isinstance(cell, bool):
                     sheet.write_boolean(number, column, cell)
+                elif isinstance(cell, float):
+                    sheet.write_number(number, column, _FullPrecision(cell))
                 else:
-                    sheet.write_number(number, column, _FullPrecision(cell) if isinstance(cell, float) else cell)
+                    sheet.write_number(number, column, cell)
 
 
 FORMATS: dict[str, Callable[[Export, IO[bytes]], None]] = {
@@ -155,7 +165,7 @@ def new_file() -> Iterator[IO[bytes]]:
 
 
 def table_file(table: Table | Export, format_name: str) -> IO[bytes]:
-    """Whoever reads it closes it, as `save` and a download do."""
+    """An open file in one of FORMATS. Whoever reads it closes it, as `save` and a download do."""
     if format_name not in FORMATS:
         raise InputError(f"{format_name!r} is not one of the formats: {', '.join(FORMATS)}.")
     export = table if isinstance(table, Export) else Export(table.header, table.rows)
@@ -165,6 +175,7 @@ def table_file(table: Table | Export, format_name: str) -> IO[bytes]:
 
 
 def table_bytes(table: Table | Export, format_name: str) -> bytes:
+    """The content of `table_file`, for a table that is small."""
     with table_file(table, format_name) as file:
         return file.read()
 
@@ -185,6 +196,7 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
 
 
 def save(path: Path, content: bytes | IO[bytes]) -> None:
+    """Write it where a user asked, and close it if it is a file. A path that cannot be written is their error."""
     try:
         if isinstance(content, bytes):
             path.write_bytes(content)

@@ -40,6 +40,18 @@ _WIDEST_LABEL = 96
 # Beyond this many labels, or with less of the axes' area for each, their leader lines cannot be followed.
 _MOST_LABELS = 40
 _ROOM_FOR_A_LABEL = 1500
+# The rows' labels take at most this share of their panel's width.
+_LABEL_SHARE = 0.48
+# The height of the axes, as a share of the figure's width.
+_ASPECT = 0.68
+_SMALL_ASPECT = 0.55
+# Between an axis's ticks.
+_MOST_STEPS = 8
+_MOST_SMALL_STEPS = 6
+# So many points stand for a line when labels are kept clear of it.
+_POINTS_ON_A_LINE = 12
+# From the middle of a line of text to its baseline.
+_TO_BASELINE = 0.33 * TYPE_SIZE
 
 STYLE: dict[str, Any] = {
     "axes.axisbelow": True,
@@ -91,15 +103,15 @@ class Drawing:
 
     @property
     def height(self) -> float:
-        """Of the whole figure."""
+        """The whole figure's height, which is known once it is drawn."""
         return self.figure.get_figheight() * POINTS_PER_INCH
 
     def _draw_rows(self, bottom: float, panels: int) -> None:
         """A row for each mark, in panels that stand side by side on one scale."""
         marks = self._plot.marks
         panel_width = self.width / panels
-        labels = self._short_labels(0.48 * panel_width)
-        indent = _EDGE + max(map(self._lettering.width, labels), default=0) + _TICK_GAP
+        labels = self._short_labels(_LABEL_SHARE * panel_width)
+        indent = _EDGE + self._lettering.widest(labels) + _TICK_GAP
         axes_width = panel_width - indent - _RIGHT_MARGIN
         rows = max(math.ceil(len(marks) / panels), 1)
         middle = (indent + self.width - _RIGHT_MARGIN) / 2 if panels == 1 else self.width / 2
@@ -129,10 +141,10 @@ class Drawing:
         heights = [y for mark in plot.marks for y in (mark.y, *mark.y_bounds)]
         heights += [y for _, low, high in plot.band for y in (low, high)]
         y_scale = scale_for(heights)
-        axes_height = (0.55 if plot.is_small else 0.68) * self.width
-        y_ticks = y_scale.ticks(6 if plot.is_small else 8)
+        axes_height = (_SMALL_ASPECT if plot.is_small else _ASPECT) * self.width
+        y_ticks = y_scale.ticks(_MOST_SMALL_STEPS if plot.is_small else _MOST_STEPS)
         y_title = self._lettering.lines(plot.y_title, axes_height, _MOST_TITLE_LINES)
-        left = _EDGE + len(y_title) * LINE_HEIGHT + max(map(self._lettering.width, y_ticks.values())) + 2 * _TICK_GAP
+        left = _EDGE + len(y_title) * LINE_HEIGHT + self._lettering.widest(y_ticks.values()) + 2 * _TICK_GAP
         right = self.width - _RIGHT_MARGIN
         bottom = self._write_x_title(bottom, (left + right) / 2)
         top = bottom + axes_height
@@ -167,9 +179,9 @@ class Drawing:
     def _ticks_that_fit(self, scale: Scale, width: float) -> dict[float, str]:
         """As many as stand clear of each other and of the figure's edge."""
         per_unit = width / (scale.high - scale.low)
-        for most_steps in range(8, 0, -1):
+        for most_steps in range(_MOST_STEPS, 0, -1):
             ticks = scale.ticks(most_steps)
-            widest = max(map(self._lettering.width, ticks.values()), default=0)
+            widest = self._lettering.widest(ticks.values())
             if all((b - a) * per_unit > widest + TYPE_SIZE for a, b in pairwise(ticks)):
                 break
         return {x: text for x, text in ticks.items() if (scale.high - x) * per_unit + _RIGHT_MARGIN > widest / 2}
@@ -202,7 +214,7 @@ class Drawing:
         widths = {index: self._lettering.width(label) for index, label in labels.items()}
         ends = axes.transData.transform(np.reshape(segments, (-1, 2)))
         ends[~np.isfinite(ends)] = np.nan
-        ink = np.linspace(ends[0::2], ends[1::2], 12).reshape(-1, 2)
+        ink = np.linspace(ends[0::2], ends[1::2], _POINTS_ON_A_LINE).reshape(-1, 2)
         spots = place_labels(dots, widths, np.array([left + 1, bottom + 1, self.width - _EDGE, top]), ink)
 
         for index, spot in spots.items():
@@ -243,10 +255,13 @@ class Drawing:
         self, text: str, x: float, y: float, *, align: str = "center", colour: str = _INK, upright: bool = False
     ) -> None:
         """One line, whose middle in height is at the given place."""
-        to_baseline = 0.33 * TYPE_SIZE
+        if upright:
+            x += _TO_BASELINE
+        else:
+            y -= _TO_BASELINE
         self.figure.text(
-            x + to_baseline if upright else x,
-            y if upright else y - to_baseline,
+            x,
+            y,
             self._lettering.legible(text),
             color=colour,
             fontproperties=self._lettering.font,

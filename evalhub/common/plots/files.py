@@ -46,7 +46,8 @@ def plot_file(plot: PlotContent, format_name: str) -> bytes:
     with _own_settings():
         if format_name == "svg":
             return _svg(plot, _for_paper(plot, Lettering(), plot.caption), linked=False).encode()
-        lettering = embeddable_lettering([plot.x_title, plot.y_title, plot.caption, *(m.label for m in plot.marks)])
+        labels = [mark.label for mark in plot.marks]
+        lettering = embeddable_lettering([plot.x_title, plot.y_title, plot.caption, *labels])
         warning = _NO_FONT if lettering.missing else ""
         if format_name == "pdf":
             drawing = _for_paper(plot, lettering, warning)

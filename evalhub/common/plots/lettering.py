@@ -16,6 +16,7 @@ LINE_HEIGHT = 9
 # matplotlib brings both. The second has a box for every letter, which is about as wide as a Chinese one.
 _OWN_FONT = "DejaVu Sans"
 _BOX_FONT = "Last Resort High-Efficiency"
+_REGULAR_WEIGHT = 400
 # Control codes, and what else XML cannot hold.
 UNWRITABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
@@ -30,7 +31,7 @@ class Lettering:
 
     @property
     def font(self) -> FontProperties:
-        """For matplotlib."""
+        """The fonts as matplotlib takes them."""
         return FontProperties(family=list(self.families), size=TYPE_SIZE)
 
     def legible(self, text: str) -> str:
@@ -41,8 +42,12 @@ class Lettering:
         )
 
     def width(self, text: str) -> float:
-        """Of one line, as it is drawn."""
+        """The width of one line, as it is drawn."""
         return float(text_to_path.get_text_width_height_descent(self.legible(text), self.font, ismath=False)[0])
+
+    def widest(self, texts: Iterable[str]) -> float:
+        """The width of the widest of them, or 0 if there are none."""
+        return max((self.width(text) for text in texts), default=0)
 
     def lines(self, text: str, width: float, most: int | None = None) -> list[str]:
         """The text broken into lines of at most that width."""
@@ -60,8 +65,11 @@ def embeddable_lettering(texts: Iterable[str]) -> Lettering:
     missing = {letter for text in texts for letter in text if letter.isprintable()}
     missing -= _letters_in(_OWN_FONT, missing)
     families = [_OWN_FONT]
-    for family in _server_families() if missing else ():
-        if found := _letters_in(family, missing):
+    # Listing the server's fonts opens each of them.
+    candidates = _server_families() if missing else []
+    for family in candidates:
+        found = _letters_in(family, missing)
+        if found:
             families.append(family)
             missing -= found
     return Lettering((*families, _BOX_FONT), frozenset(missing))
@@ -87,6 +95,8 @@ def _server_families() -> list[str]:
     names = {
         font.name
         for font in fontManager.ttflist
-        if font.style == "normal" and font.weight == 400 and not Path(font.fname).is_relative_to(get_data_path())
+        if font.style == "normal"
+        and font.weight == _REGULAR_WEIGHT
+        and not Path(font.fname).is_relative_to(get_data_path())
     }
     return sorted(names, key=lambda name: (not _is_truetype(name), "Sans" not in name, name))

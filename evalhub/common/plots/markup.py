@@ -28,20 +28,21 @@ def finished_svg(raw: bytes, plot: PlotContent, drawing: Drawing, *, linked: boo
     root.set("aria-label", _writable(f"{plot.y_title or 'Systems'} against {plot.x_title}"))
     root.set("font-family", _FONTS)
     root.set("stroke-linejoin", "round")
-    _add_targets(root, drawing, linked)
+    _add_targets(root, drawing, linked=linked)
     return etree.tostring(root, encoding="unicode")
 
 
 def _styles_to_attributes(element: etree._Element) -> None:
-    for declaration in filter(None, str(element.attrib.pop("style", "")).split(";")):
+    style = str(element.attrib.pop("style", ""))
+    for declaration in style.split(";"):
         name, _, value = declaration.partition(":")
-        if name.strip() != "font-family":
+        if declaration and name.strip() != "font-family":
             element.set(name.strip(), value.strip())
     if target := element.attrib.pop(_XLINK_HREF, ""):
         element.set("href", target)
 
 
-def _add_targets(root: etree._Element, drawing: Drawing, linked: bool) -> None:
+def _add_targets(root: etree._Element, drawing: Drawing, *, linked: bool) -> None:
     """A clear circle over each point, to point at."""
     layer = etree.SubElement(root, f"{_SVG}g", {"fill": BLUE, "fill-opacity": "0"})
     height = drawing.height

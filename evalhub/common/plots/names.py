@@ -43,6 +43,7 @@ def _forks(names: list[str]) -> dict[str, list[int]]:
 def _by_importance(name: str, forks: list[int]) -> list[int]:
     """The name's positions: those of the words at its forks, from the last fork, and then from both ends inwards."""
     words = {at: word.span() for word in _WORD.finditer(name) for at in range(*word.span())}
+    # The first three letters always stay.
     order = [0, 1, 2]
     for fork in reversed(forks):
         start, end = words.get(fork, (fork, fork + 1))
@@ -62,4 +63,5 @@ def _shortened(name: str, order: list[int], suffix: str, fits: Fits) -> str:
         return re.sub("…+", "…", letters) + suffix
 
     counts = range(1, _MOST_LETTERS + 1)
+    # The index of the first count that does not fit is the last count that does.
     return label(bisect_left(counts, True, key=lambda count: not fits(label(count))))

@@ -80,7 +80,8 @@ def _cheapest_spot(
     corners = anchors + size * (np.clip(2 * directions, -1, 1) - 1) / 2
     boxes = np.hstack([corners, corners + size])
     inside = (boxes[:, :2] >= frame[:2]).all(axis=1) & (boxes[:, 2:] <= frame[2:]).all(axis=1)
-    free = np.flatnonzero(inside & ~_overlaps(boxes, np.vstack([dot_boxes, label_boxes])))[:_MOST_CANDIDATES]
+    is_occupied = _overlaps(boxes, np.vstack([dot_boxes, label_boxes]))
+    free = np.flatnonzero(inside & ~is_occupied)[:_MOST_CANDIDATES]
     if not len(free):
         return None
     boxes = boxes[free]
@@ -91,9 +92,11 @@ def _cheapest_spot(
     path_boxes = _as_boxes(paths.reshape(-1, 2))
     over_labels = _overlaps(path_boxes, label_boxes).reshape(len(free), -1).any(axis=1)
     over_dots = _overlaps(path_boxes, dot_boxes).reshape(len(free), -1).any(axis=1)
-    costs = distances[free] + _COST_OF_CROSSING * (over_labels | _overlaps(boxes, _as_boxes(leaders)))
-    costs += _COST_OF_DOUBT * doubtful + _COST_OF_DOUBT * over_dots
-    costs += _COST_OF_COVERING * _overlaps(boxes, _as_boxes(ink))
+    costs = distances[free]
+    costs[over_labels | _overlaps(boxes, _as_boxes(leaders))] += _COST_OF_CROSSING
+    costs[doubtful] += _COST_OF_DOUBT
+    costs[over_dots] += _COST_OF_DOUBT
+    costs[_overlaps(boxes, _as_boxes(ink))] += _COST_OF_COVERING
     # Level with its dot, a label is easiest to read.
     costs += np.abs(directions[free, 1])
 

@@ -6,7 +6,10 @@ from dataclasses import dataclass
 
 from matplotlib.ticker import MaxNLocator
 
+# On each side, as a share of the values' range.
 _MARGIN = 0.06
+# With a step of more places on either side of the point, ticks may have an exponent.
+_MOST_PLACES = 6
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,7 @@ class Scale:
         step = values[1] - values[0]
         # The allowance keeps a step of 0.0999... from getting two decimals.
         decimals = -math.floor(math.log10(step) + 0.01)
-        shape = f"z,.{max(decimals, 0)}f" if abs(decimals) <= 6 else "z.12g"
+        shape = f"z,.{max(decimals, 0)}f" if abs(decimals) <= _MOST_PLACES else "z.12g"
         return {
             value: format(round(value, decimals), shape).replace("-", "−")
             for value in values

@@ -119,6 +119,7 @@ _WIDTHS = {
     for character in characters
 }
 _WIDEST = 1.07
+_CARON_WIDTH = 0.27
 _GREEK_WIDTH = 1.0
 _CYRILLIC_CAPITAL_WIDTH = 1.25
 _CYRILLIC_SMALL_WIDTH = 0.92
@@ -151,6 +152,6 @@ def glyph(character: str) -> Glyph:
             return Glyph(f"${_GREEK_ACCENTS[accent]}{{{_GREEK[letter]}}}$", _GREEK_WIDTH, stands_in=True)
         if letter in string.ascii_letters and accent in _ACCENTS:
             # Times sets a caron beside a tall letter, which widens it.
-            return Glyph(f"{_ACCENTS[accent]}{{{letter}}}", width + 0.27)
+            return Glyph(f"{_ACCENTS[accent]}{{{letter}}}", width + _CARON_WIDTH)
     number = f"[U+{ord(character):04X}]"
     return Glyph(rf"{number}\allowbreak ", sum(_WIDTHS[each] for each in number), stands_in=True)

@@ -55,7 +55,11 @@ class _Spacing(NamedTuple):
 
 
 # From the roomiest.
-_SPACINGS = [_Spacing(18, 16, False), _Spacing(15, 7, True), _Spacing(9, 4.5, True)]
+_SPACINGS = [
+    _Spacing(words=18, figures=16, intervals_below=False),
+    _Spacing(words=15, figures=7, intervals_below=True),
+    _Spacing(words=9, figures=4.5, intervals_below=True),
+]
 
 
 def _figure_lines(text: str, width: float, spacing: _Spacing) -> list[Line]:
@@ -72,7 +76,7 @@ def _spaced(table: Table, spacing: _Spacing) -> Tabular:
             width = spacing.words
             columns.append([wrapped(cell, width) for cell in cells])
         else:
-            cells = list(map(with_minus_signs, cells))
+            cells = [with_minus_signs(cell) for cell in cells]
             # No number is broken, but a column of figures can also hold names.
             longest = max(map(widest_word, cells), default=0)
             width = max(spacing.figures, min(longest, _SPACINGS[0].figures))
@@ -128,12 +132,12 @@ def _holds_texts(table: Table) -> bool:
 
 
 def latex(findings: Sequence[str], tables: Sequence[Table], notes: Sequence[str], signatures: Mapping[str, str]) -> str:
-    """For \\input. It needs no package."""
-    blocks = list(map(paragraph, findings))
+    """A report's parts as one file to include in a document. It needs no package."""
+    blocks = [paragraph(finding) for finding in findings]
     for table in tables:
         blocks += _as_paragraphs(table) if _holds_texts(table) else _as_tabulars(table)
     blocks.append(r"\footnotesize")
-    blocks += map(paragraph, notes)
+    blocks += [paragraph(note) for note in notes]
     blocks += [paragraph(f"{name}: {signature}") for name, signature in signatures.items()]
-    body = "\n\n".join(filter(None, blocks))
+    body = "\n\n".join(block for block in blocks if block)
     return "\n".join([_OPENING, *macros_for(body), r"\par" + _RUNNING_TEXT, "", body, r"\par\endgroup", ""])

@@ -30,7 +30,7 @@ def composed(text: str) -> str:
 
 
 def width_of(text: str) -> float:
-    """In em, when pdfLaTeX sets it in Times."""
+    """The text's width in em, when pdfLaTeX sets it in Times."""
     return sum(glyph(character).width for character in text)
 
 
@@ -40,7 +40,7 @@ def lacks_glyphs(text: str) -> bool:
 
 
 def escaped(text: str) -> str:
-    """For a place where it stays on one line."""
+    """The text as LaTeX, for a place where it stays on one line."""
     parts = []
     for stands_in, characters in groupby(composed(text), lambda character: glyph(character).stands_in):
         run = "".join(characters)
@@ -49,7 +49,8 @@ def escaped(text: str) -> str:
         if stands_in and not is_greek(run):
             code = rf"\evalhubtext{{{run}}}{{{code}}}"
         parts.append(code)
-    return _RANGE.sub("--", _LIGATURE.sub(r"\g<0>{}", "".join(parts)))
+    without_ligatures = _LIGATURE.sub(r"\g<0>{}", "".join(parts))
+    return _RANGE.sub("--", without_ligatures)
 
 
 def pieces_of(word: str) -> list[str]:

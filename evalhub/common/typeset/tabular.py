@@ -84,7 +84,7 @@ def _source_lines(row: Row, *, at_bottom: bool = False) -> list[str]:
     count = _line_count(row)
     columns = []
     for cell in row:
-        lines = list(map(_in_latex, cell))
+        lines = [_in_latex(line) for line in cell]
         padding = [""] * (count - len(cell))
         columns.append(padding + lines if at_bottom else lines + padding)
     joined = [" & ".join(parts) + r" \\" for parts in zip(*columns, strict=True)]
@@ -156,4 +156,4 @@ class Tabular:
             r"\bottomrule",
             r"\end{tabular}",
         ]
-        return "\n".join(filter(None, lines))
+        return "\n".join(line for line in lines if line)

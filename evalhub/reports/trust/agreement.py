@@ -1,5 +1,6 @@
 """The correlations of some criteria, ready to be looked up, ranked and made into verdicts."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -105,15 +106,17 @@ class Agreement:
         def place(metric: Column) -> tuple[bool, float, str]:
             figure = self._figure(metric, level)
             # Neither rounding error nor the order of upload may decide a tie.
-            return metric is self.length, -round(figure.value, 9) if figure else 2, metric.name
+            rank_key = -round(figure.value, 9) if figure else math.inf
+            return metric is self.length, rank_key, metric.name
 
         return sorted((metric for metric in [*self.metrics, self.length] if self.result(metric.name, level)), key=place)
 
-    def _field(self, level: str) -> dict[Column, Figure]:
+    def _competitors(self, level: str) -> dict[Column, Figure]:
         """The metrics that compete, best first. One with few points could top those with enough by luck alone."""
         figures = {metric: self._figure(metric, level) for metric in self.ranked(level) if metric is not self.length}
         defined = {metric: figure for metric, figure in figures.items() if figure}
-        return {metric: figure for metric, figure in defined.items() if figure.n >= ENOUGH_POINTS[level]} or defined
+        with_enough = {metric: figure for metric, figure in defined.items() if figure.n >= ENOUGH_POINTS[level]}
+        return with_enough or defined
 
     def tests(self, anchor: Column, level: str) -> dict[str, Test]:
         """Of the anchor's lead over each other metric and baseline that has a figure."""
@@ -127,17 +130,19 @@ class Agreement:
 
     @property
     def leader(self) -> Column | None:
-        return next(iter(self._field(self.level)), None)
+        """The metric with the highest figure at the verdict's level, significant or not."""
+        return next(iter(self._competitors(self.level)), None)
 
     def _basis(self, level: str, leader: Column | None) -> Basis:
-        points = self._field(level)[leader].n if leader else 0
+        points = self._competitors(level)[leader].n if leader else 0
         return Basis(level, self.statistic(level), points, self.by_preference)
 
     @cached_property
     def verdict(self) -> Verdict:
+        """Which metric to trust, with all that this rests on."""
         level = self.level
         leader = self.leader
-        field = self._field(level)
+        competitors = self._competitors(level)
         ceiling = self._named_figure(RATERS, "", level)
         return Verdict(
             criterion=self.human.criterion,
@@ -148,7 +153,7 @@ class Agreement:
             lead=self._lead(leader) if leader else None,
             reason="" if leader else self._why_no_leader(),
             ceiling=ceiling.value if ceiling else None,
-            unjudged=tuple(sorted(metric.title for metric in self.metrics if metric not in field)),
+            unjudged=tuple(sorted(metric.title for metric in self.metrics if metric not in competitors)),
         )
 
     def _why_no_leader(self) -> str:
@@ -158,7 +163,7 @@ class Agreement:
         return "only length can be shown at this level" if self.metrics else "there is none but length"
 
     def _lead(self, leader: Column) -> Lead:
-        field = self._field(self.level)
+        competitors = self._competitors(self.level)
         tests = self.tests(leader, self.level)
 
         def contest(other: Figure) -> Contest:
@@ -169,24 +174,24 @@ class Agreement:
             figure = self._named_figure(name, title, self.level)
             if figure is None or name not in tests:
                 return None
-            return replace(contest(figure), threshold=baseline_threshold(len(field)))
+            return replace(contest(figure), threshold=baseline_threshold(len(competitors)))
 
         others = [self._other_level(leader, level) for level in STATISTICS if level != self.level]
         return Lead(
-            figure=field[leader],
+            figure=competitors[leader],
             trend=self._trend(leader, self.level),
-            rivals=tuple(contest(figure) for metric, figure in field.items() if metric is not leader),
+            rivals=tuple(contest(figure) for metric, figure in competitors.items() if metric is not leader),
             length=against_baseline(self.length.name, "length"),
             constant=against_baseline(CONSTANT, "a constant"),
             other_levels=tuple(other for other in others if other),
         )
 
     def _other_level(self, leader: Column, level: str) -> OtherLevel | None:
-        field = self._field(level)
+        competitors = self._competitors(level)
         trend = self._trend(leader, level)
-        if leader not in field or trend is None:
+        if leader not in competitors or trend is None:
             return None
-        return OtherLevel(self._basis(level, leader), next(iter(field.values())), field[leader], trend)
+        return OtherLevel(self._basis(level, leader), next(iter(competitors.values())), competitors[leader], trend)
 
 
 def agreements(sides: Sides, criteria: Sequence[Column], asked: options.Correlation) -> list[Agreement]:

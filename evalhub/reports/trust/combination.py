@@ -1,8 +1,6 @@
 """A weighted sum of metrics that predicts a criterion's ratings."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
-from typing import Any
 
 from evalhub.common.console import comma_separated
 from evalhub.common.figures import shown
@@ -11,15 +9,23 @@ from evalhub.reports.board import Board
 from evalhub.reports.board_report import BoardReport
 from evalhub.reports.models import Combination
 from evalhub.reports.options import trust as options
-from evalhub.reports.report import Control
-from evalhub.reports.trust.combination_fit import MODELS, stored_fit
+from evalhub.reports.report import Control, Record
+from evalhub.reports.trust.combination_fit import MODELS, FitDocument, stored_fit
 from evalhub.reports.trust.left_out import left_out_labels, left_out_notes
 from evalhub.reports.trust.sides import Sides
 from metrics.errors import InputError
 
 
+class CombinationDocument(FitDocument):
+    """A fit as JSON, with what it was fitted on."""
+
+    criterion: str
+    left_out: list[str]
+    signatures: dict[str, str]
+
+
 class CombinationReport(BoardReport[options.Combination]):
-    """Its weights, and how it does on what it has not seen."""
+    """A combination's weights, and how it does on what it has not seen."""
 
     template = "reports/combination.html"
 
@@ -32,35 +38,41 @@ class CombinationReport(BoardReport[options.Combination]):
             raise InputError("The scores of single outputs are withheld from all but the benchmark's members.")
         self.sides = Sides(board)
         self.fit = stored_fit(self.sides, self.human, metrics)
-        for missing in {column.name for column in named} - self.fit.weights.keys():
-            raise InputError(f"{missing} has no score for most of the rated outputs.")
+        for column in named:
+            if column.name not in self.fit.weights:
+                raise InputError(f"{column.name} has no score for most of the rated outputs.")
         self.metrics = [column for column in metrics if column.name in self.fit.weights]
         self.columns = [self.human, *self.metrics]
 
     def store(self) -> Combination:
-        """As a column, whose weights then stay as they are."""
+        """Make it a column of the benchmark, whose weights then stay as they are."""
         if any(self.options.where):
             raise InputError("Only a combination that is fitted on all the items can become a column.")
         terms = [[column.name, column.signature, self.fit.weights[column.name]] for column in self.metrics]
-        fitted = {"terms": terms, "intercept": self.fit.intercept, "higher_is_better": self.human.sign > 0}
-        fitted |= {"criterion_signature": self.human.signature, "description": self.findings()[0]}
-        return self.board.access.benchmark.combinations.update_or_create(
-            criterion=self.human.criterion, defaults=fitted
-        )[0]
+        fitted = {
+            "terms": terms,
+            "intercept": self.fit.intercept,
+            "higher_is_better": self.human.sign > 0,
+            "criterion_signature": self.human.signature,
+            "description": self.findings()[0],
+        }
+        combinations = self.board.access.benchmark.combinations
+        stored, _ = combinations.update_or_create(criterion=self.human.criterion, defaults=fitted)
+        return stored
 
-    def document(self) -> dict[str, Any]:
+    def document(self) -> CombinationDocument:
         return {
             "criterion": self.human.criterion,
-            **asdict(self.fit),
+            **self.fit.document(),
             "left_out": left_out_labels(self.board, self.sides.left_out),
             "signatures": self.signatures(),
         }
 
-    def records(self) -> Iterator[dict[str, Any]]:
+    def records(self) -> Iterator[Record]:
         for column in self.metrics:
             yield {"term": column.name, "weight": self.fit.weights[column.name], "signature": column.signature}
         yield {"term": "(intercept)", "weight": self.fit.intercept, "signature": self.human.signature}
-        yield from map(asdict, self.fit.validation)
+        yield from self.fit.document()["validation"]
 
     def tables(self) -> list[Table]:
         checks = [
@@ -72,7 +84,8 @@ class CombinationReport(BoardReport[options.Combination]):
             for check in self.fit.validation
         ]
         weights = [
-            [c.title, f"{self.fit.weights[c.name]:.4g}", shown(self.fit.effects[c.name], 3)] for c in self.metrics
+            [metric.title, f"{self.fit.weights[metric.name]:.4g}", shown(self.fit.effects[metric.name], 3)]
+            for metric in self.metrics
         ]
         return [
             Table(
@@ -97,13 +110,9 @@ class CombinationReport(BoardReport[options.Combination]):
         ]
 
     def controls(self) -> list[Control]:
-        criteria = [(column.criterion, column.title) for column in self.board.human_columns]
-        return [
-            Control("criterion", "Criterion", self.human.criterion, criteria),
-            Control("metrics", "Metrics (default: all)", self.options.metrics),
-        ]
+        return [self.criterion_control(self.human), Control("metrics", "Metrics (default: all)", self.options.metrics)]
 
-    def context(self) -> dict[str, Any]:
+    def context(self) -> dict[str, object]:
         return super().context() | {
             "can_be_stored": not self.board.where,
             "stored": self.board.access.benchmark.combinations.filter(criterion=self.human.criterion).first(),

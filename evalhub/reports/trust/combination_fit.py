@@ -1,7 +1,7 @@
 """Fitting a weighted sum of metrics to a criterion, and how well it does on what it has not seen."""
 
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import TypedDict, cast
 
 import numpy as np
 
@@ -25,6 +25,28 @@ _OUTPUTS_PER_METRIC = 10
 _FIT_ERROR = 1e-10
 
 
+class CheckDocument(TypedDict):
+    """A `Check` as JSON."""
+
+    held_out: str
+    model: str
+    pearson: float | None
+    kendall: float | None
+    system_pearson: float | None
+
+
+class FitDocument(TypedDict):
+    """A `Fit` as JSON."""
+
+    n: int
+    weights: dict[str, float]
+    effects: dict[str, float]
+    intercept: float
+    validation: list[CheckDocument]
+    length_pearson: float | None
+    by_preference: bool
+
+
 @dataclass(frozen=True)
 class Check:
     """A model's correlations with the ratings of items, documents or systems that its fit did not see."""
@@ -42,6 +64,7 @@ class Fit:
 
     n: int
     weights: dict[str, float]
+    # The change in the rating for one standard deviation of the metric.
     effects: dict[str, float]
     intercept: float
     validation: list[Check]
@@ -50,10 +73,15 @@ class Fit:
     # An output's rating is then the share of its compared pairs that it won.
     by_preference: bool
 
+    def document(self) -> FitDocument:
+        """For the cache and the report's JSON."""
+        return cast(FitDocument, asdict(self))
+
     def _on_unseen_systems(self, model: str) -> Check | None:
         return next((check for check in self.validation if (check.held_out, check.model) == ("system", model)), None)
 
     def sentences(self, criterion: str) -> list[str]:
+        """How well it predicts unseen systems, beside the best single metric and length."""
         start = f"Fitted to {criterion} on {counted(self.n, 'output')}"
         combination = self._on_unseen_systems("combination")
         if not combination:
@@ -72,18 +100,27 @@ class Fit:
         if self.length_pearson is not None:
             found.append(f"Length alone reaches {shown(self.length_pearson, 2)}.")
         own = round(combination.pearson, 2)
-        if unbeaten := [name for name, value in rivals.items() if value is not None and round(value, 2) >= own]:
+        unbeaten = [name for name, value in rivals.items() if value is not None and round(value, 2) >= own]
+        if unbeaten:
             found.append(f"The combination does not beat {' or '.join(unbeaten)}.")
         return found
 
 
 def stored_fit(sides: Sides, human: Column, metrics: list[Column]) -> Fit:
     """Computed once for each change of its data. It leaves out a metric that lacks most of the rated outputs."""
-    stored = sides.cached("combination", [(human, length_baseline(sides.board), *metrics)], _fit)[0]
-    return Fit(**stored | {"validation": [Check(**check) for check in stored["validation"]]})
+    (stored,) = sides.cached("combination", [(human, length_baseline(sides.board), *metrics)], _fit)
+    return Fit(
+        n=stored["n"],
+        weights=stored["weights"],
+        effects=stored["effects"],
+        intercept=stored["intercept"],
+        validation=[Check(**check) for check in stored["validation"]],
+        length_pearson=stored["length_pearson"],
+        by_preference=stored["by_preference"],
+    )
 
 
-def _fit(sides: Sides, human: Column, length: Column, *metrics: Column) -> dict[str, Any]:
+def _fit(sides: Sides, human: Column, length: Column, *metrics: Column) -> FitDocument:
     board = sides.board
     people = sides.people(human, "pooled")
     ratings = _ratings(people)
@@ -105,15 +142,15 @@ def _fit(sides: Sides, human: Column, length: Column, *metrics: Column) -> dict[
     lengths = scores_of(length)[whole]
     # Rounding must not break a tie, which Kendall's tau would count.
     features = merge_rounding(features[whole].T).T
-    systems, items = systems[whole], items[whole]
+    systems = systems[whole]
+    items = items[whole]
     ratings = ratings[systems, items]
 
     unit = "item" if board.documents is None else "document"
     units = board.draw_order.units[sides.judged(human).positions[items]]
     places = _system_places(board, systems, items, np.column_stack([ratings, features]))
-    validation = _checks(unit, units, features, ratings, systems) + _checks(
-        "system", places, features, ratings, systems
-    )
+    validation = _checks(unit, units, features, ratings, systems)
+    validation += _checks("system", places, features, ratings, systems)
     weights = fit_combination(features, ratings)
     fit = Fit(
         n=len(ratings),
@@ -124,7 +161,7 @@ def _fit(sides: Sides, human: Column, length: Column, *metrics: Column) -> dict[
         length_pearson=or_none(abs(row_coefficients(lengths[None], ratings[None])[0, 0])),
         by_preference=people.comparisons is not None,
     )
-    return asdict(fit)
+    return fit.document()
 
 
 def _ratings(people: Side) -> Floats:

@@ -20,6 +20,7 @@ from metrics.stats.unit_means import Difference
 RATERS = "(raters)"
 CONSTANT = "(constant)"
 NO_SECOND_RATER = "no output has two raters"
+# The raters are halved at random so many times, and the results averaged.
 _SPLITS = 3
 
 
@@ -53,6 +54,7 @@ class Test(TypedDict):
 
 
 def visible_levels(board: Board, *columns: Column) -> list[str]:
+    """All but the system level would tell the scores of single outputs."""
     return list(STATISTICS) if board.sees_items_of(*columns) else ["system"]
 
 
@@ -84,7 +86,7 @@ def length_baseline(board: Board) -> Column:
 
 
 def correlations(sides: Sides, criteria: Sequence[Column], metrics: Sequence[Column]) -> list[Row]:
-    """At the levels that the viewer may see."""
+    """Every statistic of each metric against each criterion, at the levels that the viewer may see."""
     pairs = [(metric, human) for metric in metrics for human in criteria]
     rows: list[Row] = []
     for (metric, human), own in zip(pairs, sides.cached("correlation", pairs, _correlate), strict=True):
@@ -172,8 +174,8 @@ def _mean_of_splits(statistic: str, results: Sequence[Correlation]) -> Correlati
     defined = [(result.value, result.low, result.high) for result in results if not result.reason]
     if not defined:
         return results[0]
-    value, low, high = map(or_none, np.array(defined, float).mean(axis=0))
-    return Correlation(statistic, value, low, high, results[0].n, None)
+    value, low, high = np.array(defined, float).mean(axis=0)
+    return Correlation(statistic, or_none(value), or_none(low), or_none(high), results[0].n, reason=None)
 
 
 def tests_of_lead(

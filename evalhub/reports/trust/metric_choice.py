@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypedDict
 
 from evalhub.benchmarks.columns import Column
 from evalhub.common.figures import p_value, shown, with_interval
@@ -13,11 +13,19 @@ from evalhub.reports.board import Board
 from evalhub.reports.board_report import BoardReport
 from evalhub.reports.documents import only_for_these
 from evalhub.reports.options import trust as options
-from evalhub.reports.report import Control
+from evalhub.reports.report import Control, Record
 from evalhub.reports.trust.agreement import Agreement, agreements
-from evalhub.reports.trust.correlation import CONSTANT, NO_SECOND_RATER, RATERS, Row, length_baseline, visible_levels
+from evalhub.reports.trust.correlation import (
+    CONSTANT,
+    NO_SECOND_RATER,
+    RATERS,
+    Row,
+    Test,
+    length_baseline,
+    visible_levels,
+)
 from evalhub.reports.trust.left_out import left_out_labels, left_out_notes
-from evalhub.reports.trust.points import disagreements, scatter
+from evalhub.reports.trust.points import Disagreement, disagreements, scatter
 from evalhub.reports.trust.sides import Sides
 from evalhub.reports.trust.verdict_wording import TITLES, sentences
 from metrics.stats.meta import COEFFICIENTS
@@ -40,6 +48,39 @@ _POINTS_OF_PREFERENCES = {
 }
 # With more, a table with intervals is wider than a paper's page.
 _MOST_CRITERIA_WITH_INTERVALS = 3
+
+
+class VerdictDocument(TypedDict):
+    """The verdict on one criterion. The leader has the highest figure, and is the best only if that is no luck."""
+
+    criterion: str
+    level: str
+    statistic: str
+    best: str | None
+    leader: str | None
+    significant: bool
+    tests: dict[str, Test]
+    sentence: str
+
+
+class FocusDocument(TypedDict):
+    """The metric that is looked at closely, against the first criterion."""
+
+    metric: str
+    criterion: str
+    tests: dict[str, Test]
+    disagreements: list[Disagreement]
+
+
+class CorrelationsDocument(TypedDict):
+    """The correlation report as JSON."""
+
+    correlations: list[Row]
+    baselines: list[Row]
+    verdicts: list[VerdictDocument]
+    left_out: list[str]
+    signatures: dict[str, str]
+    focus: FocusDocument | None
 
 
 class _Line(NamedTuple):
@@ -65,6 +106,17 @@ class _HeatCell(NamedTuple):
     chosen: bool
 
 
+class _DetailRow(NamedTuple):
+    """Every statistic of one line, and its tests against the metric in focus."""
+
+    line: _Line
+    results: list[Row]
+    # Why none of them has a value, if none has.
+    reason: str
+    # The permutation test's, and Williams's.
+    p_values: list[str]
+
+
 class MetricChoice(BoardReport[options.Correlation]):
     """Each metric against each criterion, with a verdict on which to trust."""
 
@@ -82,11 +134,13 @@ class MetricChoice(BoardReport[options.Correlation]):
 
     @property
     def rows(self) -> list[Row]:
+        """Every statistic of the benchmark's own metrics."""
         names = {column.name for column in self.board.metric_columns}
         return [row for agreement in self.agreements for row in agreement.rows if row["metric"] in names]
 
     @property
     def baselines(self) -> list[Row]:
+        """Every statistic of length, of a constant and of half of the raters."""
         return [
             row
             for agreement in self.agreements
@@ -95,9 +149,9 @@ class MetricChoice(BoardReport[options.Correlation]):
         ]
 
     @cached_property
-    def verdicts(self) -> list[dict[str, Any]]:
-        """As JSON."""
-        return list(map(_verdict_document, self.agreements))
+    def verdicts(self) -> list[VerdictDocument]:
+        """One for each criterion."""
+        return [_verdict_document(agreement) for agreement in self.agreements]
 
     @cached_property
     def _focus(self) -> Column | None:
@@ -109,8 +163,8 @@ class MetricChoice(BoardReport[options.Correlation]):
         named = next((metric for metric in ranked if metric.name == self.options.metric), None)
         return named or agreement.leader or next(iter(ranked), None)
 
-    def document(self) -> dict[str, Any]:
-        focus = None
+    def document(self) -> CorrelationsDocument:
+        focus: FocusDocument | None = None
         if metric := self._focus:
             agreement = self.agreements[0]
             focus = {
@@ -128,7 +182,7 @@ class MetricChoice(BoardReport[options.Correlation]):
             "focus": focus,
         }
 
-    def records(self) -> Iterator[dict[str, Any]]:
+    def records(self) -> Iterator[Record]:
         for agreement in self.agreements:
             signatures = {column.name: column.signature for column in [*agreement.metrics, agreement.length]}
             for row in agreement.rows:
@@ -185,17 +239,16 @@ class MetricChoice(BoardReport[options.Correlation]):
         if not self.agreements:
             return []
         agreement = self.agreements[0]
-        criteria = [(column.criterion, column.title) for column in self.board.human_columns]
         automatic = "Automatic" if self.options.level else f"Automatic ({agreement.level})"
         levels = [(level, level.capitalize()) for level in visible_levels(self.board, *self.criteria)]
         statistics = [(name, TITLES[name]) for name in agreement.statistics(agreement.level)]
         return [
-            Control("criterion", "Criterion", agreement.human.criterion, criteria),
+            self.criterion_control(agreement.human),
             Control("level", "Level", self.options.level or "", [("", automatic), *levels]),
             Control("statistic", "Statistic", agreement.statistic(agreement.level), statistics),
         ]
 
-    def context(self) -> dict[str, Any]:
+    def context(self) -> dict[str, object]:
         metric = self._focus
         if not metric:
             return {}
@@ -228,14 +281,14 @@ class MetricChoice(BoardReport[options.Correlation]):
             "verdicts": [sentences(agreement.verdict) for agreement in everyone],
             "heat": [(line, [heat(line, agreement) for agreement in everyone]) for line in lines],
             "statistics": [TITLES[name] for name in own.statistics(level)],
-            "lines": [(line, *_details(own, line, level), p_values(line)) for line in lines],
+            "lines": [_detail_row(own, line, level, p_values(line)) for line in lines],
             "tested": TITLES[statistic],
             "plot": self.plot(),
             "disagreements": disagreements(self.sides, metric, own.human),
         }
 
 
-def _verdict_document(agreement: Agreement) -> dict[str, Any]:
+def _verdict_document(agreement: Agreement) -> VerdictDocument:
     verdict = agreement.verdict
     leader = agreement.leader
     return {
@@ -279,15 +332,18 @@ def _table(group: Sequence[Agreement], level: str, statistic: str) -> Table:
     return Table(header, rows, f"Agreement with people: {TITLES[statistic]}, {level} level")
 
 
-def _details(agreement: Agreement, line: _Line, level: str) -> tuple[list[Row], str]:
-    """Every statistic of a line, and the reason if none has a value."""
-    rows = [row for name in agreement.statistics(level) if (row := agreement.result(line.name, level, name))]
-    is_undefined = all(row["reason"] for row in rows)
-    return rows, (rows[-1]["reason"] or "") if is_undefined else ""
+def _detail_row(agreement: Agreement, line: _Line, level: str, p_values: list[str]) -> _DetailRow:
+    found = [agreement.result(line.name, level, statistic) for statistic in agreement.statistics(level)]
+    results = [row for row in found if row]
+    reason = results[-1]["reason"] if all(row["reason"] for row in results) else None
+    return _DetailRow(line, results, reason or "", p_values)
 
 
 def _colour(statistic: str, value: float | None) -> str:
+    """The CSS classes of a cell: its direction, and one of eleven depths."""
     if value is None:
         return ""
+    # An accuracy runs from 0 to 1, and a coefficient from -1 to 1.
     strength = value if statistic in COEFFICIENTS else 2 * value - 1
-    return f"{'with' if strength > 0 else 'against'} depth-{round(10 * abs(strength))}"
+    direction = "with" if strength > 0 else "against"
+    return f"{direction} depth-{round(10 * abs(strength))}"

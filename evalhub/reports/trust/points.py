@@ -7,8 +7,8 @@ import numpy as np
 from django.urls import reverse
 
 from evalhub.benchmarks.columns import Column
-from evalhub.benchmarks.models import Output
 from evalhub.common.plots import Mark, Plot
+from evalhub.reports.browse import first_samples
 from evalhub.reports.trust.sides import Sides
 from metrics.arrays import Floats, Ints
 from metrics.stats.compared_pairs import Pairs
@@ -35,9 +35,11 @@ class _Points(NamedTuple):
 
 
 def scatter(sides: Sides, metric: Column, human: Column, level: str) -> Plot | None:
-    """Without the outputs that are hidden from the viewer."""
+    """The metric's scores against people's, without the outputs that are hidden from the viewer."""
     board = sides.board
-    points = _Points(*sides.cached(f"points {level}", [(metric, human)], partial(_points, level=level))[0])
+    (stored,) = sides.cached(f"points {level}", [(metric, human)], partial(_points, level=level))
+    # The cache gives tuples back as lists.
+    points = _Points(*stored)
     items = reverse("items", args=[board.access.benchmark.name])
     hidden = cache(lambda row: board.access.hidden_items(board.systems[row]))
     marks = []
@@ -80,13 +82,17 @@ def _points(sides: Sides, metric: Column, human: Column, level: str) -> _Points:
     if level == "system":
         x, y = system_scores(side, people)
         rows = np.flatnonzero(present(x + y))
-        x, y = x[rows], y[rows]
-        owners, items = rows[:, None], np.zeros(len(rows), int)
+        x = x[rows]
+        y = y[rows]
+        owners = rows[:, None]
+        items = np.zeros(len(rows), int)
     elif people.comparisons is not None:
         pairs = Pairs.scored(people.comparisons, side.per_item)
         pairs = pairs.turned(pairs.gaps < 0)
-        x, y = pairs.gaps, 100 * pairs.shares
-        owners, items = np.column_stack([pairs.first, pairs.second]), pairs.item
+        x = pairs.gaps
+        y = 100 * pairs.shares
+        owners = np.column_stack([pairs.first, pairs.second])
+        items = pairs.item
     else:
         rows, items, x, y = _rated_outputs(side.per_item, people.per_item, centred=level == "item")
         owners = rows[:, None]
@@ -153,7 +159,8 @@ def disagreements(sides: Sides, metric: Column, human: Column) -> list[Disagreem
     board = sides.board
     if not board.sees_items_of(metric, human):
         return []
-    found = [_Found(*entry) for entry in sides.cached("disagreements", [(metric, human)], _disagreements)[0]]
+    (stored,) = sides.cached("disagreements", [(metric, human)], _disagreements)
+    found = [_Found(*entry) for entry in stored]
     found = [
         entry
         for entry in found
@@ -161,15 +168,15 @@ def disagreements(sides: Sides, metric: Column, human: Column) -> list[Disagreem
     ]
     systems = [board.systems[row] for entry in found for row in entry.rows]
     positions = [entry.position for entry in found]
-    outputs = Output.objects.filter(system__in=systems, position__in=positions).order_by("-sample")
-    texts = {(system, at): text for system, at, text in outputs.values_list("system", "position", "text")}
+    texts = first_samples(systems, positions)
     ids = dict(board.access.benchmark.items.filter(position__in=positions).values_list("position", "key"))
 
     def text(row: int, position: int) -> str:
         return texts.get((board.systems[row].pk, position), "")
 
     def opponent(entry: _Found) -> Opponent | None:
-        if (row := entry.opponent_row) is None:
+        row = entry.opponent_row
+        if row is None:
             return None
         return Opponent(system=board.systems[row].label, output=text(row, entry.position), score=entry.opponent_score)
 
@@ -215,7 +222,8 @@ def _reversed_pairs(pairs: Pairs, scores: Floats, positions: Ints) -> list[_Foun
     pairs = pairs.turned(pairs.choices < 0)
     own = scores[pairs.first, pairs.item]
     order = np.lexsort((own, pairs.item, -pairs.shares, pairs.gaps))
-    wrong = order[((pairs.choices > 0) & (pairs.gaps < 0))[order]]
+    is_wrong = (pairs.choices > 0) & (pairs.gaps < 0)
+    wrong = order[is_wrong[order]]
     return [
         _Found(
             row=int(pairs.first[at]),

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from statistics import median
-from typing import Any
+from typing import NamedTuple, TypedDict, cast
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from evalhub.reports.board import Board
 from evalhub.reports.board_report import BoardReport
 from evalhub.reports.documents import only_for_these
 from evalhub.reports.options import trust as options
-from evalhub.reports.report import Control
+from evalhub.reports.report import Control, Record
 from evalhub.reports.trust.correlation import correlations
 from evalhub.reports.trust.left_out import left_out_labels, left_out_notes
 from evalhub.reports.trust.sides import Sides
@@ -26,6 +26,44 @@ from metrics.stats.prediction import FEWEST_RATED, prediction_powered
 
 # An interval that keeps more of its width than this is not narrower in any way that matters.
 _NO_GAIN = 0.99
+
+
+class EstimateDocument(TypedDict):
+    """An `Estimate` as JSON."""
+
+    system: str
+    scored: int
+    rated: int
+    value: float | None
+    low: float | None
+    high: float | None
+    plain: float
+    plain_low: float | None
+    plain_high: float | None
+
+
+class PoweredDocument(TypedDict):
+    """Every rated system's estimate as JSON, the best first."""
+
+    criterion: str
+    metric: str
+    signatures: dict[str, str]
+    systems: list[EstimateDocument]
+    left_out: list[str]
+
+
+class _StoredEstimate(NamedTuple):
+    """An `Estimate` in the cache, with its system's row, since a system can be renamed."""
+
+    row: int
+    scored: int
+    rated: int
+    value: float | None
+    low: float | None
+    high: float | None
+    plain: float
+    plain_low: float | None
+    plain_high: float | None
 
 
 @dataclass(frozen=True)
@@ -51,6 +89,10 @@ class Estimate:
         plain_width = self.plain_high - self.plain_low
         return (self.high - self.low) / plain_width if plain_width > 0 else None
 
+    def document(self) -> EstimateDocument:
+        """As JSON."""
+        return cast(EstimateDocument, asdict(self))
+
 
 @dataclass(frozen=True)
 class Gain:
@@ -61,11 +103,12 @@ class Gain:
     estimates: Sequence[Estimate]
 
     def sentences(self) -> list[str]:
+        """How much narrower the metric makes the median system's interval, or why it cannot."""
         if all(estimate.rated < FEWEST_RATED for estimate in self.estimates):
             return [f"No system has {FEWEST_RATED} rated items with this metric yet."]
         if all(estimate.rated == estimate.scored for estimate in self.estimates):
             return [f"Every item that {self.metric} scores is rated, so it has nothing to add."]
-        widths = [width for estimate in self.estimates if (width := estimate.relative_width) is not None]
+        widths = [estimate.relative_width for estimate in self.estimates if estimate.relative_width is not None]
         if not widths:
             return ["There is no interval to narrow: the ratings do not vary, or all lie in one document."]
         width = median(widths)
@@ -93,8 +136,8 @@ class Powered(BoardReport[options.Powered]):
         self.columns = [self.human, self.metric]
         if not board.sees_items_of(*self.columns):
             raise InputError("The scores of single outputs are withheld from all but the benchmark's members.")
-        found = self.sides.cached("powered", [(self.human, self.metric)], _compute)[0]
-        estimates = [Estimate(board.systems[row].label, *figures) for row, *figures in found]
+        (stored,) = self.sides.cached("powered", [(self.human, self.metric)], _compute)
+        estimates = [Estimate(board.labels[each[0]], *each[1:]) for each in stored]
         self.estimates = sorted(
             estimates, key=lambda own: -self.human.sign * (own.plain if own.value is None else own.value)
         )
@@ -113,18 +156,22 @@ class Powered(BoardReport[options.Powered]):
         # Neither rounding error nor the order of upload may decide a tie.
         return self.board.column(min(strengths, key=lambda name: (-round(strengths[name], 9), name)))
 
-    def document(self) -> dict[str, Any]:
+    def document(self) -> PoweredDocument:
         return {
             "criterion": self.human.criterion,
             "metric": self.metric.name,
             "signatures": self.signatures(),
-            "systems": list(map(asdict, self.estimates)),
+            "systems": [estimate.document() for estimate in self.estimates],
             "left_out": left_out_labels(self.board, self.sides.left_out),
         }
 
-    def records(self) -> Iterator[dict[str, Any]]:
+    def records(self) -> Iterator[Record]:
         for estimate in self.estimates:
-            yield asdict(estimate) | {"signature": self.human.signature, "metric_signature": self.metric.signature}
+            yield {**estimate.document(), "signature": self.human.signature, "metric_signature": self.metric.signature}
+
+    def controls(self) -> list[Control]:
+        metrics = self.column_control("metric", "Metric", self.metric, self.board.metric_columns)
+        return [self.criterion_control(self.human), metrics]
 
     def tables(self) -> list[Table]:
         decimals = self.human.decimals
@@ -155,18 +202,11 @@ class Powered(BoardReport[options.Powered]):
 
     def plot(self) -> Plot | None:
         marks = [
-            Mark(estimate.value, 0, estimate.system, estimate.system, "", (estimate.low, estimate.high))
+            Mark(estimate.value, 0, estimate.system, estimate.system, x_bounds=(estimate.low, estimate.high))
             for estimate in self.estimates
             if estimate.value is not None
         ]
         return Plot(f"{self.human.title}, with {self.metric.title}", "", marks, in_rows=True) if marks else None
-
-    def controls(self) -> list[Control]:
-        criteria = [(column.criterion, column.title) for column in self.board.human_columns]
-        return [
-            Control("criterion", "Criterion", self.human.criterion, criteria),
-            self.column_control("metric", "Metric", self.metric, self.board.metric_columns),
-        ]
 
 
 def _require_plain_mean(human: Column, ratings: ColumnData) -> None:
@@ -174,8 +214,8 @@ def _require_plain_mean(human: Column, ratings: ColumnData) -> None:
         raise InputError(f"{human.title} is not a plain mean of ratings on a random sample, which this needs.")
 
 
-def _compute(sides: Sides, human: Column, metric: Column) -> list[list[float | None]]:
-    """For each rated system: its row, and then the figures of its `Estimate`."""
+def _compute(sides: Sides, human: Column, metric: Column) -> list[_StoredEstimate]:
+    """For each rated system."""
     board = sides.board
     ratings = board.data(human)
     _require_plain_mean(human, ratings)
@@ -185,6 +225,6 @@ def _compute(sides: Sides, human: Column, metric: Column) -> list[list[float | N
     figures = np.vstack([found.values, found.bounds, found.plain_values, found.plain_bounds]).clip(*human.ends).T
     scored = present(scores).sum(axis=1)
     return [
-        [row, int(scored[row]), int(found.rated[row]), *map(or_none, figures[row])]
+        _StoredEstimate._make([row, int(scored[row]), int(found.rated[row]), *(or_none(each) for each in figures[row])])
         for row in np.flatnonzero(found.rated).tolist()
     ]

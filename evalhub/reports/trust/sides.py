@@ -37,6 +37,7 @@ class Judged:
 
     @property
     def by_preference(self) -> bool:
+        """Whether people compared pairs of outputs, where otherwise they rated each."""
         return self.data.comparisons is not None
 
     def among_items(self, comparisons: Comparisons) -> Comparisons:
@@ -56,14 +57,14 @@ class _SystemScores(NamedTuple):
 
 
 class Sides:
-    """For one report. It keeps what it has loaded, since the board holds only the last few columns."""
+    """Loads both sides of a correlation for one report. It keeps them, since the board holds only a few columns."""
 
     def __init__(self, board: Board) -> None:
         self.board = board
         self._judged: dict[Column, Judged] = {}
         self._people: dict[tuple[Column, bool], Side] = {}
         self._item_scores: dict[Column, Floats] = {}
-        self._system_scores: dict[tuple[Column, bytes], _SystemScores] = {}
+        self._system_scores: dict[tuple[Column, bool, bytes], _SystemScores] = {}
 
     @cached_property
     def left_out(self) -> list[int]:
@@ -85,11 +86,13 @@ class Sides:
         return cached(self.board, kind, stamped_subjects, compute_from_originals)
 
     def without_copies(self, per_system: Floats) -> Floats:
+        """The table with NaN in the rows of the copies of the references."""
         blanked = per_system.copy()
         blanked[self.left_out] = np.nan
         return blanked
 
     def judged(self, human: Column) -> Judged:
+        """Which outputs and items people judged for this criterion."""
         if human not in self._judged:
             self._judged[human] = self._load_judged(human)
         return self._judged[human]
@@ -115,11 +118,12 @@ class Sides:
         if not self.board.access.benchmark.document_field:
             return [0] * len(criteria)
         subjects = [(human,) for human in criteria]
-        return self.cached("these documents", subjects, lambda sides, human: sides.judged(human).these_documents)
+        return self.cached("these documents", subjects, lambda _, human: self.judged(human).these_documents)
 
     def people(self, human: Column, level: str) -> Side:
-        """All the criterion's raters."""
-        key = human, level == "system"
+        """The side of all the criterion's raters."""
+        # The pooled and the item level share one side.
+        key = (human, level == "system")
         if key not in self._people:
             self._people[key] = self.some_people(human, self.judged(human).data, level)
         return self._people[key]
@@ -137,7 +141,7 @@ class Sides:
         return _side(per_item, _SystemScores(means.values, means.replicates()))
 
     def metric(self, metric: Column, human: Column, level: str) -> Side:
-        """As stored, whichever end is better."""
+        """The metric's side on the items judged for this criterion, as stored, whichever end is better."""
         judged = self.judged(human)
         if metric not in self._item_scores:
             self._item_scores[metric] = self.without_copies(self.board.data(metric).per_item)
@@ -150,7 +154,7 @@ class Sides:
 
     def _metric_scores(self, metric: Column, judged: Judged) -> _SystemScores:
         # Criteria that were rated together share the work.
-        key = metric, bytes([judged.by_preference]) + np.packbits(judged.outputs).tobytes()
+        key = (metric, judged.by_preference, np.packbits(judged.outputs).tobytes())
         if key not in self._system_scores:
             self._system_scores[key] = _score_systems(self.board.data(metric), judged)
         return self._system_scores[key]
@@ -159,10 +163,11 @@ class Sides:
         """-1 where the metric must be negated to rise with the ratings. Length gets whichever way suits it."""
         if metric.higher_is_better is not None:
             return metric.sign * human.sign
-        return -1 if trend(level, self.metric(metric, human, level), self.people(human, level)) < 0 else 1
+        slope = trend(level, self.metric(metric, human, level), self.people(human, level))
+        return -1 if slope < 0 else 1
 
     def oriented(self, metric: Column, human: Column, level: str) -> Side:
-        """So that it rises with the ratings."""
+        """The metric's side, negated if that makes it rise with the ratings."""
         return self.metric(metric, human, level).times(self.sign(metric, human, level))
 
 

@@ -10,6 +10,8 @@ ENOUGH_POINTS = {"system": 30, "item": 20, "pooled": 30}
 # A perfect order of fewer points comes about by chance more than one time in twenty.
 _FEWEST_FOR_PERFECT = 6
 _POWER = 0.8
+# Statistics that differ by no more are equal.
+ROUNDING_ERROR = 1e-9
 # So many times today's ratings are out of anyone's reach.
 _MOST_GROWTH = 100
 
@@ -28,7 +30,7 @@ class Figure:
     @property
     def above_chance(self) -> bool:
         """For a coefficient. A perfect one has no spread to give it an interval."""
-        if self.value > 1 - 1e-9:
+        if self.value > 1 - ROUNDING_ERROR:
             return self.n >= _FEWEST_FOR_PERFECT
         return self.value > 0 and self.low is not None and self.low > 0
 
@@ -48,12 +50,13 @@ class Contest:
 
     @property
     def won(self) -> bool:
+        """Whether the leader is significantly ahead on what both score."""
         return self.lead is not None and self.p is not None and self.lead > 0 and self.p < self.threshold
 
     @property
     def is_open(self) -> bool:
         """Whether there is a lead that more data could confirm."""
-        return self.lead is not None and self.lead > 1e-9 and self.p is not None
+        return self.lead is not None and self.lead > ROUNDING_ERROR and self.p is not None
 
     @property
     def units_needed(self) -> int | None:
@@ -85,6 +88,7 @@ class Basis:
 
     @property
     def is_enough(self) -> bool:
+        """Whether the level has the points to carry a verdict."""
         return self.points >= ENOUGH_POINTS[self.level]
 
 
@@ -115,17 +119,21 @@ class Lead:
 
     @property
     def above_chance(self) -> bool:
+        """Whether its agreement with people is significant."""
         return self.trend is not None and self.trend.above_chance
 
     @property
     def unbeaten_baselines(self) -> list[Contest]:
+        """Of length and the constant, those that it is not shown to beat."""
         return [contest for contest in (self.length, self.constant) if contest and not self.beats(contest)]
 
     @property
     def unbeaten_rivals(self) -> list[Contest]:
+        """The other metrics that it is not shown to beat, the highest first."""
         return [contest for contest in self.rivals if not self.beats(contest)]
 
     def beats(self, contest: Contest) -> bool:
+        """It must win the test, and also have the higher figure, which may rest on other outputs."""
         return contest.won and self.figure.value > contest.other.value
 
 
@@ -150,6 +158,7 @@ class Verdict:
 
     @property
     def lacks_data(self) -> bool:
+        """Whether no level has enough points. A reader who chose the level gets a verdict anyway."""
         return not self.level_was_asked and not self.basis.is_enough
 
     @property
@@ -161,4 +170,5 @@ class Verdict:
 
     @property
     def beats_every_metric(self) -> bool:
+        """Whether the recommended metric has rivals, and is significantly ahead of each."""
         return bool(self.recommended and self.lead and self.lead.rivals and not self.lead.unbeaten_rivals)

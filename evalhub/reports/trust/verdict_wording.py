@@ -4,7 +4,16 @@ from collections.abc import Sequence
 
 from evalhub.common.figures import shown
 from evalhub.common.wording import counted, in_words
-from evalhub.reports.trust.verdict import ENOUGH_POINTS, Basis, Contest, Figure, Lead, OtherLevel, Verdict
+from evalhub.reports.trust.verdict import (
+    ENOUGH_POINTS,
+    ROUNDING_ERROR,
+    Basis,
+    Contest,
+    Figure,
+    Lead,
+    OtherLevel,
+    Verdict,
+)
 from metrics.stats.meta import COEFFICIENTS
 from metrics.stats.significance import LEVEL
 
@@ -31,7 +40,9 @@ def sentences(verdict: Verdict) -> list[str]:
         found.append(f"This rests on only {_points(verdict.basis)}.")
     if verdict.unjudged:
         found.append(f"This level cannot judge {_some_of(verdict.unjudged)}.")
-    if clauses := [clause for other in lead.other_levels if (clause := _disagreement(lead, other))]:
+    by_level = [_disagreement(lead, other) for other in lead.other_levels]
+    clauses = [clause for clause in by_level if clause]
+    if clauses:
         found.append(f"The levels disagree: {'; '.join(clauses)}.")
     if advice := _what_would_settle_it(verdict, lead):
         found.append(advice)
@@ -63,7 +74,8 @@ def _recommendation(verdict: Verdict, lead: Lead) -> list[str]:
     if verdict.beats_every_metric:
         start += ", significantly ahead of every other metric"
     elif lead.unbeaten_rivals:
-        start += f", but its lead over {_some_of([c.other.title for c in lead.unbeaten_rivals])} is not significant"
+        rivals = [contest.other.title for contest in lead.unbeaten_rivals]
+        start += f", but its lead over {_some_of(rivals)} is not significant"
     beaten = [_with_value(lead.length.other)] if lead.length else []
     beaten.append(_with_value(lead.constant.other) if lead.constant else "a constant (0.00)")
     return [f"{start}.", f"It is significantly better than {in_words(beaten)}."]
@@ -92,7 +104,7 @@ def _against_baseline(lead: Lead, contest: Contest) -> str:
     baseline = _with_value(contest.other)
     if lead.beats(contest):
         return f"It is significantly better than {baseline}."
-    if lead.figure.value <= contest.other.value + 1e-9:
+    if lead.figure.value <= contest.other.value + ROUNDING_ERROR:
         return f"It does not beat {baseline}."
     if contest.p is not None and contest.threshold <= contest.p < LEVEL:
         return f"Its lead over {baseline} is not significant for the best of {len(lead.rivals) + 1} metrics."
@@ -131,7 +143,7 @@ def _what_would_settle_it(verdict: Verdict, lead: Lead) -> str:
     if verdict.recommended:
         return _size_needed(verdict, lead, lead.unbeaten_rivals[0]) if lead.unbeaten_rivals else ""
     baselines = lead.unbeaten_baselines
-    trails = any(lead.figure.value <= contest.other.value + 1e-9 for contest in baselines)
+    trails = any(lead.figure.value <= contest.other.value + ROUNDING_ERROR for contest in baselines)
     if trails or lead.trend is None or lead.trend.value <= 0:
         return "Try another kind of metric, or keep to people's judgments."
     if baselines:
@@ -144,7 +156,8 @@ def _size_needed(verdict: Verdict, lead: Lead, contest: Contest) -> str:
     other = contest.other.title
     if not contest.is_open or contest.won:
         return f"These judgments cannot put {own} ahead of {other}."
-    if not (needed := contest.units_needed):
+    needed = contest.units_needed
+    if not needed:
         return f"The lead of {own} over {other} is too small for any practical number of judgments to confirm."
     return (
         f"If the lead of {own} over {other} is real, about {needed:,} judged {verdict.unit}s would show it, "
