@@ -171,7 +171,7 @@ class Paper(BoardReport[options.Paper]):
 
     def _cell_documents(self, row: int) -> dict[str, PaperCell]:
         cells = {standing.column.name: standing.cells[row] for standing in self.selection.standings}
-        return {name: {**cell.stored(), "bold": is_bold(cell)} for name, cell in cells.items()}
+        return {name: {**cell.document(), "bold": is_bold(cell)} for name, cell in cells.items()}
 
     def records(self) -> Iterator[Record]:
         for row in self.selection.rows:
