@@ -11,7 +11,7 @@ from evalhub.reports.board import Board
 from evalhub.reports.models import ReportPart
 
 # Raise this when a report's method or layout changes.
-_METHOD_VERSION = 4
+_METHOD_VERSION = 5
 
 
 # What `compute` returns. It is stored as JSON, so a tuple in it may come back as a list.

@@ -29,6 +29,12 @@ class CellDocument(TypedDict):
     no_rank: NotRequired[str]
 
 
+class StoredCell(CellDocument):
+    """A `Cell` in the cache, with every field."""
+
+    has_tested_pair: NotRequired[bool]
+
+
 class NewDocumentsDocument(TypedDict):
     """`NewDocuments` as JSON."""
 
@@ -41,7 +47,7 @@ class NewDocumentsDocument(TypedDict):
 class StoredStanding(TypedDict):
     """A `Standing` in the cache, without its column."""
 
-    cells: list[CellDocument]
+    cells: list[StoredCell]
     adjusted: bool
     documents: int | None
     new_documents: NewDocumentsDocument | None
@@ -74,6 +80,8 @@ class Cell:
     # Why a score has no interval, and why it has no rank.
     no_interval: str = ""
     no_rank: str = ""
+    # Whether its difference from any other ranked system has a test. Without one, its range is every rank.
+    has_tested_pair: bool = True
 
     @property
     def could_be_best(self) -> bool:
@@ -116,13 +124,14 @@ class Cell:
         """What follows an adjusted figure, such as ", plain 71.2". Empty where the two are the same."""
         return "" if self.figure == self.value else f", plain {shown(self.value, decimals)}"
 
-    def stored(self) -> CellDocument:
+    def stored(self) -> StoredCell:
         """Every field, for the cache."""
-        return cast(CellDocument, vars(self))
+        return cast(StoredCell, vars(self))
 
     def document(self) -> CellDocument:
         """As JSON, without the keys that do not apply to it."""
         document = self.stored().copy()
+        del document["has_tested_pair"]
         if self.adjusted is None:
             del document["adjusted"], document["adjusted_low"], document["adjusted_high"]
         if not self.no_interval:

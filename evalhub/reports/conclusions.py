@@ -1,5 +1,6 @@
 """From a column's data to its standing."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -112,9 +113,11 @@ def standing_of(column: Column, analysis: Analysis, ranking: Ranking) -> Standin
     """Every system's cell, with the reason wherever it lacks an interval or a rank."""
     is_directed = column.higher_is_better is not None
     is_adjusted = analysis.is_adjusted and is_directed
+    has_tested_pair = _have_tested_pair(analysis.pairs.p_values, ranking.ranks)
     cells = []
     for row, (rank, place) in enumerate(zip(ranking.ranks, ranking.places, strict=True)):
         cell = _plain_cell(analysis, row, rank, place)
+        cell.has_tested_pair = bool(has_tested_pair[row])
         if is_adjusted and rank:
             cell.adjusted = or_none(analysis.adjusted.values[row])
             cell.adjusted_low = or_none(analysis.adjusted_bounds[0, row])
@@ -129,6 +132,14 @@ def standing_of(column: Column, analysis: Analysis, ranking: Ranking) -> Standin
         covers_raters=analysis.covers_raters,
         confounded_pairs=0 if analysis.confounded is None else pair_count(analysis.confounded),
     )
+
+
+def _have_tested_pair(p_values: Floats, ranks: Sequence[int | None]) -> Flags:
+    """For each system, whether it was tested against another that is ranked."""
+    is_ranked = np.array([rank is not None for rank in ranks])
+    tested = present(p_values) & is_ranked
+    np.fill_diagonal(tested, val=False)
+    return np.asarray(tested.any(axis=1))
 
 
 def _plain_cell(analysis: Analysis, row: int, rank: int | None, place: Place | None) -> Cell:

@@ -11,8 +11,8 @@ UNTESTED_MARK = "†"
 
 
 def was_tested(cell: Cell) -> bool:
-    """A score for a whole system, or of one item, can be given a range of ranks although no test could narrow it."""
-    return cell.rank_range is not None and cell.n is not None and cell.n > 1
+    """A system can have a range of ranks although no test could narrow it, as when its raters rated no other."""
+    return cell.rank_range is not None and cell.has_tested_pair
 
 
 def is_bold(cell: Cell) -> bool:

@@ -82,6 +82,26 @@ def test_systems_that_each_have_their_own_rater_get_no_verdict_but_a_reason(plai
         assert "had different raters" in " ".join(report_of(benchmark, name).findings())
 
 
+def bold_in_paper(benchmark, column):
+    systems = report_of(benchmark, "paper", columns=column).document()["systems"]
+    return {system for system, cells in systems.items() if cells[column]["bold"]}
+
+
+def test_a_system_whose_rater_rated_no_other_is_not_bold_in_a_paper(plain, give):
+    raters = np.repeat([[0], [0], [1]], 60, axis=1)
+    give(benchmark := plain(), np.array([[70], [60], [20]]) + noise(), raters)
+    assert leaderboard_of(benchmark)["c"]["human:q"]["rank_range"] == [1, 3]
+    assert bold_in_paper(benchmark, "human:q") == {"a"}
+    assert "†: not tested" in report_of(benchmark, "paper", columns="q").table.caption
+
+
+def test_equal_systems_are_both_bold_and_a_score_of_one_item_is_not(plain, give):
+    scores = np.tile(noise()[0], (3, 1))
+    scores[2, 1:] = np.nan
+    give(benchmark := plain(), scores)
+    assert bold_in_paper(benchmark, "m") == {"a", "b"}
+
+
 def test_the_leaderboard_opens_on_people_though_they_rated_fewer_systems(study):
     assert report_of(study, "leaderboard").sorter.column.name == "human:fluency"
     unrated = list(EDITS)[-1]

@@ -134,7 +134,8 @@ def test_no_test_is_claimed_where_there_was_none():
         "Rank is the place by comet among 2 systems."
     )
     # No test could exclude first place for a score that was given for the whole system.
-    mixed = standing("bleu", [cell(9, 1, [1, 2]), cell(5, 2, [2, 3]), cell(1, 3, [1, 3], n=None)], basis="5 documents")
+    whole = cell(1, 3, [1, 3], n=None, has_tested_pair=False)
+    mixed = standing("bleu", [cell(9, 1, [1, 2]), cell(5, 2, [2, 3]), whole], basis="5 documents")
     selection = selection_of(mixed)
     assert [(row[1].text, row[1].bold) for row in selection.figures()] == [
         ("9.0", True),
