@@ -63,7 +63,7 @@ def paragraph(text: str) -> str:
     words = []
     for word in composed(text).split():
         pieces = pieces_of(word) if width_of(word) > _LONGEST_WORD else [word]
-        words.append(r"\allowbreak ".join(map(escaped, pieces)))
+        words.append(r"\allowbreak ".join(escaped(piece) for piece in pieces))
     # TeX cannot read a line of any length.
     return textwrap.fill(" ".join(words), _SOURCE_LINE, break_long_words=False, break_on_hyphens=False)
 

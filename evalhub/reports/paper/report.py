@@ -14,7 +14,7 @@ from evalhub.common.typeset.paper_table import Figure, PaperTable, Span
 from evalhub.common.wording import counted, flag_counts, listed
 from evalhub.reports.board import Board
 from evalhub.reports.board_report import BoardReport
-from evalhub.reports.cells import CellDocument
+from evalhub.reports.cells import CellDocument, Standing
 from evalhub.reports.options import paper as options
 from evalhub.reports.paper.caption import caption, is_ranked_by_nearness
 from evalhub.reports.paper.selection import Selection, by_shown_figure, is_bold
@@ -82,26 +82,39 @@ class Paper(BoardReport[options.Paper]):
             raise InputError("This needs at least 1 system and a column of scores.")
         # A paper's reader cannot look for the ratings.
         self.scope = [note.removesuffix(board.why_no_ratings).strip() for note in self.notes_on_items()]
+        self.spans: Sequence[Span] = ("one", "two") if options.width == "auto" else (options.width,)
+
         named = [board.column(name) for name in _names_in(options.columns)]
-        ordering = [board.column(options.column)] if options.column else []
-        offered = standings(board, self._with_companions([*(named or board.columns), *ordering]))
-        sorter = leading([each for each in offered if each.column in (ordering or named or board.columns)])
-        assert sorter
-        if options.ranks:
-            # Readers take the ranks to be those of the column beside them.
-            offered = [sorter, *(each for each in offered if each is not sorter)]
+        offered, sorter = self._standings_and_sorter(named)
         self.ordered_rows = row_order(board, sorter)
         if not is_ranked_by_nearness(sorter):
             self.ordered_rows = by_shown_figure(sorter, self.ordered_rows)
-        chosen_rows = {board.row(name) for name in _names_in(options.systems)} or self.ordered_rows[:_MOST_SYSTEMS]
-        rows = [row for row in self.ordered_rows if row in chosen_rows]
-        self.spans: Sequence[Span] = ("one", "two") if options.width == "auto" else (options.width,)
-        self.selection = Selection(offered, sorter, rows, options.intervals, options.ranks)
+        self.selection = Selection(offered, sorter, self._shown_rows(), options.intervals, options.ranks)
         if not named:
             self.selection = self._as_many_columns_as_fit(self.selection)
+
         self.columns = [standing.column for standing in self.selection.standings]
         self.table = self._table_of(self.selection)
         self.layout = self.table.layout(self.spans)
+
+    def _standings_and_sorter(self, named: list[Column]) -> tuple[list[Standing], Standing]:
+        """Those of the named columns, or else of all, and the one among them that orders the rows."""
+        wanted = named or self.board.columns
+        ordering = [self.board.column(self.options.column)] if self.options.column else []
+        offered = standings(self.board, self._with_companions([*wanted, *ordering]))
+        candidates = ordering or wanted
+        sorter = leading([standing for standing in offered if standing.column in candidates])
+        assert sorter
+        if self.options.ranks:
+            # Readers take the ranks to be those of the column beside them.
+            offered = [sorter, *(standing for standing in offered if standing is not sorter)]
+        return offered, sorter
+
+    def _shown_rows(self) -> list[int]:
+        named = {self.board.row(name) for name in _names_in(self.options.systems)}
+        if not named:
+            return self.ordered_rows[:_MOST_SYSTEMS]
+        return [row for row in self.ordered_rows if row in named]
 
     def _with_companions(self, columns: Sequence[Column]) -> list[Column]:
         """Some columns would mislead without certain others."""
@@ -194,7 +207,9 @@ class Paper(BoardReport[options.Paper]):
                 }
 
     def tables(self) -> list[Table]:
-        rows = [[name, *map(_as_text, row)] for name, row in zip(self.table.names, self.table.figures, strict=True)]
+        rows = []
+        for name, figures in zip(self.table.names, self.table.figures, strict=True):
+            rows.append([name, *(_as_text(figure) for figure in figures)])
         return [Table(self.table.header, rows)]
 
     def findings(self) -> list[str]:

@@ -188,11 +188,14 @@ class Comparison(PairReport[options.Comparison]):
 
     @property
     def _slicing(self) -> str:
-        sourced = self.board.access.benchmark.has_sources
-        return self.options.by or f"{'Source' if sourced else 'Mean output'} length, in characters"
+        """The heading of the slices' names."""
+        if self.options.by:
+            return self.options.by
+        measured = "Source" if self.board.access.benchmark.has_sources else "Mean output"
+        return f"{measured} length, in characters"
 
     def _slice_labels(self, items: Flags) -> list[str]:
-        """Of those items."""
+        """For each of those items, its value of the field or else its length."""
         benchmark = self.board.access.benchmark
         if self.options.by:
             return list(compress(field_labels(benchmark, self.options.by), items))
@@ -203,7 +206,7 @@ class Comparison(PairReport[options.Comparison]):
                 text_lengths(system.outputs.filter(sample=0), "text", len(items)) for system in self.systems
             )
             lengths = (first + second) // 2
-        return list(map(str, lengths[items].tolist()))
+        return [str(length) for length in lengths[items].tolist()]
 
     @cached_property
     def slices(self) -> list[SliceDocument]:
@@ -274,33 +277,32 @@ class Comparison(PairReport[options.Comparison]):
     def tables(self) -> list[Table]:
         if not self.sees_items:
             return []
+        winners = zip(self.labels, self.examples, strict=True)
+        return [self._table_of_slices(), *(self._table_of_examples(label, examples) for label, examples in winners)]
+
+    def _table_of_slices(self) -> Table:
         decimals = self.column.decimals
         rows = [
             [
                 row["slice"],
                 f"{row['n']:,}",
-                *(shown(row[side], decimals) for side in "ab"),
+                shown(row["a"], decimals),
+                shown(row["b"], decimals),
                 with_interval(row["difference"], row["low"], row["high"], decimals),
             ]
             for row in self.slices
         ]
-        tables = [
-            Table([self._slicing, "Items", *self.labels, "Difference"], rows, f"{self.column.directed_title} by slice")
-        ]
-        for label, examples in zip(self.labels, self.examples, strict=True):
-            rows = [
-                [example["id"], *example["outputs"], *(shown(score, decimals) for score in example["scores"])]
-                for example in examples
-            ]
-            tables.append(
-                Table(
-                    ["Item", *(f"{label}'s {what}" for what in ("output", "score") for label in self.labels)],
-                    rows,
-                    f"Where {label} wins most",
-                    labels=3,
-                )
-            )
-        return tables
+        header = [self._slicing, "Items", *self.labels, "Difference"]
+        return Table(header, rows, f"{self.column.directed_title} by slice")
+
+    def _table_of_examples(self, winner: str, examples: list[Example]) -> Table:
+        a, b = self.labels
+        header = ["Item", f"{a}'s output", f"{b}'s output", f"{a}'s score", f"{b}'s score"]
+        rows = []
+        for example in examples:
+            scores = [shown(score, self.column.decimals) for score in example["scores"]]
+            rows.append([example["id"], *example["outputs"], *scores])
+        return Table(header, rows, f"Where {winner} wins most", labels=3)
 
     def notes(self) -> list[str]:
         if not self.sees_items:
@@ -332,7 +334,8 @@ def _split(labels: list[str], most_numbers: int) -> Iterator[tuple[str, Ints]]:
     place_of = {value: place for place, value in enumerate(values)}
     places = np.array([place_of[label] for label in labels], int)
     known = [value for value in values if value != NO_VALUE]
-    if len(known) > most_numbers and all(map(is_number_label, known)):
+    if len(known) > most_numbers and all(is_number_label(value) for value in known):
+        # NO_VALUE sorts last, and gets a bin of its own.
         has_value = places < len(known)
         cuts = np.quantile(places[has_value], np.arange(1, _BINS) / _BINS, method="lower")
         bins = np.where(has_value, np.searchsorted(cuts, places), _BINS)

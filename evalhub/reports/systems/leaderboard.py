@@ -118,7 +118,10 @@ class Leaderboard(BoardReport[options.Leaderboard]):
         return {known[pk]: name for pk, name in rows if name}
 
     def document(self) -> LeaderboardDocument:
-        document: LeaderboardDocument = {**self.whole.document(), "split": self.board.split}
+        whole = self.whole.document()
+        document = LeaderboardDocument(
+            systems=whole["systems"], columns=whole["columns"], item_count=whole["item_count"], split=self.board.split
+        )
         if self.submitters:
             document["submitters"] = self.submitters
         if self.sliced:

@@ -98,7 +98,9 @@ class PairVerdict:
         return (second, first) if self.column.sign * (self.difference or 0) < 0 else (first, second)
 
     def _lead(self, difference: float) -> str:
-        low, high = self.low, self.high
+        low = self.low
+        high = self.high
+        # The sentence starts with the leader, so its interval is mirrored.
         if difference < 0 and low is not None and high is not None:
             low, high = -high, -low
         leader, other = self._in_order
