@@ -26,7 +26,7 @@ def pdf(client, address, **query):
 @pytest.fixture
 def written(monkeypatch, tmp_path):
     """Runs a command on the test's database, and gives the file that it wrote."""
-    monkeypatch.setattr("evalhub.home.start_django", lambda: None)
+    monkeypatch.setattr("evalhub.common.home.start_django", lambda: None)
 
     def run(command, *arguments, **options):
         command(*arguments, out=tmp_path / "plot.PDF", **options)
