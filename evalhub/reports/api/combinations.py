@@ -1,7 +1,6 @@
 """The endpoints that store and delete a combination of metrics."""
 
 from functools import partial
-from typing import Annotated
 
 from django.http import HttpRequest
 from ninja import Field, Query, Router, Schema
@@ -17,7 +16,12 @@ from evalhub.reports.options.trust import Combination
 from evalhub.reports.trust.combination import CombinationReport
 
 router = Router(tags=["reports"])
-Criterion = Annotated[Text, Query(description="The criterion that the combination was fitted to.")]
+
+
+class CombinationQuery(Schema):
+    """Which of a benchmark's combinations is meant."""
+
+    criterion: Text = Field("", description="The criterion that the combination was fitted to.")
 
 
 class CombinationIn(Combination):
@@ -44,11 +48,11 @@ def add_combination(request: HttpRequest, name: str, body: CombinationIn) -> Com
 
 @router.delete("/benchmarks/{name}/combinations", response=RemovalOut | PreviewOut)
 def remove_combination(
-    request: HttpRequest, name: str, criterion: Criterion = "", dry_run: DryRun = False
+    request: HttpRequest, name: str, query: Query[CombinationQuery], dry_run: DryRun = False
 ) -> RemovalOut | PreviewOut:
     """Delete a combination's column. This takes no confirmation."""
     access = access_to(request.user, name, "member")
-    found = access.benchmark.combinations.filter(criterion=criterion).first()
+    found = access.benchmark.combinations.filter(criterion=query.criterion).first()
     if not found:
         return PreviewOut(lines=[]) if dry_run else RemovalOut(removed=False)
     planner = partial(plan_combination_deletion, access, found)
