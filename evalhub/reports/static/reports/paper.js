@@ -1,15 +1,22 @@
-// The check boxes become the options that the endpoint and the command take, so the address stays short.
-const choices = document.querySelector(".paper-choices");
+// The page that makes a table for a paper.
 
-choices.addEventListener("formdata", ({ formData }) => {
-  const given = new URLSearchParams(location.search);
-  for (const list of choices.querySelectorAll("[data-list]")) {
+/** Turn the check boxes into the options that the endpoint and the command take, so the address stays short. */
+function addCheckBoxOptions(event) {
+  const form = event.target;
+  const openOptions = new URLSearchParams(location.search);
+  for (const list of form.querySelectorAll("[data-list]")) {
+    const name = list.dataset.list;
     const boxes = [...list.querySelectorAll("input")];
     const isChanged = boxes.some((box) => box.checked !== box.defaultChecked);
     // A list that nobody has touched keeps its default, which follows the other choices.
-    if (!isChanged && !given.get(list.dataset.list)) continue;
-    const checked = boxes.filter((box) => box.checked);
-    formData.set(list.dataset.list, checked.map((box) => box.value).join(","));
+    if (isChanged || openOptions.get(name)) {
+      const checkedValues = boxes.filter((box) => box.checked).map((box) => box.value);
+      event.formData.set(name, checkedValues.join(","));
+    }
   }
-  for (const box of choices.querySelectorAll("[data-switch]")) formData.set(box.name, box.checked);
-});
+  for (const box of form.querySelectorAll("[data-switch]")) {
+    event.formData.set(box.name, box.checked);
+  }
+}
+
+document.querySelector(".paper-choices").addEventListener("formdata", addCheckBoxOptions);
