@@ -2,10 +2,11 @@ PYTHON ?= python3
 HOST ?= 127.0.0.1
 PORT ?= 8000
 BIN := .venv/bin
+BIOME := npx --yes @biomejs/biome@2.6.12
 # PyPI's torch brings 4.5 GB of CUDA libraries on Linux. Set this to nothing to get those on a machine with no GPU.
 TORCH_INDEX ?= $(if $(shell command -v nvidia-smi),,https://download.pytorch.org/whl/cpu)
 
-.PHONY: setup run test test-postgres lint speed
+.PHONY: setup run test test-postgres lint format speed
 
 setup: .venv/installed
 
@@ -24,6 +25,13 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	EVALHUB_HOME=.mypy_cache/home $(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/djlint evalhub annotation --lint --check
+	$(BIOME) ci --error-on-warnings
+
+format: .venv/installed-dev
+	$(BIN)/ruff format .
+	$(BIN)/djlint evalhub annotation --reformat --quiet --warn
+	$(BIOME) check --write
 
 speed: .venv/installed-dev
 	$(BIN)/python -m tests.speed $(ARGS)

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from django.http import HttpRequest, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema
 
@@ -64,7 +64,10 @@ def list_items(request: HttpRequest, name: str, query: Query[ItemQuery]) -> list
 @router.get("/benchmarks/{name}/sources")
 def get_sources(request: HttpRequest, name: str, format: SourcesFormat = "jsonl") -> HttpResponseBase:
     """Every item's id and source: what a submitter needs."""
-    return sources_file(access_to(request.user, name), format)
+    access = access_to(request.user, name, kind="any")
+    if not access.benchmark.item_count:
+        raise Http404(f"A {access.benchmark.kind} benchmark has no items.")
+    return sources_file(access, format)
 
 
 @router.get("/benchmarks/{name}/items/{number}", response=ItemWithOutputs)
