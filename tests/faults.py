@@ -21,6 +21,7 @@ from evalhub.client import EvalhubError
 from generators import Item, generate
 from metrics import score
 from tests.load import Load, open_large_campaign, run_raters, stored_ratings
+from tests.services import MODEL_PROCESS
 from tests.tiny_models import TEXTS, tiny_language_model, tiny_model
 
 WORKERS = ("one", "two")
@@ -44,7 +45,9 @@ def _capped(pids, limit, value_of, seconds):
 
 
 def kill_a_worker(site, rng):
-    for pid in site.processes(rng.choice(WORKERS), rng.choice(["--queues default$", "--queues models$"]).lstrip("-")):
+    """The worker of either queue, or only the process that runs the models."""
+    pattern = rng.choice(["queues default$", "queues models$", MODEL_PROCESS])
+    for pid in site.processes(rng.choice(WORKERS), pattern):
         with suppress(ProcessLookupError):
             os.kill(pid, signal.SIGKILL)
 
@@ -66,13 +69,17 @@ def deliver_tasks_again(site, rng):
     with Celery(broker=str(site.broker)) as app:
         for job, queue in site.query("SELECT id, queue FROM jobs_job ORDER BY state = 'done', id DESC LIMIT 6"):
             app.send_task("evalhub.work", [job], queue=queue)
+        pieces = "SELECT jobs_piece.id, queue FROM jobs_piece JOIN jobs_job ON job_id = jobs_job.id WHERE sent LIMIT 6"
+        for piece, queue in site.query(pieces):
+            app.send_task("evalhub.piece", [piece], queue=queue)
 
 
 def fill_the_disk(site, rng):
     """No process can add a byte to a file. PostgreSQL then stops, and is started again as its operator would."""
     database = [site.database.pid()]
     database += map(int, subprocess.run(["pgrep", "-P", str(database[0])], capture_output=True).stdout.split())
-    own = [pid for name in site.groups for pid in site.processes(name, "gunicorn|queues (default|models)$")]
+    pattern = f"gunicorn|queues (default|models)$|{MODEL_PROCESS}"
+    own = [pid for name in site.groups for pid in site.processes(name, pattern)]
     _capped(own + database, resource.RLIMIT_FSIZE, lambda pid: 0, 1)
     site.database.restart()
 
@@ -81,7 +88,7 @@ def run_out_of_memory(site, rng):
     def below_its_use(pid):
         return int(Path(f"/proc/{pid}/statm").read_text().split()[5]) * resource.getpagesize() // 2
 
-    _capped(site.processes(rng.choice(WORKERS), "queues models$"), resource.RLIMIT_DATA, below_its_use, 1)
+    _capped(site.processes(rng.choice(WORKERS), MODEL_PROCESS), resource.RLIMIT_DATA, below_its_use, 1)
 
 
 FAULTS = [

@@ -19,6 +19,8 @@ from tests.forked import run_forked
 
 COMMAND = str(Path(sys.executable).with_name("evalhub"))
 PASSWORD = "a long test passphrase"
+# In the command line of a child of Celery's pool.
+MODEL_PROCESS = "billiard.spawn"
 
 
 def wait_for(condition, seconds=120):
@@ -37,6 +39,12 @@ def free_port():
 def is_listening(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def model_processes(group):
+    """The children in which the model workers of that process group run their tasks."""
+    found = subprocess.run(["pgrep", "-g", str(group), "-f", MODEL_PROCESS], capture_output=True)
+    return list(map(int, found.stdout.split()))
 
 
 class Instance:

@@ -7,8 +7,10 @@ from metrics.errors import InputError
 
 logger = logging.getLogger(__name__)
 
-# After such an error a library may be half imported, or a GPU unusable, for as long as the process lives.
+# Set by an unexpected error. After one, a library may be half imported, or a GPU unusable, while the process lives.
 damaged = threading.Event()
+# torch reports a failed allocation on the processor as a plain RuntimeError.
+_SIGNS_OF_NO_MEMORY = ("out of memory", "allocate memory")
 
 
 def explain(error: Exception) -> str:
@@ -16,8 +18,7 @@ def explain(error: Exception) -> str:
     if isinstance(error, InputError):
         return str(error)
     damaged.set()
-    # torch reports a failed allocation on the processor as a plain RuntimeError.
-    if isinstance(error, MemoryError) or any(sign in str(error) for sign in ("out of memory", "allocate memory")):
+    if isinstance(error, MemoryError) or any(sign in str(error) for sign in _SIGNS_OF_NO_MEMORY):
         return "The worker ran out of memory. Retry, or choose a smaller model or batch."
     logger.error("A job met an unexpected error", exc_info=error)
     return f"An unexpected {type(error).__name__}: {error}"

@@ -3,24 +3,19 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 from evalhub.common.extensions import implementations
 from evalhub.jobs.attempts import Attempt
 from evalhub.jobs.models import Job
 from metrics.errors import InputError
 
-# Does the piece that some JSON describes, and returns what the job's own worker needs of it.
-Work = Callable[[Any], bytes]
-
 
 @dataclass(frozen=True)
 class JobHandler:
-    """Both must be idempotent, and skip the work that an earlier attempt stored."""
+    """Does a whole job in one process. For a job that workers can share, see `pieces.SplitJobHandler`."""
 
+    # It must be idempotent, and skip the work that an earlier attempt stored.
     run: Callable[[Attempt], None]
-    # For a job that is shared in pieces.
-    piece_worker: Callable[[Attempt], Work] | None = None
 
 
 class JobProvider(ABC):

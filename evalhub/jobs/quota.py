@@ -14,6 +14,7 @@ from evalhub.jobs.models import ACTIVE, Job
 from evalhub.jobs.queues import MODEL_QUEUE
 from metrics.errors import InputError
 
+_SECONDS_PER_HOUR = 3600
 _request: ContextVar[HttpRequest | None] = ContextVar("request", default=None)
 
 
@@ -33,15 +34,19 @@ def remember_requests(get_response: Callable[[HttpRequest], HttpResponse]) -> Ca
 def charge(instance: Job, **_: Any) -> None:
     """Called before a job is saved or retried. Commands and administrators have no quota."""
     request = _request.get()
-    if not request or instance.queue != MODEL_QUEUE or request.user.is_superuser or not request.user.is_authenticated:
+    if not request or instance.queue != MODEL_QUEUE:
         return
-    instance.user_id, own = request.user.pk, Job.objects.filter(user=request.user.pk)
-    if own.filter(state__in=ACTIVE).count() >= settings.MODEL_JOBS:
+    if request.user.is_superuser or not request.user.is_authenticated:
+        return
+    instance.user_id = request.user.pk
+    own_jobs = Job.objects.filter(user=request.user.pk)
+    if own_jobs.filter(state__in=ACTIVE).count() >= settings.MODEL_JOBS:
         raise InputError(
             f"An account may have {settings.MODEL_JOBS} model jobs waiting. Let some finish, or cancel them."
         )
-    used = own.filter(touched__gt=timezone.now() - timedelta(days=1)).aggregate(total=Sum("seconds"))["total"]
-    if (used or 0) >= settings.MODEL_HOURS * 3600:
+    recent_jobs = own_jobs.filter(touched__gt=timezone.now() - timedelta(days=1))
+    seconds = recent_jobs.aggregate(total=Sum("seconds", default=0))["total"]
+    if seconds >= settings.MODEL_HOURS * _SECONDS_PER_HOUR:
         raise InputError(
             f"An account may use the model workers for {settings.MODEL_HOURS:g} hours a day. Try again later."
         )

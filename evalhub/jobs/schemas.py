@@ -8,6 +8,8 @@ from evalhub.jobs.models import State
 
 
 class JobOut(Schema):
+    """`progress` runs from 0 to 1, and `error` says why a failed job failed."""
+
     id: int
     title: str
     state: State

@@ -1,7 +1,11 @@
+"""Has the reports refreshed whenever a job ends."""
+
 from django.apps import AppConfig
 
 
 class ReportsConfig(AppConfig):
+    """The app of the cached parts of reports."""
+
     name = "evalhub.reports"
 
     def ready(self) -> None:

@@ -1,3 +1,5 @@
+"""The commands that run the server and its workers, and those that describe the installation."""
+
 from typing import Annotated
 
 from typer import BadParameter, Option
@@ -10,18 +12,21 @@ from evalhub.jobs.queues import JOBS_AT_ONCE
 @commands.command()
 def serve(
     host: Annotated[str, Option(help="The address to listen on.")] = "127.0.0.1",
-    port: Annotated[int, Option(min=0, max=65535, help="0 takes a free port.")] = 8000,
+    port: Annotated[int, Option(min=0, max=65535, help="The port to listen on. 0 takes a free one.")] = 8000,
     demo: Annotated[bool, Option(help="Load the demo benchmark into an empty instance.")] = True,
-    workers: Annotated[bool, Option(help="Without them, run `evalhub worker` elsewhere.")] = True,
+    workers: Annotated[bool, Option(help="Also run the workers. Without them, run `evalhub worker` elsewhere.")] = True,
 ) -> None:
     """Run the web server and the workers."""
     from evalhub.site.server import run_server
 
-    run_server(host, port, demo=demo, queues=list(JOBS_AT_ONCE) * workers)
+    queues = list(JOBS_AT_ONCE) if workers else []
+    run_server(host, port, demo=demo, queues=queues)
 
 
 @commands.command()
-def worker(queues: Annotated[str, Option(help="Comma-separated.")] = ",".join(JOBS_AT_ONCE)) -> None:
+def worker(
+    queues: Annotated[str, Option(help="The queues to work on, separated by commas.")] = ",".join(JOBS_AT_ONCE),
+) -> None:
     """Run a Celery worker for each queue."""
     from evalhub.common.home import start_django
     from evalhub.site.processes import supervise, workers

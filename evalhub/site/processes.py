@@ -7,18 +7,22 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
 
 from evalhub.common.console import say
 from metrics.errors import InputError
 
-Starter = Callable[[], "subprocess.Popen[Any]"]
+Starter = Callable[[], subprocess.Popen[bytes]]
 # -P keeps the current folder off the import path: a researcher's own metrics.py would hide ours.
 PYTHON_MODULE = [sys.executable, "-P", "-m"]
-_GRACE_SECONDS, _OUTSET_SECONDS = 5, 30
+# How long a child may take to stop, before it is killed.
+_GRACE_SECONDS = 5
+# A child that fails this soon is most likely set up wrongly, and would only fail again.
+_OUTSET_SECONDS = 30
+_POLL_SECONDS = 1
 
 
 def workers(queues: Sequence[str]) -> dict[str, Starter]:
+    """What starts the worker of each queue, by the name that messages give it."""
     command = [*PYTHON_MODULE, "evalhub", "worker", "--queues"]
     return {f"The worker of the {queue} queue": partial(subprocess.Popen, [*command, queue]) for queue in queues}
 
@@ -29,22 +33,30 @@ def supervise(starters: dict[str, Starter], started: Callable[[], None] = lambda
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: stopping.set())
     children = {name: start() for name, start in starters.items()}
-    first, settled = list(children.values()), time.monotonic() + _OUTSET_SECONDS
+    first_children = list(children.values())
+    end_of_outset = time.monotonic() + _OUTSET_SECONDS
     try:
         started()
-        while not stopping.wait(1):
+        while not stopping.wait(_POLL_SECONDS):
             for name, child in children.items():
-                if child.poll() is not None:
-                    if child.returncode > 0 and child in first and time.monotonic() < settled:
-                        raise InputError(f"{name} failed; its messages are above.")
-                    say(f"{name} has ended, and is being started again.")
-                    children[name] = starters[name]()
+                if child.poll() is None:
+                    continue
+                # The status is negative if a signal killed it.
+                has_failed = child.returncode > 0
+                if has_failed and child in first_children and time.monotonic() < end_of_outset:
+                    raise InputError(f"{name} failed; its messages are above.")
+                say(f"{name} has ended, and is being started again.")
+                children[name] = starters[name]()
     finally:
-        for child in children.values():
-            child.terminate()
-        for child in children.values():
-            try:
-                child.wait(_GRACE_SECONDS)
-            except subprocess.TimeoutExpired:
-                child.kill()
-                child.wait()
+        _stop(list(children.values()))
+
+
+def _stop(children: Sequence[subprocess.Popen[bytes]]) -> None:
+    for child in children:
+        child.terminate()
+    for child in children:
+        try:
+            child.wait(_GRACE_SECONDS)
+        except subprocess.TimeoutExpired:
+            child.kill()
+            child.wait()

@@ -19,14 +19,19 @@ ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *os.environ.get("EVALHUB_HOS
 # The public address, where a proxy that ends TLS stands in front.
 SITE = urlsplit(os.environ.get("EVALHUB_URL", ""))
 BEHIND_PROXY = SITE.scheme == "https"
-ALLOWED_HOSTS += filter(None, [SITE.hostname])
+if SITE.hostname:
+    ALLOWED_HOSTS.append(SITE.hostname)
 if BEHIND_PROXY:
     CSRF_TRUSTED_ORIGINS = [f"https://{SITE.netloc}"]
     SECURE_PROXY_SSL_HEADER = "HTTP_X_FORWARDED_PROTO", "https"
-    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
-    SECURE_SSL_HOST, SECURE_REDIRECT_EXEMPT = SITE.netloc, ["^health$"]
-    SECURE_HSTS_SECONDS = 365 * 24 * 3600
-    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+    SECURE_SSL_REDIRECT = True
+    SECURE_SSL_HOST = SITE.netloc
+    SECURE_REDIRECT_EXEMPT = ["^health$"]
+    SESSION_COOKIE_SECURE = True
+    CSRF_COOKIE_SECURE = True
+    SECURE_HSTS_SECONDS = int(timedelta(days=365).total_seconds())
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = True
+    SECURE_HSTS_PRELOAD = True
 
 HEARTBEAT_SECONDS = float(os.environ.get("EVALHUB_HEARTBEAT_SECONDS") or 5)
 MODEL_JOBS = int(os.environ.get("EVALHUB_MODEL_JOBS") or 100)
@@ -83,11 +88,16 @@ TEMPLATES = [
     }
 ]
 
-DATABASES: dict[str, Any] = {
-    "default": dj_database_url.config(conn_max_age=300, conn_health_checks=True)
-    if os.environ.get("DATABASE_URL")
-    else {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "evalhub.sqlite3", "CONN_MAX_AGE": 300}
-}
+_CONNECTION_SECONDS = 300
+DATABASES: dict[str, Any] = {}
+if os.environ.get("DATABASE_URL"):
+    DATABASES["default"] = dj_database_url.config(conn_max_age=_CONNECTION_SECONDS, conn_health_checks=True)
+else:
+    DATABASES["default"] = {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": HOME / "evalhub.sqlite3",
+        "CONN_MAX_AGE": _CONNECTION_SECONDS,
+    }
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     # A transaction that takes the write lock at its start waits its turn; one that takes it later fails at once.
     DATABASES["default"]["OPTIONS"] = {
@@ -98,12 +108,23 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 CELERY_BROKER_URL = os.environ.get("BROKER_URL") or f"sqla+sqlite:///{HOME / 'broker.sqlite3'}"
+if CELERY_BROKER_URL.startswith(("sqla+", "sqlalchemy+")):
+    # That prefix names kombu's transport for SQL, and ours takes its place.
+    CELERY_BROKER_URL = CELERY_BROKER_URL.partition("+")[2]
+    CELERY_BROKER_TRANSPORT = "evalhub.jobs.broker:Transport"
 CELERY_TASK_DEFAULT_QUEUE = "default"
 CELERY_TASK_IGNORE_RESULT = True
-# A message that cannot be sent is not worth waiting for: workers also look for queued jobs by themselves.
+# A message that cannot be sent is not worth waiting for: the workers' recovery sends it again.
 CELERY_TASK_PUBLISH_RETRY = False
-# A busy worker then holds no message that an idle one could take. A second delivery finds its job claimed.
-CELERY_TASK_ACKS_LATE, CELERY_WORKER_PREFETCH_MULTIPLIER = True, 1
+# A busy worker then holds no message that an idle one could take. A second delivery finds its row claimed.
+CELERY_TASK_ACKS_LATE = True
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+# A forked child would inherit the SQLite locks that the worker's threads hold just then, and could not release them.
+CELERY_WORKER_POOL_START_METHOD = "spawn"
+# In seconds. A spawned child loads Django and the libraries first, perhaps on busy cores.
+CELERY_WORKER_PROC_ALIVE_TIMEOUT = 300
+# In seconds. Our tasks return nothing, so there is no use in waiting long for a dead child's result.
+CELERY_WORKER_LOST_WAIT = 1
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = False
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
@@ -117,12 +138,17 @@ AUTH_PASSWORD_VALIDATORS = [
 AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
 # By name and address together, so that nobody can lock out another, or a whole lab.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
-AXES_FAILURE_LIMIT, AXES_COOLOFF_TIME, AXES_RESET_ON_SUCCESS = 6, timedelta(minutes=15), True
+AXES_FAILURE_LIMIT = 6
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+AXES_RESET_ON_SUCCESS = True
 AXES_CLIENT_IP_CALLABLE = "evalhub.accounts.passwords.client_address"
 AXES_LOCKOUT_CALLABLE = "evalhub.accounts.passwords.locked_out"
-AXES_DISABLE_ACCESS_LOG, AXES_VERBOSE, AXES_ENABLE_ADMIN = True, False, False
+AXES_DISABLE_ACCESS_LOG = True
+AXES_VERBOSE = False
+AXES_ENABLE_ADMIN = False
 LOGIN_URL = "login"
-LOGIN_REDIRECT_URL = LOGOUT_REDIRECT_URL = "home"
+LOGIN_REDIRECT_URL = "home"
+LOGOUT_REDIRECT_URL = "home"
 # Browsers share cookies between the ports of a host, where other Django sites may run.
 SESSION_COOKIE_NAME = "evalhub_session"
 CSRF_COOKIE_NAME = "evalhub_csrf"

@@ -1,3 +1,5 @@
+"""The application that gunicorn loads, once, before it forks its processes."""
+
 import gc
 import os
 import sys

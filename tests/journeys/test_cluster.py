@@ -27,7 +27,8 @@ def test_workers_share_jobs_and_models_and_survive_each_fault_and_the_instance_m
         )
         settings = {"task": "plain", "max_tokens": 20}
         site.api("POST", "benchmarks/c/runs", json={"generator": "beam", "settings": settings | {"model": "writer"}})
-        wait_for(lambda: site.query("SELECT 1 FROM jobs_piece WHERE holder IN ('one', 'two')"), 60)
+        holders = "SELECT DISTINCT holder FROM jobs_piece WHERE holder != ''"
+        wait_for(lambda: len(site.query(holders)) == 2, 60)
         site.wait_until_idle()
         alone = generate(list(map(Item, sources)), "beam", settings | {"model": tiny_language_model("gpt2")})
         shared = site.query("SELECT text FROM generation_generated ORDER BY run_id DESC, position LIMIT 48")

@@ -1,13 +1,16 @@
+import os
+import signal
 import threading
 
 import pytest
+import requests
 from playwright.sync_api import expect
 
 from tests.fixtures import OUTPUTS, REFERENCES
 from tests.journeys.test_server import only_the_model_worker_has_torch
 from tests.journeys.visitor import Visitor
-from tests.mock_endpoint import KEY, completion
-from tests.services import wait_for
+from tests.mock_endpoint import KEY, chat_reply, completion
+from tests.services import model_processes, wait_for
 from tests.tiny_models import tiny_model
 
 
@@ -55,3 +58,79 @@ def test_a_stalled_model_job_holds_up_no_overlap_score(any_instance, browser, en
         owner.look("model-item")
 
         assert only_the_model_worker_has_torch(server)
+
+
+# A plug-in generator that, as a broken GPU would, fails for as long as the process that first ran it lives.
+FRAGILE = """
+import os
+from pathlib import Path
+
+from generators.decoding.endpoint import Endpoint
+
+class Fragile(Endpoint):
+    def decode(self, problem, seed, trace):
+        first = Path(__file__).with_name("first-process")
+        if not first.exists():
+            first.write_text(str(os.getpid()))
+        if first.read_text() == str(os.getpid()):
+            raise RuntimeError("device-side assert triggered")
+        return super().decode(problem, seed, trace)
+"""
+
+
+def test_celery_replaces_a_damaged_or_dead_model_process_and_a_short_run_passes_a_long_one(
+    any_instance, endpoint, write, monkeypatch, tmp_path
+):
+    write("plug-in/fragile.py", [FRAGILE])
+    (tmp_path / "plug-in/fragile-1.dist-info").mkdir()
+    write("plug-in/fragile-1.dist-info/METADATA", ["Name: fragile", "Version: 1"])
+    write("plug-in/fragile-1.dist-info/entry_points.txt", ["[evalhub.generators]", "fragile = fragile:Fragile"])
+    evalhub = any_instance
+    import_path = os.pathsep.join([str(tmp_path / "plug-in"), *filter(None, [os.environ.get("PYTHONPATH")])])
+    evalhub.environment |= {"PYTHONPATH": import_path, "EVALHUB_HEARTBEAT_SECONDS": "0.5"}
+    sources = write("s.txt", [f"item {number}" for number in range(160)])
+    evalhub.run("add", "benchmark", "toy", "--sources", sources, "--metrics", "length")
+    url = f"http://127.0.0.1:{endpoint.server_port}/v1"
+    (evalhub.home / "models.toml").write_text(f'[endpoints.lab]\nmodels = ["big"]\nconcurrency = 1\nurl = "{url}"')
+    create = "create_token(User.objects.create(username='admin', is_superuser=True), 'tests')"
+    token = evalhub.run("shell", "-v0", "-c", f"from evalhub.accounts.tokens import *; print({create})").stdout.strip()
+    released = threading.Event()
+    endpoint.answer = lambda prompt: released.wait(120) and chat_reply(prompt.upper())
+    # A researcher's own module must not hide ours from the worker's child either.
+    monkeypatch.chdir(write("own/metrics.py", ["raise ImportError"]).parent)
+
+    with evalhub.serve() as server:
+
+        def api(method, path, **options):
+            address = f"{server.address}/api/benchmarks/toy/{path}"
+            response = requests.request(method, address, headers={"Authorization": f"Bearer {token}"}, **options)
+            assert response.ok, response.text
+            return response.json()
+
+        def start(generator, **body):
+            (run,) = api("POST", "runs", json={"generator": generator, "settings": {"endpoint": "lab"}} | body)
+            return run["job"]["id"]
+
+        def ended(job):
+            wait_for(lambda: api("GET", f"jobs/{job}")["state"] == "done")
+            return api("GET", f"jobs/{job}")["finished"]
+
+        long = start("fragile")
+        wait_for(lambda: endpoint.requests)
+        (second_process,) = model_processes(server.pid)
+        assert second_process != int((tmp_path / "plug-in/first-process").read_text())
+
+        short = start("endpoint", limit=1, seed=1)
+        released.set()
+        assert ended(short) < ended(long)
+
+        released.clear()
+        endpoint.requests.clear()
+        interrupted = start(
+            "endpoint", system="interrupted", limit=20, seed=2, settings={"endpoint": "lab", "temperature": 1}
+        )
+        wait_for(lambda: endpoint.requests)
+        os.kill(second_process, signal.SIGKILL)
+        released.set()
+        ended(interrupted)
+        assert "is being started again" not in server.log()

@@ -12,7 +12,7 @@ from urllib.request import Request, urlopen
 import pytest
 
 from tests.metrics.texts import edited, random_text
-from tests.services import is_listening, wait_for
+from tests.services import is_listening, model_processes, wait_for
 
 
 def query(instance, statement):
@@ -25,8 +25,8 @@ def processes(server, *pattern):
 
 
 def only_the_model_worker_has_torch(server):
-    with_torch = {pid for pid in processes(server) if "libtorch" in Path(f"/proc/{pid}/maps").read_text()}
-    return with_torch == set(processes(server, "-f", "worker --queues models"))
+    with_torch = {int(pid) for pid in processes(server) if "libtorch" in Path(f"/proc/{pid}/maps").read_text()}
+    return with_torch == set(model_processes(server.pid))
 
 
 def test_the_first_start_is_safe_has_a_demo_and_stops_on_ctrl_c(instance):
@@ -50,7 +50,8 @@ def test_the_first_start_is_safe_has_a_demo_and_stops_on_ctrl_c(instance):
 
         os.killpg(server.pid, signal.SIGINT)
         assert server.wait(30) == 0
-        assert not processes(server) and not is_listening(port)
+        wait_for(lambda: not processes(server))
+        assert not is_listening(port)
     key = (instance.home / "secret-key").read_text()
     with instance.serve():
         assert query(instance, "SELECT count(*) FROM benchmarks_benchmark") == [(1,)]
@@ -73,5 +74,6 @@ def test_a_job_outlives_its_killed_worker(instance, write):
         assert query(instance, "SELECT state FROM jobs_job") == [("running",)]
         # Spare the test the half minute of silence.
         query(instance, "UPDATE jobs_job SET touched = '2000-01-01 00:00:00'")
-        wait_for(lambda: query(instance, "SELECT state, workers_lost FROM jobs_job") == [("done", 1)])
+        # The command's attempt, the killed one, and one more.
+        wait_for(lambda: query(instance, "SELECT state, attempt FROM jobs_job") == [("done", 3)])
     assert instance.json("leaderboard", "long") == undisturbed

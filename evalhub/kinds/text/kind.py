@@ -21,6 +21,7 @@ from evalhub.generation.kinds import GeneratingKind
 from evalhub.generation.models import Run
 from evalhub.jobs.handlers import JobHandler
 from evalhub.jobs.models import Job
+from evalhub.jobs.pieces import SplitJobHandler
 from evalhub.kinds.text.add_benchmark import plan_text_benchmark
 from evalhub.kinds.text.add_outputs import plan_text_outputs
 from evalhub.kinds.text.additions import TextAddition
@@ -28,11 +29,11 @@ from evalhub.kinds.text.forms import BenchmarkForm, SubmissionForm
 from evalhub.kinds.text.generation import runs, views
 from evalhub.kinds.text.generation.curves import plots_of
 from evalhub.kinds.text.generation.report_columns import run_columns
-from evalhub.kinds.text.generation.work import ItemWriter, generate
+from evalhub.kinds.text.generation.work import GenerationJob
 from evalhub.kinds.text.sample_scores import metric_sample_scores
 from evalhub.scoring import queueing
 from evalhub.scoring.report_columns import metric_columns
-from evalhub.scoring.work import Scorer, score_benchmark
+from evalhub.scoring.work import ScoringJob
 from evalhub.training import trainings, trajectories
 from generators.recipe import Recipe, Settings
 from metrics.arrays import Floats
@@ -59,8 +60,8 @@ class TextKind(BenchmarkKind, GeneratingKind):
     # Jobs
 
     jobs = {
-        SCORING_JOB: JobHandler(score_benchmark, Scorer),
-        "generate": JobHandler(generate, ItemWriter),
+        SCORING_JOB: SplitJobHandler(ScoringJob),
+        "generate": SplitJobHandler(GenerationJob),
         "train": JobHandler(trainings.train),
         "trace": JobHandler(trajectories.trace),
     }

@@ -1,0 +1,1 @@
+"""What an operator needs: the server's status, and backups."""

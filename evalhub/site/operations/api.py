@@ -1,3 +1,5 @@
+"""The endpoint for monitors."""
+
 from django.http import HttpRequest, HttpResponse
 from ninja import Router
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4

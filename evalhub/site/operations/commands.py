@@ -1,3 +1,5 @@
+"""`evalhub backup` and `evalhub restore`."""
+
 from pathlib import Path
 from typing import Annotated
 
@@ -7,7 +9,7 @@ from evalhub.common.console import commands
 
 
 @commands.command()
-def backup(out: Annotated[Path, Option(help="A .zip file.")]) -> None:
+def backup(out: Annotated[Path, Option(help="The .zip file to write.")]) -> None:
     """Write the whole database, with accounts and trained models. The server may keep running."""
     from evalhub.common.home import start_django
 
@@ -21,7 +23,7 @@ def backup(out: Annotated[Path, Option(help="A .zip file.")]) -> None:
 
 
 @commands.command()
-def restore(file: Annotated[Path, Argument(help="What `evalhub backup` wrote.")]) -> None:
+def restore(file: Annotated[Path, Argument(help="The file that `evalhub backup` wrote.")]) -> None:
     """Fill an empty database from a backup. This also moves an instance from SQLite to PostgreSQL."""
     from evalhub.common.home import start_django
 

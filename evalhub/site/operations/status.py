@@ -3,17 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from django.db.models import Count, Min, QuerySet
+from django.db.models import Count, Min
 from django.utils import timezone
 from prometheus_client import CollectorRegistry, Gauge, generate_latest
 
-from evalhub.jobs.control import silence
-from evalhub.jobs.models import Job, State, Worker
+from evalhub.jobs.models import Job, State, live_workers
 from evalhub.jobs.queues import JOBS_AT_ONCE
 
 
 @dataclass
 class Queue:
+    """One row of the Server page's table."""
+
     name: str
     workers: int
     # By state.
@@ -22,14 +23,12 @@ class Queue:
     waited_seconds: float
 
 
-def live_workers() -> QuerySet[Worker]:
-    return Worker.objects.filter(touched__gt=timezone.now() - silence())
-
-
 def queues() -> Iterator[Queue]:
+    """How each queue stands now."""
     for name in JOBS_AT_ONCE:
         jobs = Job.objects.filter(queue=name)
-        counts = dict.fromkeys(State.values, 0) | dict(jobs.values_list("state").annotate(Count("pk")).order_by())
+        counts = dict.fromkeys(State.values, 0)
+        counts.update(jobs.values_list("state").annotate(Count("pk")).order_by())
         oldest = jobs.filter(state=State.QUEUED).aggregate(first=Min("created"))["first"]
         waited = (timezone.now() - oldest).total_seconds() if oldest else 0
         yield Queue(name, live_workers().filter(queue=name).count(), counts, waited)

@@ -1,3 +1,5 @@
+"""The addresses of the health check and the Server page."""
+
 from django.urls import path
 
 from evalhub.site.operations import views

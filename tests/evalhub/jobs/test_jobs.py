@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from evalhub.benchmarks.add_outputs import plan_outputs
 from evalhub.benchmarks.storing import carry_out
-from evalhub.jobs import attempts, control, runner
+from evalhub.jobs import attempts, control, recovery, runner
 from evalhub.jobs.models import Job
 from evalhub.jobs.runner import run_job
 from evalhub.scoring.models import Score
@@ -87,19 +87,19 @@ def test_a_superseded_attempt_writes_nothing(job):
 
 def test_a_stopping_worker_gives_its_job_back(job):
     def stop():
-        runner.give_jobs_back()
-        assert Job.objects.get().state == "queued"
+        Job.objects.update(holder="one")
+        recovery.give_jobs_back("another")
+        assert Job.objects.get().state == "running"
+        recovery.give_jobs_back("one")
 
-    try:
-        assert run_job(job.pk, at_step("ter", stop)).state == "queued"
-    finally:
-        runner.shutting_down.clear()
+    assert run_job(job.pk, at_step("ter", stop)).state == "queued"
+    assert scored(job) == {"bleu"}
 
 
 def test_a_silent_workers_job_is_requeued_but_not_for_ever(job):
     def state_after(silence):
         Job.objects.update(state="running", touched=timezone.now() - silence)
-        control.recover()
+        recovery.recover()
         return Job.objects.get().state
 
     assert state_after(timedelta(seconds=10)) == "running"
