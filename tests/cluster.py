@@ -14,18 +14,22 @@ from tests.services import COMMAND, Instance, free_port, postgres, redis, wait_f
 
 class Cluster:
     def __init__(self, folder, database, broker, undo, policy, heartbeat):
-        self.folder, self.database, self.broker, self._undo, self._policy = folder, database, broker, undo, policy
+        self.folder = folder
+        self.database = database
+        self.broker = broker
+        self._undo = undo
+        self._policy = policy
         self._environment = {
             "DATABASE_URL": database,
             "BROKER_URL": broker,
             "EVALHUB_HEARTBEAT_SECONDS": str(heartbeat),
         }
-        self.web, self.port, self.groups = self._host("web"), free_port(), {}
+        self.web = self._host("web")
+        self.port = free_port()
+        # The first process of each host, which leads a process group.
+        self.groups = {}
         self.address = f"http://127.0.0.1:{self.port}"
-        create = "create_token(User.objects.create(username='admin', is_superuser=True), 'tests')"
-        self.token = self.web.run(
-            "shell", "-v0", "-c", f"from evalhub.accounts.tokens import *; print({create})"
-        ).stdout.strip()
+        self.token = self.web.administrators_token()
         self.client = Client(self.address, self.token, timeout=120)
         self.start_web()
 
@@ -38,7 +42,7 @@ class Cluster:
         # Through a pipe, since a cap on the size of files would stop the log too.
         with (self.folder / "log").open("a") as log:
             writer = subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=log)
-        pin = cores and (lambda: os.sched_setaffinity(0, cores))
+        pin = (lambda: os.sched_setaffinity(0, cores)) if cores else None
         options = {"stdout": writer.stdin, "stderr": writer.stdin, "start_new_session": True, "preexec_fn": pin}
         self.groups[name] = subprocess.Popen([COMMAND, *arguments], env=self._host(name).environment, **options)
         writer.stdin.close()
@@ -67,9 +71,8 @@ class Cluster:
 
     def api(self, method, path, **options):
         headers = {"Authorization": f"Bearer {self.token}"}
-        (
-            response := requests.request(method, f"{self.address}/api/{path}", headers=headers, timeout=120, **options)
-        ).raise_for_status()
+        response = requests.request(method, f"{self.address}/api/{path}", headers=headers, timeout=120, **options)
+        response.raise_for_status()
         return response
 
     def wait_until_ready(self, workers):

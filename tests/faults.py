@@ -25,9 +25,11 @@ from tests.services import MODEL_PROCESS
 from tests.tiny_models import TEXTS, tiny_language_model, tiny_model
 
 WORKERS = ("one", "two")
-SOURCES, REFERENCES = TEXTS[:24], TEXTS[24:48]
+SOURCES = TEXTS[:24]
+REFERENCES = TEXTS[24:48]
 GENERATING = {"task": "plain", "max_tokens": 12}
-METRICS, BERTSCORE = ["bleu", "ter", "bertscore"], {"layer": 2}
+METRICS = ["bleu", "ter", "bertscore"]
+BERTSCORE = {"layer": 2}
 
 
 def policy():
@@ -102,9 +104,23 @@ FAULTS = [
 ]
 
 
+def shuffled_faults(how_many, rng):
+    """Every kind comes once before any comes again."""
+    faults = []
+    while len(faults) < how_many:
+        faults += rng.sample(FAULTS, len(FAULTS))
+    return faults[:how_many]
+
+
 def outputs_of(number):
     rng = random.Random(number)
-    return [" ".join(rng.sample(words := text.split(), len(words) - 1)) for text in REFERENCES]
+    references = [text.split() for text in REFERENCES]
+    return [" ".join(rng.sample(words, len(words) - 1)) for words in references]
+
+
+def generator_of(number):
+    """Beam search has small pieces, so its runs are shared among the workers. The others are done whole."""
+    return "beam" if number % 2 else "nucleus"
 
 
 def until_acknowledged(action):
@@ -120,7 +136,10 @@ def until_acknowledged(action):
 
 def survive(site, faults, seed, pause):
     """Asserts that nothing was lost, doubled or changed, and returns what happened."""
-    folder, rng, ended, load = site.folder, random.Random(seed), threading.Event(), Load()
+    folder = site.folder
+    rng = random.Random(seed)
+    ended = threading.Event()
+    load = Load()
     link = open_large_campaign(site.web, folder, 30 * faults, 4, site.address, raters_per_output=3, check_every=0)
     site.wait_until_ready(4)
     texts = {name: (f"{name}.txt", "\n".join(lines)) for name, lines in (("refs", REFERENCES), ("sources", SOURCES))}
@@ -136,7 +155,7 @@ def survive(site, faults, seed, pause):
 
     def start_run(number):
         body = {
-            "generator": "nucleus",
+            "generator": generator_of(number),
             "system": f"run{number}",
             "seed": number,
             "settings": GENERATING | {"model": "writer"},
@@ -150,9 +169,7 @@ def survive(site, faults, seed, pause):
         runs = pool.submit(repeatedly, start_run, 3 * pause)
         raters = pool.submit(repeatedly, lambda at: run_raters(link, 3, 10, 0.3, load), 0)
         try:
-            for fault in [fault for _ in range(0, faults, len(FAULTS)) for fault in rng.sample(FAULTS, len(FAULTS))][
-                :faults
-            ]:
+            for fault in shuffled_faults(faults, rng):
                 time.sleep(rng.uniform(0.5, 1.5) * pause)
                 fault(site, rng)
                 until_acknowledged(lambda: site.api("GET", "benchmarks"))
@@ -170,7 +187,7 @@ def survive(site, faults, seed, pause):
     systems = {f"up{at}": outputs_of(at) for at in range(uploads)}
     for at in range(runs):
         written = generate(
-            list(map(Item, SOURCES)), "nucleus", GENERATING | {"model": tiny_language_model("gpt2")}, seed=at
+            list(map(Item, SOURCES)), generator_of(at), GENERATING | {"model": tiny_language_model("gpt2")}, seed=at
         )
         systems[f"run{at}"] = [each.text.replace("\0", "") for each in written]
     undisturbed = score(systems, REFERENCES, METRICS, options={"bertscore": BERTSCORE | {"model": tiny_model("bert")}})

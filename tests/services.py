@@ -51,7 +51,8 @@ class Instance:
     """An evalhub with a home folder of its own. With a `command`, each run starts that program from nothing."""
 
     def __init__(self, home, command=None, **environment):
-        self.home, self.command = home, command
+        self.home = home
+        self.command = command
         inherited = {key: value for key, value in os.environ.items() if key != "DJANGO_SETTINGS_MODULE"}
         self.environment = inherited | {key: str(value) for key, value in {"EVALHUB_HOME": home, **environment}.items()}
 
@@ -67,6 +68,11 @@ class Instance:
 
     def json(self, *arguments):
         return json.loads(self.run(*arguments, "--json").stdout)
+
+    def administrators_token(self):
+        """Creates the account "admin"."""
+        create = "create_token(User.objects.create(username='admin', is_superuser=True), 'tests')"
+        return self.run("shell", "-v0", "-c", f"from evalhub.accounts.tokens import *; print({create})").stdout.strip()
 
     @contextmanager
     def serve(self, *options, port=0):
@@ -117,7 +123,8 @@ def postgres(options=""):
     with tempfile.TemporaryDirectory() as folder:
         if user:
             shutil.chown(folder, user)
-        port, data = free_port(), f"{folder}/data"
+        port = free_port()
+        data = f"{folder}/data"
 
         def run(*command, check=True):
             subprocess.run(command, user=user, cwd=folder, check=check, stdout=subprocess.DEVNULL)
@@ -140,10 +147,8 @@ def postgres(options=""):
         run(tools / "initdb", "-D", data, "-U", "evalhub", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
         start()
         url = Service(f"postgres://evalhub@127.0.0.1:{port}/postgres")
-        url.restart, url.pid = (
-            lambda: (stop(), start()),
-            lambda: int(Path(data, "postmaster.pid").read_text().split()[0]),
-        )
+        url.restart = lambda: (stop(), start())
+        url.pid = lambda: int(Path(data, "postmaster.pid").read_text().split()[0])
         try:
             yield url
         finally:
@@ -159,7 +164,8 @@ def postgres_url():
 
 @contextmanager
 def redis(folder):
-    port, servers = free_port(), []
+    port = free_port()
+    servers = []
 
     def stop():
         servers[-1].kill()

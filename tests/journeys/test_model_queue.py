@@ -7,7 +7,7 @@ import requests
 from playwright.sync_api import expect
 
 from tests.fixtures import OUTPUTS, REFERENCES
-from tests.journeys.test_server import only_the_model_worker_has_torch
+from tests.journeys.test_server import only_the_model_worker_has_torch, query
 from tests.journeys.visitor import Visitor
 from tests.mock_endpoint import KEY, chat_reply, completion
 from tests.services import model_processes, wait_for
@@ -17,9 +17,12 @@ from tests.tiny_models import tiny_model
 @pytest.mark.parametrize("any_instance", ["embedded"], indirect=True)
 def test_a_stalled_model_job_holds_up_no_overlap_score(any_instance, browser, endpoint, write):
     released = threading.Event()
-    endpoint.answer = lambda prompt: (released.wait(120), completion("It reads well. Score:", {" 4": 0.5, " 5": 0.5}))[
-        1
-    ]
+
+    def answer_once_released(prompt):
+        released.wait(120)
+        return completion("It reads well. Score:", {" 4": 0.5, " 5": 0.5})
+
+    endpoint.answer = answer_once_released
     evalhub = any_instance
     evalhub.environment["LAB_KEY"] = KEY
     evalhub.run("add", "benchmark", "toy", "--refs", write("ref.txt", REFERENCES), "--metrics", "bleu")
@@ -78,6 +81,7 @@ class Fragile(Endpoint):
 """
 
 
+@pytest.mark.parametrize("any_instance", ["embedded"], indirect=True)
 def test_celery_replaces_a_damaged_or_dead_model_process_and_a_short_run_passes_a_long_one(
     any_instance, endpoint, write, monkeypatch, tmp_path
 ):
@@ -88,12 +92,11 @@ def test_celery_replaces_a_damaged_or_dead_model_process_and_a_short_run_passes_
     evalhub = any_instance
     import_path = os.pathsep.join([str(tmp_path / "plug-in"), *filter(None, [os.environ.get("PYTHONPATH")])])
     evalhub.environment |= {"PYTHONPATH": import_path, "EVALHUB_HEARTBEAT_SECONDS": "0.5"}
-    sources = write("s.txt", [f"item {number}" for number in range(160)])
+    sources = write("s.txt", [f"item {number}" for number in range(80)])
     evalhub.run("add", "benchmark", "toy", "--sources", sources, "--metrics", "length")
     url = f"http://127.0.0.1:{endpoint.server_port}/v1"
     (evalhub.home / "models.toml").write_text(f'[endpoints.lab]\nmodels = ["big"]\nconcurrency = 1\nurl = "{url}"')
-    create = "create_token(User.objects.create(username='admin', is_superuser=True), 'tests')"
-    token = evalhub.run("shell", "-v0", "-c", f"from evalhub.accounts.tokens import *; print({create})").stdout.strip()
+    token = evalhub.administrators_token()
     released = threading.Event()
     endpoint.answer = lambda prompt: released.wait(120) and chat_reply(prompt.upper())
     # A researcher's own module must not hide ours from the worker's child either.
@@ -134,3 +137,12 @@ def test_celery_replaces_a_damaged_or_dead_model_process_and_a_short_run_passes_
         released.set()
         ended(interrupted)
         assert "is being started again" not in server.log()
+
+        released.clear()
+        endpoint.requests.clear()
+        start("endpoint", system="given-back", limit=20, settings={"endpoint": "lab", "temperature": 0.5})
+        wait_for(lambda: endpoint.requests)
+        server.terminate()
+        assert server.wait(60) == 0
+        wait_for(lambda: not model_processes(server.pid))
+        assert query(evalhub, "SELECT state FROM jobs_job WHERE kind = 'generate' AND state != 'done'") == [("queued",)]

@@ -55,10 +55,9 @@ def sharing_rows():
             )
             return float(seconds), site.client.leaderboard(name).iloc[0].to_dict()
 
-        jobs, results = (
-            {"USIM of 5,000 outputs": (scoring, 5000, 1000), "Generating 640 outputs": (writing, 640, 96)},
-            {},
-        )
+        # What starts the job, its outputs, and those of a first job whose pieces reach both workers.
+        jobs = {"USIM of 5,000 outputs": (scoring, 5000, 1000), "Generating 640 outputs": (writing, 640, 96)}
+        results = {}
         for workers, core in enumerate(sorted(os.sched_getaffinity(0))[:2], 1):
             site.start_worker(f"host{workers}", cores={core})
             site.wait_until_ready(2 * workers)
