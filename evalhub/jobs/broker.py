@@ -18,7 +18,7 @@ class Channel(sqlalchemy.Channel):
         super()._new_queue(queue, **options)
         self._delete_delivered()
 
-    def _get(self, queue: str) -> Any:
+    def _get(self, queue: str, timeout: float | None = None) -> Any:
         message = super()._get(queue)
         self._delete_delivered()
         return message
@@ -39,8 +39,9 @@ class Transport(sqlalchemy.Transport):
 
     Channel = Channel
 
-    def drain_events(self, connection: Any, timeout: float | None = None) -> None:
+    def drain_events(self, connection: Any, timeout: float | None = None, **_: Any) -> None:
         """Deliver one message. Celery takes a TimeoutError to mean that there was none, and calls again."""
+        assert self.cycle is not None
         _task_ended.clear()
         try:
             self.cycle.get(self._deliver, timeout=timeout)

@@ -158,6 +158,6 @@ def _task_scope(task: "Task[Any, None]") -> Iterator[None]:
             logger.exception("%s failed outside its job", task.name)
     finally:
         delivery = task.request.delivery_info or {}
-        if _needs_new_process(delivery["routing_key"]):
+        if _needs_new_process(str(delivery["routing_key"])):
             logger.warning("The model process ends, to be rid of what that error left behind. Celery starts another.")
             sys.exit(EX_RECYCLE)

@@ -6,7 +6,6 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
-from functools import partial
 
 from evalhub.common.console import say
 from metrics.errors import InputError
@@ -23,8 +22,11 @@ _POLL_SECONDS = 1
 
 def workers(queues: Sequence[str]) -> dict[str, Starter]:
     """What starts the worker of each queue, by the name that messages give it."""
-    command = [*PYTHON_MODULE, "evalhub", "worker", "--queues"]
-    return {f"The worker of the {queue} queue": partial(subprocess.Popen, [*command, queue]) for queue in queues}
+    return {f"The worker of the {queue} queue": _worker_starter(queue) for queue in queues}
+
+
+def _worker_starter(queue: str) -> Starter:
+    return lambda: subprocess.Popen([*PYTHON_MODULE, "evalhub", "worker", "--queues", queue])
 
 
 def supervise(starters: dict[str, Starter], started: Callable[[], None] = lambda: None) -> None:
