@@ -107,7 +107,7 @@ def test_a_failed_replys_tokens_are_counted(endpoint, usage):
     with pytest.raises(FailedItems):
         written()
     seen = []
-    spending.change_ledger("lab", lambda spent: seen.append(spent) or spent)
+    spending.HomeLedger().change("lab", lambda spent: seen.append(spent) or spent)
     assert seen == [(7, 50)]
 
 

@@ -14,7 +14,6 @@ from evalhub.benchmarks.inspections import (
 )
 from evalhub.benchmarks.intake import Intake, upload_status
 from evalhub.benchmarks.item_storage import (
-    digest_of,  # noqa: F401
     store_outputs,
     system_for,
 )

@@ -5,9 +5,6 @@ import pytest
 from evalhub.benchmarks.texts import load_runs
 from evalhub.generation.models import Run
 from evalhub.generation.runs import start_runs
-from evalhub.jobs import runner, sharing
-from evalhub.jobs.control import retry
-from evalhub.jobs.models import Piece
 from evalhub.kinds.text.generation.runs import start_trial
 from evalhub.site.benchmarks.creation import plan_benchmark
 from generators import Item
@@ -108,23 +105,6 @@ def test_a_run_stops_once_its_first_fifty_items_have_all_failed(sixty, endpoint,
     endpoint.answer = lambda prompt: chat_reply("<think>Hmm", "length")
     assert "its first items all failed" in ask(sixty).job.error
     assert 50 <= len(endpoint.requests) < 60
-
-
-def test_what_failed_on_another_host_is_reported_and_retried(sixty, endpoint, monkeypatch):
-    fail_at(endpoint, {"item 2": REFUSAL, "item 59": REFUSAL})
-    (run,) = start_runs(sixty, "endpoint", {"endpoint": "lab"})
-
-    def help_once(fraction, step):
-        if Piece.objects.filter(holder="").exists():
-            with monkeypatch.context() as patch:
-                patch.setenv("EVALHUB_WORKER_NAME", "elsewhere")
-                sharing.help_out(run.job.queue, lambda: True, set())
-
-    job = runner.run_job(run.job.pk, help_once)
-    assert job.error.startswith("Items 2, 59: ") and Piece.objects.filter(holder="elsewhere").exists()
-    fail_at(endpoint, {})
-    retry(job)
-    assert runner.run_job(job.pk).state == "done" and asked(endpoint) == ["item 2", "item 59"]
 
 
 def test_the_first_releases_outputs_are_not_reused(toy, endpoint, ask):

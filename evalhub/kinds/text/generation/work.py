@@ -7,6 +7,7 @@ from typing import Any
 
 from django.db import transaction
 
+from evalhub.benchmarks.item_storage import digest_of
 from evalhub.benchmarks.own_models import with_own_folders
 from evalhub.benchmarks.storing import carry_out
 from evalhub.generation.models import OUTPUT_FIELDS, Generated, Run
@@ -14,7 +15,7 @@ from evalhub.jobs.attempts import Attempt
 from evalhub.jobs.control import wake_worker
 from evalhub.jobs.models import Job
 from evalhub.jobs.pieces import SplitJob
-from evalhub.kinds.text.add_outputs import digest_of, plan_systems
+from evalhub.kinds.text.add_outputs import plan_systems
 from evalhub.kinds.text.generation.runs import items_of
 from evalhub.readers import SystemOutputs
 from generators.base import Generator
@@ -47,7 +48,7 @@ class GenerationJob(SplitJob[ItemRange]):
         recipe = Recipe(run.generator, with_own_folders(run.benchmark, run.settings))
         if recipe.generator.version != run.version:
             raise InputError(f"{run.generator} has changed since this run began. Start anew.")
-        recipe.settle(run.pins)
+        recipe.resolve_models(run.pins)
         return recipe
 
     def plan(self) -> list[ItemRange]:
@@ -92,7 +93,7 @@ class GenerationJob(SplitJob[ItemRange]):
             self._recipe.load()
             self._has_loaded_models = True
         self._written = run.outputs.count()
-        problems = {key: self._recipe.pose(item, key) for key, item in items if key in missing}
+        problems = {key: self._recipe.make_problem(item, key) for key, item in items if key in missing}
         for key, result in self._recipe.write_all(problems, run.seed, self._report):
             Generated.objects.bulk_create([_row(run, missing[key], result)], ignore_conflicts=True)
             self._written += 1
