@@ -1,25 +1,29 @@
+"""The endpoints for ratings, campaigns and pools."""
+
 from functools import partial
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
-from ninja import Body, Field, File, Form, Router, Schema, UploadedFile
+from ninja import Body, Field, File, Form, Query, Router, Schema, UploadedFile
 
-from annotation.campaigns.design import Design
-from annotation.campaigns.estimate import estimate
+from annotation import option_help
+from annotation.campaigns.estimate import Estimate, estimate
 from annotation.campaigns.lifecycle import campaigns_of, change_campaign, create_campaign
-from annotation.campaigns.outlook import describe
+from annotation.campaigns.methods import methods_paragraph
+from annotation.campaigns.outlook import CampaignDocument, describe
 from annotation.corrections.criteria import CRITERIA
 from annotation.corrections.pools import POOLS, plan_pool_merge
+from annotation.design import LARGEST_INTEGER, Design
 from annotation.imports.preferences import plan_preferences
 from annotation.imports.ratings import plan_ratings
 from annotation.models import Campaign, Criterion, Pool, State
-from annotation.results.agreement import agreement_document
-from annotation.results.methods import methods_paragraph
+from annotation.pages.results import answers_file
+from annotation.results.agreement import AgreementDocument, agreement_document
 from annotation.results.raters import RaterRecord, rater_records, set_excluded
-from annotation.results.views import answers_file
 from evalhub.benchmarks.access import access_to
 from evalhub.benchmarks.corrections.endpoints import (
     Confirmation,
@@ -39,77 +43,106 @@ router = Router(tags=["ratings"])
 
 
 class PreferencesIn(UploadIn):
-    pool: Text = Field("", description="Default: the file's name.")
-    replace: bool = False
+    """How to import a file of preferences."""
+
+    pool: Text = Field("", description=option_help.POOL)
+    replace: bool = Field(False, description=option_help.REPLACE_PREFERENCE)
 
 
-class RatingsIn(PreferencesIn):
-    scale: Text = Field("", description="Such as 1:5; or relative, or unbounded.")
-    missing: Text = Field("", description="Numbers that stand for a missing rating, such as -999,99.")
-    lower_is_better: bool | None = None
+class RatingsIn(UploadIn):
+    """How to import a file of ratings."""
+
+    pool: Text = Field("", description=option_help.POOL)
+    replace: bool = Field(False, description=option_help.REPLACE_RATING)
+    scale: Text = Field("", description=option_help.SCALE)
+    missing: Text = Field("", description=option_help.MISSING)
+    lower_is_better: bool | None = Field(None, description=option_help.LOWER_IS_BETTER)
 
 
 class CampaignChangeIn(StrictIn):
-    name: Text | None = None
-    state: State | None = None
-    add_systems: list[Text] = []
-    budget: int | None = Field(None, ge=1, lt=2**31)
-    stop_when_settled: bool | None = None
+    """What can change once a campaign is open. What is left out stays as it is."""
+
+    name: Text | None = Field(None, description="The campaign and its pool get this new name.")
+    state: State | None = Field(None, description=option_help.STATE)
+    add_systems: list[Text] = Field([], description="Have these systems rated too.")
+    budget: int | None = Field(None, ge=1, le=LARGEST_INTEGER, description=option_help.BUDGET)
+    stop_when_settled: bool | None = Field(None, description=option_help.STOP_WHEN_SETTLED)
 
 
 class CampaignOut(Schema):
-    id: int
-    name: str
-    state: str
-    link: str
-    systems: list[str]
-    finished: int
-    wanted: int
-    raters: int
-    race: dict[str, Any] | None = Field(description="For find-best: who leads, and whether to go on.")
+    """Where a campaign stands."""
+
+    id: int = Field(description="The campaign's endpoints take this number.")
+    name: str = Field(description="The campaign's pool has the same name.")
+    state: str = Field(description="The campaign is open, paused or closed.")
+    link: str = Field(description="Give this link to raters, or to the crowd platform.")
+    systems: list[str] = Field(description="These systems are rated. Withdrawn ones are left out.")
+    finished: int = Field(description="So many of the wanted answers have been given.")
+    wanted: int = Field(description="So many answers are planned, not counting checks. A find-best campaign adds more.")
+    raters: int = Field(description="So many raters have answered, not counting excluded ones.")
+    race: dict[str, Any] | None = Field(description="A find-best campaign says here who leads, and whether to go on.")
 
 
 class EstimateOut(Schema):
-    items: int
-    systems: int
-    ratings: int
-    checks: int
-    hours: float
-    summary: str
+    """The work that a design asks of raters."""
+
+    items: int = Field(description="So many items would be rated.")
+    systems: int = Field(description="So many systems would be rated.")
+    ratings: int = Field(description="About so many answers would be needed, not counting checks.")
+    checks: int = Field(description="About so many checks would come with them.")
+    hours: float = Field(description="All raters together would work for roughly so many hours.")
+    summary: str = Field(description="This says the same in sentences, with any warnings.")
 
 
 class CriterionOut(Schema):
-    id: int
-    name: str
-    higher_is_better: bool
+    """Something that a pool has rated."""
+
+    id: int = Field(description="The criterion's endpoints take this number.")
+    name: str = Field(description="Its column is named after this.")
+    higher_is_better: bool = Field(description="This says whether higher ratings count as better.")
 
 
 class CriterionIn(EditIn):
-    name: Text | None = None
-    higher_is_better: bool | None = None
+    """Changes to a criterion. What is left out stays as it is."""
+
+    name: Text | None = Field(None, description="An imported criterion and its column get this new name.")
+    higher_is_better: bool | None = Field(None, description="Say whether higher ratings count as better.")
 
 
 class PoolOut(Schema):
-    id: int
-    name: str
-    standardised: bool
-    criteria: list[CriterionOut]
+    """A campaign's raters, or an imported file's."""
+
+    id: int = Field(description="The pool's endpoints take this number.")
+    name: str = Field(description="Where several pools rate one criterion, this name tells their columns apart.")
+    standardised: bool = Field(description="This says whether it has columns that are standardised for each rater.")
+    criteria: list[CriterionOut] = Field(description="The pool rates these criteria.")
 
 
 class PoolIn(EditIn):
-    name: Text | None = None
-    standardised: bool | None = None
+    """Changes to a pool. What is left out stays as it is."""
+
+    name: Text | None = Field(None, description="The pool, and its campaign if it has one, get this new name.")
+    standardised: bool | None = Field(None, description=option_help.STANDARDISED)
     plain_names: bool = Field(False, description="Name its columns like human:fluency, and other pools' by their pool.")
 
 
 class ExclusionIn(Schema):
-    excluded: bool
-    reason: Text = ""
+    """Whether a rater's answers count."""
+
+    excluded: bool = Field(description="True makes the rater's answers count nowhere, and false restores them.")
+    reason: Text = Field("", description=option_help.REASON)
 
 
 class MergeIn(Schema):
-    pool: Text
-    into: Text | None = Field(description="Null separates the pool again.")
+    """Two pools, by their names."""
+
+    pool: Text = Field(description="This pool is merged, or separated again.")
+    into: Text | None = Field(description="Its ratings then count in this pool's columns. Null separates it again.")
+
+
+ExportFormat = Annotated[Literal["csv", "jsonl", "xlsx"], Query(description="The file comes in this format.")]
+WorkerIds = Annotated[bool, Query(description=option_help.WORKER_IDS)]
+WithExcluded = Annotated[bool, Query(description=option_help.WITH_EXCLUDED)]
 
 
 def _campaign(request: HttpRequest, name: str, key: int) -> Campaign:
@@ -120,49 +153,55 @@ def _pool(request: HttpRequest, name: str, key: int) -> Pool:
     return get_object_or_404(access_to(request.user, name, "member").benchmark.pools, pk=key)
 
 
-def _described(request: HttpRequest, campaign: Campaign) -> dict[str, Any]:
+def _described(request: HttpRequest, campaign: Campaign) -> CampaignDocument:
     return describe(campaign, request.build_absolute_uri("/"))
 
 
 @router.post("/benchmarks/{name}/ratings", response=UploadOut)
 def add_ratings(request: HttpRequest, name: str, form: Form[RatingsIn], file: File[UploadedFile]) -> UploadOut:
+    """Import a table with the columns id, system, rater, criterion and score."""
     return answer_files(request, access_to(request.user, name, "member").benchmark, plan_ratings, file, form)
 
 
 @router.post("/benchmarks/{name}/preferences", response=UploadOut)
 def add_preferences(request: HttpRequest, name: str, form: Form[PreferencesIn], file: File[UploadedFile]) -> UploadOut:
+    """Import a table with the columns id, system_a, system_b, rater and winner."""
     return answer_files(request, access_to(request.user, name, "member").benchmark, plan_preferences, file, form)
 
 
 @router.get("/benchmarks/{name}/agreement")
-def get_agreement(request: HttpRequest, name: str) -> dict[str, Any]:
+def get_agreement(request: HttpRequest, name: str) -> AgreementDocument:
+    """Say how far the raters of each human column agree, with 95% intervals."""
     return agreement_document(access_to(request.user, name).benchmark)
 
 
 @router.get("/benchmarks/{name}/campaigns", response=list[CampaignOut])
-def list_campaigns(request: HttpRequest, name: str) -> list[dict[str, Any]]:
+def list_campaigns(request: HttpRequest, name: str) -> list[CampaignDocument]:
+    """List the campaigns in any state, newest first."""
     return [_described(request, found) for found in campaigns_of(access_to(request.user, name, "member").benchmark)]
 
 
 @router.post("/benchmarks/{name}/campaigns", response=CampaignOut)
-def open_campaign(request: HttpRequest, name: str, design: Body[Design]) -> dict[str, Any]:
+def open_campaign(request: HttpRequest, name: str, design: Body[Design]) -> CampaignDocument:
+    """Open a campaign. The reply has the link for its raters."""
     return _described(request, create_campaign(access_to(request.user, name, "member").benchmark, design))
 
 
 @router.post("/benchmarks/{name}/campaign-estimates", response=EstimateOut)
-def estimate_campaign(request: HttpRequest, name: str, design: Body[Design]) -> Any:
-    """Stores nothing."""
+def estimate_campaign(request: HttpRequest, name: str, design: Body[Design]) -> Estimate:
+    """Say how much work a design would take. It stores nothing."""
     return estimate(access_to(request.user, name, "member").benchmark, design)
 
 
 @router.get("/benchmarks/{name}/campaigns/{campaign}", response=CampaignOut)
-def get_campaign(request: HttpRequest, name: str, campaign: int) -> dict[str, Any]:
+def get_campaign(request: HttpRequest, name: str, campaign: int) -> CampaignDocument:
+    """Give a campaign's link and progress."""
     return _described(request, _campaign(request, name, campaign))
 
 
 @router.patch("/benchmarks/{name}/campaigns/{campaign}", response=CampaignOut)
-def steer_campaign(request: HttpRequest, name: str, campaign: int, body: CampaignChangeIn) -> dict[str, Any]:
-    """To preview a new name, change the campaign's pool."""
+def steer_campaign(request: HttpRequest, name: str, campaign: int, body: CampaignChangeIn) -> CampaignDocument:
+    """Rename, pause or close a campaign, or add to it. To preview a new name, change the campaign's pool."""
     found = _campaign(request, name, campaign)
     with transaction.atomic():
         if body.name is not None:
@@ -173,28 +212,32 @@ def steer_campaign(request: HttpRequest, name: str, campaign: int, body: Campaig
 
 @router.delete("/benchmarks/{name}/campaigns/{campaign}", response=DeletionOut)
 def delete_campaign(request: HttpRequest, name: str, campaign: int, confirmation: Confirmation = "") -> DeletionOut:
+    """Delete a campaign with its pool and its answers. Without the confirmation, this is a preview."""
     return answer_deletion(request, name, POOLS, _campaign(request, name, campaign).pool_id, confirmation)
 
 
 @router.get("/benchmarks/{name}/campaigns/{campaign}/methods")
 def get_methods(request: HttpRequest, name: str, campaign: int) -> dict[str, str]:
+    """Give a paragraph for a paper's methods section, from what has happened in the campaign."""
     found = _campaign(request, name, campaign)
     return {"methods": methods_paragraph(found, rater_records(found.pool, identified=False))}
 
 
 @router.get("/benchmarks/{name}/pools", response=list[PoolOut])
-def list_pools(request: HttpRequest, name: str) -> Any:
+def list_pools(request: HttpRequest, name: str) -> QuerySet[Pool]:
     """Each campaign's raters, and each imported file's."""
     return access_to(request.user, name, "member").benchmark.pools.all()
 
 
 @router.patch("/benchmarks/{name}/pools/{pool}", response=PoolOut | PreviewOut)
 def change_pool(request: HttpRequest, name: str, pool: int, body: PoolIn, dry_run: DryRun = False) -> Pool | PreviewOut:
+    """Rename a pool, or change which columns it has."""
     return answer_edit(request, name, POOLS, pool, body, dry_run)
 
 
 @router.delete("/benchmarks/{name}/pools/{pool}", response=DeletionOut)
 def delete_pool(request: HttpRequest, name: str, pool: int, confirmation: Confirmation = "") -> DeletionOut:
+    """Delete a pool with its ratings. Without the confirmation, this is a preview."""
     return answer_deletion(request, name, POOLS, pool, confirmation)
 
 
@@ -208,16 +251,19 @@ def change_criterion(
 
 @router.delete("/benchmarks/{name}/criteria/{criterion}", response=DeletionOut)
 def delete_criterion(request: HttpRequest, name: str, criterion: int, confirmation: Confirmation = "") -> DeletionOut:
+    """Delete an imported human column with its ratings. Without the confirmation, this is a preview."""
     return answer_deletion(request, name, CRITERIA, criterion, confirmation)
 
 
 @router.get("/benchmarks/{name}/pools/{pool}/raters", response=list[RaterRecord])
 def list_raters(request: HttpRequest, name: str, pool: int) -> list[RaterRecord]:
+    """Give each rater's record. Only owners are told the raters' own ids."""
     return rater_records(_pool(request, name, pool), identified=access_to(request.user, name).sees_rater_ids)
 
 
 @router.patch("/benchmarks/{name}/pools/{pool}/raters/{rater}", response=ExclusionIn)
 def exclude_rater(request: HttpRequest, name: str, pool: int, rater: str, body: ExclusionIn) -> ExclusionIn:
+    """Exclude or restore a rater, who is named by a pseudonym such as rater-3."""
     set_excluded(_pool(request, name, pool), rater, body.excluded, body.reason)
     return body
 
@@ -227,15 +273,18 @@ def export_answers(
     request: HttpRequest,
     name: str,
     pool: int,
-    format: Literal["csv", "jsonl", "xlsx"] = "csv",
-    worker_ids: bool = False,
-    excluded: bool = False,
+    format: ExportFormat = "csv",
+    worker_ids: WorkerIds = False,
+    excluded: WithExcluded = False,
 ) -> HttpResponseBase:
-    return answers_file(access_to(request.user, name), _pool(request, name, pool), format, worker_ids, excluded)
+    """Download a pool's ratings or preferences, as a table that can be imported again."""
+    access = access_to(request.user, name)
+    return answers_file(access, _pool(request, name, pool), format, worker_ids=worker_ids, excluded=excluded)
 
 
 @router.post("/benchmarks/{name}/pool-merges", response=MergeIn | PreviewOut)
 def merge_pools(request: HttpRequest, name: str, body: MergeIn, dry_run: DryRun = False) -> MergeIn | PreviewOut:
+    """Let one pool's ratings count in another's columns, or separate them again."""
     access = access_to(request.user, name, "owner")
     planner = partial(plan_pool_merge, access, body.pool, body.into)
     return answer_correction(access.benchmark, planner, dry_run, lambda: body)

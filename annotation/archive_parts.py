@@ -10,6 +10,10 @@ from annotation.results.people import names_a_person
 from evalhub.benchmarks.archive_parts import Keys, Part, Row, new_uuid
 from evalhub.benchmarks.models import Output, System
 
+_DIGEST_LENGTH = 24
+_OF_CAMPAIGN = "campaign__pool__benchmark"
+_OF_CRITERION = "criterion__pool__benchmark"
+
 
 def _rater_leaves(row: Row, identified: bool) -> None:
     if identified:
@@ -17,7 +21,8 @@ def _rater_leaves(row: Row, identified: bool) -> None:
     if names_a_person(row["key"]):
         # The same in pools that are merged, where the id makes one person of several raters, and in no others.
         group = models.Pool.objects.values_list(Coalesce("merged_into", "pk"), flat=True).get(pk=row["pool_id"])
-        row["key"] = "person-" + salted_hmac(f"raters of pool {group}", row["key"], algorithm="sha256").hexdigest()[:24]
+        digest = salted_hmac(f"raters of pool {group}", row["key"], algorithm="sha256").hexdigest()
+        row["key"] = f"person-{digest[:_DIGEST_LENGTH]}"
     else:
         row["key"] = f"pseudonym-{row['id']}"
 
@@ -44,25 +49,25 @@ def _schedule_arrives(row: Row, keys: Keys) -> None:
     row["depths"] = {str(keys[System][int(system)]): depth for system, depth in row["depths"].items()}
 
 
-def _task_arrives(row: Row, keys: Keys) -> None:
+def _screen_arrives(row: Row, keys: Keys) -> None:
     row["outputs"] = [[keys[Output][output] for output in group] for group in row["outputs"]]
 
 
 def _assignment_arrives(row: Row, keys: Keys) -> None:
-    if "original" in (check := row["check_of"] or {}):
+    check = row["check_of"]
+    if check and "original" in check:
         check["original"] = str(new_uuid(keys, models.Assignment, check["original"]))
 
 
-_OF_CAMPAIGN, _OF_CRITERION = "campaign__pool__benchmark", "criterion__pool__benchmark"
 PARTS = [
     Part("pools", models.Pool, "benchmark"),
     Part("criteria", models.Criterion, "pool__benchmark"),
-    Part("raters", models.Rater, "pool__benchmark", _rater_leaves),
-    Part("visits", models.Visit, "rater__pool__benchmark", _visit_leaves),
-    Part("campaigns", models.Campaign, "pool__benchmark", _campaign_leaves, _campaign_arrives),
+    Part("raters", models.Rater, "pool__benchmark", leaving=_rater_leaves),
+    Part("visits", models.Visit, "rater__pool__benchmark", leaving=_visit_leaves),
+    Part("campaigns", models.Campaign, "pool__benchmark", leaving=_campaign_leaves, arriving=_campaign_arrives),
     Part("campaign_systems", models.Campaign.systems.through, _OF_CAMPAIGN),
     Part("schedules", models.Schedule, _OF_CAMPAIGN, arriving=_schedule_arrives),
-    Part("tasks", models.Task, _OF_CAMPAIGN, arriving=_task_arrives),
+    Part("tasks", models.Screen, _OF_CAMPAIGN, arriving=_screen_arrives),
     Part("assignments", models.Assignment, _OF_CAMPAIGN, arriving=_assignment_arrives),
     Part("ratings", models.Rating, _OF_CRITERION),
     Part("preferences", models.Preference, _OF_CRITERION),

@@ -1,3 +1,5 @@
+"""The commands for ratings and campaigns. Each imports its work only once Django has started."""
+
 from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -5,31 +7,30 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+from annotation import option_help
 from evalhub.benchmarks.uploads.commands import open_benchmark, run_upload
 from evalhub.common import console
 from evalhub.common.console import print_json, table
 from evalhub.common.figures import shown
 from evalhub.common.wording import counted
 
-Site = Annotated[str, Option(help="The server's address, for the link.")]
-PoolName = Annotated[str, Argument(metavar="POOL", help="A campaign, or an imported pool.")]
-PoolOption = Annotated[str, Option(help="Each pool of raters has its own columns. Default: the file's stem.")]
-WorkerIds = Annotated[bool, Option("--worker-ids", help="Give the raters' own ids.")]
+Site = Annotated[str, Option(help="The link for raters starts with this address of the server.")]
+PoolName = Annotated[str, Argument(metavar="POOL", help="This is the name of a campaign, or of an imported pool.")]
+PoolOption = Annotated[str, Option(help=option_help.POOL)]
+WorkerIds = Annotated[bool, Option("--worker-ids", help=option_help.WORKER_IDS)]
 
 
 @console.add_commands.command("ratings")
 def add_ratings(
     name: console.Name,
-    file: Annotated[Path, Argument(help="id, system, rater, criterion, score.")],
+    file: Annotated[Path, Argument(help="This table has the columns id, system, rater, criterion and score.")],
     pool: PoolOption = "",
-    scale: Annotated[
-        str, Option(help="Such as 1:5; or relative, or unbounded. Default: judged from the ratings.")
-    ] = "",
-    missing: Annotated[str, Option(help="Numbers that stand for a missing rating, such as -999,99.")] = "",
+    scale: Annotated[str, Option(help=option_help.SCALE)] = "",
+    missing: Annotated[str, Option(help=option_help.MISSING)] = "",
     lower_is_better: Annotated[
-        bool | None, Option("--lower-is-better/--higher-is-better", help="Default: as stored, or else higher.")
+        bool | None, Option("--lower-is-better/--higher-is-better", help=option_help.LOWER_IS_BETTER)
     ] = None,
-    replace: Annotated[bool, Option("--replace", help="Replace a rater's stored rating of the same output.")] = False,
+    replace: Annotated[bool, Option("--replace", help=option_help.REPLACE_RATING)] = False,
     dry_run: console.DryRun = False,
 ) -> None:
     """Import human ratings."""
@@ -48,9 +49,9 @@ def add_ratings(
 @console.add_commands.command("preferences")
 def add_preferences(
     name: console.Name,
-    file: Annotated[Path, Argument(help="id, system_a, system_b, rater, winner; and perhaps criterion.")],
+    file: Annotated[Path, Argument(help="This table has id, system_a, system_b, rater, winner and perhaps criterion.")],
     pool: PoolOption = "",
-    replace: Annotated[bool, Option("--replace", help="Replace a rater's stored choice for the same pair.")] = False,
+    replace: Annotated[bool, Option("--replace", help=option_help.REPLACE_PREFERENCE)] = False,
     dry_run: console.DryRun = False,
 ) -> None:
     """Import choices between two outputs."""
@@ -63,7 +64,7 @@ def add_preferences(
 @console.add_commands.command("campaign")
 def add_campaign(
     name: console.Name,
-    file: Annotated[Path, Argument(help="The campaign's settings, as TOML or JSON.")],
+    file: Annotated[Path, Argument(help="This file has the campaign's settings, as TOML or JSON.")],
     site: Site = "",
     dry_run: console.DryRun = False,
     as_json: console.AsJson = False,
@@ -78,12 +79,15 @@ def add_campaign(
     from evalhub.scoring.queueing import unfinished_jobs
 
     design = read_design(file)
-    work = {key: value for key, value in vars(estimate(benchmark, design)).items() if key != "samples"}
-    facts = {} if dry_run else describe(create_campaign(benchmark, design), site or console.site())
+    work = estimate(benchmark, design)
+    facts = None if dry_run else describe(create_campaign(benchmark, design), site or console.site())
     if as_json:
-        print_json(facts | {"estimate": work})
+        figures = asdict(work)
+        del figures["samples"]
+        print_json({**(facts or {}), "estimate": figures})
     else:
-        print(work["summary"], f"The link for raters: {facts['link']}" if facts else "Dry run.", sep="\n")
+        print(work.summary)
+        print(f"The link for raters: {facts['link']}" if facts else "Dry run.")
     if design.include_reference and not dry_run:
         score_here([job for job in unfinished_jobs(benchmark) if job.is_active])
 
@@ -91,19 +95,19 @@ def add_campaign(
 @console.commands.command()
 def campaign(
     name: console.Name,
-    campaign: Annotated[str, Argument(help="The campaign.")],
-    state: Annotated[Literal["open", "paused", "closed"] | None, Option(help="Resume, pause or close it.")] = None,
+    campaign: Annotated[str, Argument(help="This is the campaign's name.")],
+    state: Annotated[Literal["open", "paused", "closed"] | None, Option(help=option_help.STATE)] = None,
     add_system: Annotated[list[str] | None, Option(help="Have this system rated too.")] = None,
-    budget: Annotated[int | None, Option(min=1, max=2**31 - 1, help="For find-best: the most ratings.")] = None,
-    stop_when_settled: Annotated[bool | None, Option(help="For find-best.")] = None,
+    budget: Annotated[int | None, Option(min=1, max=2**31 - 1, help=option_help.BUDGET)] = None,
+    stop_when_settled: Annotated[bool | None, Option(help=option_help.STOP_WHEN_SETTLED)] = None,
     site: Site = "",
     as_json: console.AsJson = False,
 ) -> None:
     """Show a campaign's progress and its methods paragraph, or change it."""
     benchmark = open_benchmark(name)
     from annotation.campaigns.lifecycle import change_campaign, find_campaign
+    from annotation.campaigns.methods import methods_paragraph
     from annotation.campaigns.outlook import describe
-    from annotation.results.methods import methods_paragraph
     from annotation.results.raters import rater_records
 
     found = find_campaign(benchmark, campaign)
@@ -113,21 +117,25 @@ def campaign(
     facts = describe(found, site or console.site())
     methods = methods_paragraph(found, rater_records(found.pool, identified=False)) if facts["finished"] else None
     if as_json:
-        print_json(facts | {"methods": methods})
-    else:
-        done = f"{facts['finished']:,} of {facts['wanted']:,} rated, by {counted(facts['raters'], 'rater')}"
-        lines = [f"{campaign} is {facts['state']}: {done}.", facts["link"], facts["race"] and facts["race"]["advice"]]
-        print(*filter(None, [*lines, methods]), sep="\n\n")
+        print_json({**facts, "methods": methods})
+        return
+    done = f"{facts['finished']:,} of {facts['wanted']:,} rated, by {counted(facts['raters'], 'rater')}"
+    paragraphs = [f"{campaign} is {facts['state']}: {done}.", facts["link"]]
+    if facts["race"]:
+        paragraphs.append(facts["race"]["advice"])
+    if methods:
+        paragraphs.append(methods)
+    print("\n\n".join(paragraphs))
 
 
 @console.commands.command()
 def raters(
     name: console.Name,
     pool: PoolName,
-    exclude: Annotated[list[str] | None, Option(help="A rater, such as rater-3, whose answers stop counting.")] = None,
-    reason: Annotated[str, Option(help="Why; it goes into the methods paragraph.")] = "",
-    restore: Annotated[list[str] | None, Option(help="Undo a rater's exclusion.")] = None,
-    standardised: Annotated[bool | None, Option(help="Add columns that are standardised for each rater.")] = None,
+    exclude: Annotated[list[str] | None, Option(help="Stop counting this rater, such as rater-3.")] = None,
+    reason: Annotated[str, Option(help=option_help.REASON)] = "",
+    restore: Annotated[list[str] | None, Option(help="Count this excluded rater's answers again.")] = None,
+    standardised: Annotated[bool | None, Option(help=option_help.STANDARDISED)] = None,
     worker_ids: WorkerIds = False,
     as_json: console.AsJson = False,
 ) -> None:
@@ -139,26 +147,24 @@ def raters(
     from annotation.results.raters import rater_records, set_excluded
 
     found = find_pool(benchmark, pool)
+    # A rater who is named in both options is restored.
+    is_excluded = dict.fromkeys(exclude or (), True) | dict.fromkeys(restore or (), False)
     with transaction.atomic():
-        for rater, excluded in (dict.fromkeys(exclude or (), True) | dict.fromkeys(restore or (), False)).items():
+        for rater, excluded in is_excluded.items():
             set_excluded(found, rater, excluded, reason)
         if standardised is not None:
             benchmark.pools.filter(pk=found.pk).update(standardised=standardised)
     records = rater_records(found, identified=worker_ids)
     if as_json:
-        print_json({"raters": list(map(asdict, records))})
+        print_json({"raters": [asdict(record) for record in records]})
         return
-    rows = [
-        [
-            " ".join(filter(None, [record.name, record.worker_id])),
-            ", ".join(["excluded"] * record.excluded + record.concerns),
-            f"{record.answers:,}",
-            shown(record.median_seconds, 1),
-            *(shown(figure, 2) for figure in (record.mean, record.deviation, record.agreement)),
-            ", ".join(f"{kind} {right}/{given}" for kind, (right, given) in record.checks.items()),
-        ]
-        for record in records
-    ]
+    rows = []
+    for record in records:
+        who = f"{record.name} {record.worker_id}" if record.worker_id else record.name
+        remarks = ["excluded", *record.concerns] if record.excluded else record.concerns
+        figures = [shown(figure, 2) for figure in (record.mean, record.deviation, record.agreement)]
+        checks = ", ".join(f"{kind} {passed}/{given}" for kind, (passed, given) in record.checks.items())
+        rows.append([who, ", ".join(remarks), f"{record.answers:,}", shown(record.median_seconds, 1), *figures, checks])
     print(table(["rater", "", "answers", "seconds", "mean", "sd", "r with others", "checks"], rows, labels=2))
 
 
@@ -166,9 +172,9 @@ def raters(
 def answers(
     name: console.Name,
     pool: PoolName,
-    out: Annotated[Path, Option(help="A .csv, .jsonl or .xlsx file.")],
+    out: Annotated[Path, Option(help="Write to this .csv, .jsonl or .xlsx file.")],
     worker_ids: WorkerIds = False,
-    excluded: Annotated[bool, Option("--excluded", help="Keep excluded raters' answers, and mark them.")] = False,
+    excluded: Annotated[bool, Option("--excluded", help=option_help.WITH_EXCLUDED)] = False,
 ) -> None:
     """Export a pool's ratings or preferences."""
     benchmark = open_benchmark(name)
@@ -204,9 +210,9 @@ def agreement(name: console.Name, as_json: console.AsJson = False) -> None:
 
 @console.add_commands.command("mt-metrics-eval")
 def add_mt_metrics_eval(
-    name: Annotated[str, Argument(metavar="NAME", help="For the new benchmark.")],
-    source: Annotated[Path, Argument(metavar="FOLDER", help="A test set's folder, or a zip of it.")],
-    pair: Annotated[str, Option(help="The language pair, if there are several.")] = "",
+    name: Annotated[str, Argument(metavar="NAME", help="The new benchmark gets this name.")],
+    source: Annotated[Path, Argument(metavar="FOLDER", help="This is a test set's folder, or a zip of it.")],
+    pair: Annotated[str, Option(help="Read this language pair, if the test set has several.")] = "",
     metrics: console.MetricNames = "",
     public: console.Public = False,
     dry_run: console.DryRun = False,

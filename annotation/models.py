@@ -1,21 +1,28 @@
+"""The tables of pools and their judgments, and of campaigns and their screens."""
+
 import secrets
 import uuid
 from functools import cached_property
+from typing import NotRequired, TypedDict, cast
 
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 
-from annotation.campaigns.design import Design
+from annotation.design import Design
+from annotation.fields import ScreenKey
 from evalhub.benchmarks.models import Benchmark, Output, System
 from evalhub.fields import JSONText
+
+# Of a pool's or a criterion's name, a rater's id, or the reason for an exclusion.
+LONGEST_NAME = 200
 
 
 class Pool(models.Model):
     """A group of raters: a campaign's, or an imported file's. Each has its own columns unless it is merged."""
 
     benchmark = models.ForeignKey(Benchmark, models.CASCADE, related_name="pools")
-    name = models.CharField(max_length=200)
+    name = models.CharField(max_length=LONGEST_NAME)
     merged_into = models.ForeignKey("self", models.SET_NULL, null=True, related_name="merged")
     # Each averaged criterion gets a second column, of scores standardised for each rater.
     standardised = models.BooleanField(default=False)
@@ -32,6 +39,9 @@ class Pool(models.Model):
 
 
 class Scale(models.TextChoices):
+    """How a criterion's judgments become its column."""
+
+    # Averaged.
     BOUNDED = "bounded"
     # Ranked among the rater's ratings of the same item.
     RELATIVE = "relative"
@@ -45,7 +55,7 @@ class Criterion(models.Model):
     """What a pool rated, and on which scale."""
 
     pool = models.ForeignKey(Pool, models.CASCADE, related_name="criteria")
-    name = models.CharField(max_length=200)
+    name = models.CharField(max_length=LONGEST_NAME)
     scale = models.CharField(max_length=20, choices=Scale, default=Scale.BOUNDED)
     low = models.FloatField()
     high = models.FloatField()
@@ -66,23 +76,29 @@ class Criterion(models.Model):
 
     @property
     def scale_name(self) -> str:
+        """Such as 1 to 5, or relative."""
         return f"{self.low:g} to {self.high:g}" if self.scale == Scale.BOUNDED else self.scale
 
     @property
     def scale_description(self) -> str:
-        return self.scale_name + (" as observed" if self.scale == Scale.BOUNDED and not self.declared else "")
+        """The scale's name, which also says if its ends are only those of the ratings."""
+        if self.scale == Scale.BOUNDED and not self.declared:
+            return f"{self.scale_name} as observed"
+        return self.scale_name
 
 
 class Rater(models.Model):
+    """One person in one pool."""
+
     pool = models.ForeignKey(Pool, models.CASCADE, related_name="raters")
     # The id in an imported file or on a crowd platform, or the fingerprint of a browser's cookie.
-    key = models.CharField(max_length=200)
+    key = models.CharField(max_length=LONGEST_NAME)
     # Their answers are kept, and count nowhere.
     excluded = models.BooleanField(default=False)
-    exclusion_reason = models.CharField(max_length=200, blank=True)
+    exclusion_reason = models.CharField(max_length=LONGEST_NAME, blank=True)
     # How many screens they have been handed.
     handed = models.PositiveIntegerField(default=0)
-    # No task before this place is open to them, so the search for their next one starts here.
+    # No screen before this place is open to them, so the search for their next one starts here.
     place = models.BigIntegerField(default=0)
 
     class Meta:
@@ -101,6 +117,8 @@ class Judgment(models.Model):
 
 
 class Rating(Judgment):
+    """One rater's score for one output, on one criterion."""
+
     criterion = models.ForeignKey(Criterion, models.CASCADE, related_name="ratings")
     rater = models.ForeignKey(Rater, models.CASCADE, related_name="ratings")
     output = models.ForeignKey(Output, models.PROTECT, related_name="ratings")
@@ -117,10 +135,12 @@ class Rating(Judgment):
 
 
 class Preference(Judgment):
+    """One rater's choice between two outputs for an item, on one criterion."""
+
     criterion = models.ForeignKey(Criterion, models.CASCADE, related_name="preferences")
     # Null for the tie of two identical texts, about which nobody is asked.
     rater = models.ForeignKey(Rater, models.CASCADE, null=True, related_name="preferences")
-    # For such a tie: where its screen would have stood among the tasks.
+    # For such a tie: where its screen would have stood among the others.
     tie_place = models.BigIntegerField(null=True)
     # The output with the lower key comes first.
     first = models.ForeignKey(Output, models.PROTECT, related_name="+")
@@ -143,6 +163,8 @@ def _link_secret() -> str:
 
 
 class State(models.TextChoices):
+    """Whether a campaign hands out screens and takes answers."""
+
     OPEN = "open"
     # Nothing new is handed out, but answers are still taken.
     PAUSED = "paused"
@@ -150,6 +172,8 @@ class State(models.TextChoices):
 
 
 class Campaign(models.Model):
+    """A pool whose raters answer here, behind a secret link."""
+
     pool = models.OneToOneField(Pool, models.CASCADE, related_name="campaign")
     secret = models.CharField(max_length=40, unique=True, default=_link_secret)
     systems = models.ManyToManyField(System, related_name="campaigns")
@@ -166,36 +190,40 @@ class Campaign(models.Model):
 
     @cached_property
     def design(self) -> Design:
+        """The stored settings, read once."""
         return Design.model_validate(self.settings)
 
     @cached_property
     def criterion_keys(self) -> dict[str, int]:
+        """The key of each of its criteria, by name."""
         return dict(Criterion.objects.filter(pool=self.pool_id).values_list("name", "pk"))
 
     @property
     def rater_path(self) -> str:
+        """The link for raters, without the server's address."""
         return reverse("rate", args=[self.secret])
 
 
 class Schedule(models.Model):
-    """Apart from the campaign, because it can be large and a rater's request seldom needs it."""
+    """Which items a campaign rates. It is kept apart, since it can be large and a rater's request seldom needs it."""
 
     campaign = models.OneToOneField(Campaign, models.CASCADE, related_name="schedule")
     # Of the items, in the random order in which they are rated.
     positions = JSONText()
-    # For each system's key, on how many of those items it has tasks.
+    # For each system's key, on how many of those items it has screens.
     depths = JSONText(default=dict)
     # For find-best.
     budget = models.PositiveIntegerField(null=True)
     stop_when_settled = models.BooleanField(default=True)
 
 
-class Task(models.Model):
-    """One screen, to be answered by several raters."""
+class Screen(models.Model):
+    """One or several texts of one item, to be answered by several raters."""
 
-    campaign = models.ForeignKey(Campaign, models.CASCADE, related_name="tasks", db_index=False)
+    campaign = models.ForeignKey(Campaign, models.CASCADE, related_name="screens", db_index=False)
+    # The item's.
     position = models.PositiveIntegerField()
-    # Tasks are handed out in this order.
+    # Screens are handed out in this order.
     place = models.BigIntegerField()
     # For each text on the screen, the keys of the outputs that have it.
     outputs = JSONText()
@@ -205,6 +233,8 @@ class Task(models.Model):
     shelved = models.BooleanField(db_default=False)
 
     class Meta:
+        # Backups name the table too.
+        db_table = "annotation_task"
         indexes = [
             models.Index(fields=["campaign", "place"], condition=Q(free__gt=0), name="open_tasks"),
             models.Index(fields=["campaign", "position"], name="tasks_by_item"),
@@ -216,8 +246,8 @@ class Visit(models.Model):
 
     rater = models.ForeignKey(Rater, models.CASCADE, related_name="visits", db_index=False)
     # Prolific's SESSION_ID and STUDY_ID, or MTurk's assignmentId and hitId.
-    key = models.CharField(max_length=200, blank=True)
-    study = models.CharField(max_length=200, blank=True)
+    key = models.CharField(max_length=LONGEST_NAME, blank=True)
+    study = models.CharField(max_length=LONGEST_NAME, blank=True)
     answered = models.PositiveIntegerField(default=0)
     consented = models.DateTimeField(auto_now_add=True)
 
@@ -226,13 +256,28 @@ class Visit(models.Model):
 
 
 class Kind(models.TextChoices):
+    """Whether an assignment counts in scores, or is one of the checks."""
+
     WORK = "work"
     GOLD = "gold"
     DEGRADED = "degraded"
     REPEAT = "repeat"
 
 
+class CheckDetails(TypedDict):
+    """What a check shows, and what it was made from."""
+
+    texts: list[str]
+    # For a gold item: its index in the design.
+    gold: NotRequired[int]
+    # For the other kinds: the earlier assignment's key, and its item's position.
+    original: NotRequired[str]
+    position: NotRequired[int]
+
+
 class Assignment(models.Model):
+    """A screen or a check that one rater was handed, with their answer."""
+
     # Random, because the rater's page carries it, and a serial number could tell the systems apart.
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     campaign = models.ForeignKey(Campaign, models.CASCADE, related_name="assignments", db_index=False)
@@ -241,8 +286,8 @@ class Assignment(models.Model):
     number = models.PositiveIntegerField()
     kind = models.CharField(max_length=10, choices=Kind, default=Kind.WORK)
     # Null for a check, which fills no slot and counts in no score.
-    task = models.ForeignKey(Task, models.CASCADE, null=True, related_name="assignments", db_index=False)
-    # A check's "texts", and its "gold" item or the "position" and the "original" assignment that it was made from.
+    screen = ScreenKey(Screen, models.CASCADE, null=True, related_name="assignments", db_index=False)
+    # A check's CheckDetails.
     check_of = JSONText(null=True)
     # The indices of the texts, as they stand on the screen.
     order = JSONText()
@@ -250,7 +295,7 @@ class Assignment(models.Model):
     # Null once it is finished or has lapsed.
     held_until = models.DateTimeField(null=True)
     finished = models.DateTimeField(null=True)
-    # A Verdict for each criterion, with ranks in the order of the task's texts.
+    # A Verdict for each criterion, with ranks in the stored order of the texts.
     verdicts = JSONText(null=True)
     # 1 for the first answer, and one more for each correction.
     revision = models.PositiveIntegerField(default=0)
@@ -259,9 +304,14 @@ class Assignment(models.Model):
     flagged = models.BooleanField(default=False)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["task", "rater"], name="one_assignment_per_rater")]
+        constraints = [models.UniqueConstraint(fields=["screen", "rater"], name="one_assignment_per_rater")]
         indexes = [
             models.Index(fields=["campaign", "held_until"], condition=Q(held_until__isnull=False), name="leases"),
             models.Index(fields=["rater"], condition=Q(finished__isnull=True), name="unanswered"),
             models.Index(fields=["rater", "number"], name="assignments_in_order"),
         ]
+
+    @property
+    def check_details(self) -> CheckDetails:
+        """Only a check has them."""
+        return cast(CheckDetails, self.check_of)

@@ -1,11 +1,11 @@
+"""The addresses of the members' pages, and of the rater's."""
+
 from django.urls import path
 
-from annotation.campaigns import views as campaigns
 from annotation.corrections.criteria import CRITERIA
 from annotation.corrections.pools import POOLS
-from annotation.imports import pages as imports
+from annotation.pages import campaigns, imports, results
 from annotation.rating import page as rating
-from annotation.results import views as results
 from evalhub.benchmarks.corrections.pages import correction_urls
 
 urlpatterns = [

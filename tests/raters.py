@@ -60,8 +60,8 @@ class ScriptedRater:
 
 @pytest.fixture
 def open_campaign(toy):
-    from annotation.campaigns.design import parse_design
     from annotation.campaigns.lifecycle import create_campaign
+    from annotation.design import parse_design
 
     def create(benchmark=toy, **settings):
         return create_campaign(benchmark, parse_design({"name": "pilot", "check_every": 0} | settings))

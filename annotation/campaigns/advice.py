@@ -24,10 +24,12 @@ class Entrant:
 
     @property
     def rank(self) -> int | None:
+        """None until it has a score."""
         return self.cell.rank if self.cell else None
 
     @property
     def could_be_best(self) -> bool:
+        """Whether no other system beats it significantly."""
         return bool(self.cell and self.cell.could_be_best)
 
 
@@ -52,10 +54,12 @@ class RaceStatus:
 
     @property
     def contenders(self) -> list[Entrant]:
+        """The systems that could still be the best."""
         return [entrant for entrant in self.entrants if entrant.could_be_best]
 
     @property
     def stops_by_rule(self) -> bool:
+        """Whether the campaign would hand out no more, whatever its budget."""
         return self.settled and self.stop_when_settled
 
 

@@ -6,106 +6,50 @@ from dataclasses import dataclass
 from django.db import transaction
 from django.db.models import Count, QuerySet
 
-from annotation.campaigns.design import Design
 from annotation.campaigns.find_best import add_round
-from annotation.campaigns.schedule import depths_of, draft_tasks, draw_positions, shelve_tasks, store_tasks
+from annotation.campaigns.schedule import depths_of, draft_screens, shelve_screens, store_screens
+from annotation.campaigns.selection import check_contexts, check_system, select
+from annotation.design import Design
 from annotation.models import Assignment, Campaign, Criterion, Pool, Scale, Schedule, State
-from annotation.rating.queries import lock
-from annotation.rating.screens import contexts_of
-from annotation.results.pools import check_pool_name
+from annotation.screens.queries import lock
 from evalhub.benchmarks.models import Benchmark, System
-from evalhub.benchmarks.storing import carry_out
 from evalhub.benchmarks.texts import SystemFinder
 from evalhub.common.wording import counted, listed
-from evalhub.jobs.control import wake_worker
-from evalhub.kinds.text.add_outputs import plan_reference_system
 from metrics.errors import InputError
-from metrics.stats.race import FIRST_ITEMS
-
-_PROBED_ITEMS = 200
-
-
-@dataclass
-class Cast:
-    systems: list[System]
-    positions: list[int]
-
-
-def cast_of(benchmark: Benchmark, design: Design) -> Cast:
-    """The systems and items of a design, which is checked against the benchmark. It may store a reference system."""
-    check_pool_name(design.name)
-    if benchmark.pools.filter(name=design.name).exists():
-        raise InputError(f"There is already a campaign or pool named {design.name!r}.")
-    named = map(SystemFinder(benchmark).labelled, design.systems or ())
-    systems = {*(benchmark.systems.filter(withdrawn=False) if design.systems is None else named)}
-    systems |= {_reference_system(benchmark)} if design.include_reference else set()
-    if len(systems) < (fewest := 2 if design.asking.compares or design.goal == "find-best" else 1):
-        raise InputError(f"Choose at least {counted(fewest, 'system')}.")
-    if design.protocol == "best-worst" and len(systems) < 3:
-        raise InputError("Best and worst needs at least 3 systems. For two, choose pairwise.")
-    for system in systems:
-        _check_system(design, system)
-    if design.covariate and not benchmark.columns.filter(name=design.covariate).exists():
-        known = listed([column.name for column in benchmark.columns.all()])
-        raise InputError(f"There is no metric column {design.covariate!r}. The columns are: {known}.")
-    if design.budget and design.budget < (least := FIRST_ITEMS * len(systems) * design.raters_per_output):
-        raise InputError(f"The budget must cover a first look at every system, which takes {least:,} ratings.")
-    positions = draw_positions(design, list(systems))
-    _check_contexts(benchmark, design, positions)
-    return Cast(sorted(systems, key=lambda system: system.pk), positions)
-
-
-def _check_contexts(benchmark: Benchmark, design: Design, positions: list[int]) -> None:
-    contexts = contexts_of(benchmark.pk, design, positions[:_PROBED_ITEMS]).values()
-    for part in design.contexts:
-        if not any(context[part] for context in contexts):
-            fields = listed(list(benchmark.items.get(position=positions[0]).fields)) or "none"
-            fix = "Choose criteria that do without it."
-            if part in ("left", "right"):
-                fix = f"Set {part}_field to the field that has it. The fields are: {fields}."
-            raise InputError(f"A criterion shows the context {part!r}, but the items have no such text. {fix}")
-
-
-def _check_system(design: Design, system: System) -> None:
-    if system.withdrawn:
-        raise InputError(f"{system.label} is withdrawn. Restore it first.")
-    if system.is_reference and "reference" in design.contexts:
-        raise InputError(f"{system.label} cannot be rated blind while the reference is shown as context.")
-
-
-def _reference_system(benchmark: Benchmark) -> System:
-    if not (sets := benchmark.current_references().set_names):
-        raise InputError("This benchmark has no references to include.")
-    jobs = carry_out(benchmark, lambda: plan_reference_system(benchmark, sets[0])).jobs
-    transaction.on_commit(lambda: wake_worker(jobs))
-    return benchmark.systems.filter(name=sets[0], is_reference=True).latest("version")
 
 
 @transaction.atomic
 def create_campaign(benchmark: Benchmark, design: Design) -> Campaign:
+    """Open a campaign, with its pool, its criteria and its first screens."""
+    # The lock keeps uploads and corrections out meanwhile.
     Benchmark.objects.select_for_update().get(pk=benchmark.pk)
-    cast, asking = cast_of(benchmark, design), design.asking
-    pool = Pool.objects.create(benchmark=benchmark, name=design.name, standardised=asking.name in ("slider", "esa"))
+    selection = select(benchmark, design)
+    protocol = design.rating_protocol
+    pool = Pool.objects.create(benchmark=benchmark, name=design.name, standardised=protocol.standardised)
+    scale = Scale.COMPARISONS if protocol.compares else Scale.BOUNDED
     for rubric in design.rubrics:
-        low, high = asking.ends(rubric)
-        scale = Scale.COMPARISONS if asking.compares else Scale.BOUNDED
+        low, high = protocol.ends(rubric)
         Criterion.objects.create(pool=pool, name=rubric.name, scale=scale, low=low, high=high)
     campaign = Campaign.objects.create(pool=pool, settings=design.frozen())
-    limits = {"budget": design.budget, "stop_when_settled": design.stop_when_settled}
-    _enter(campaign, Schedule.objects.create(campaign=campaign, positions=cast.positions, **limits), cast.systems)
+    schedule = Schedule.objects.create(
+        campaign=campaign,
+        positions=selection.positions,
+        budget=design.budget,
+        stop_when_settled=design.stop_when_settled,
+    )
+    _schedule_systems(campaign, schedule, selection.systems)
     return campaign
 
 
-def _enter(campaign: Campaign, schedule: Schedule, systems: Sequence[System]) -> None:
+def _schedule_systems(campaign: Campaign, schedule: Schedule, systems: Sequence[System]) -> None:
     campaign.systems.add(*systems)
-    if campaign.design.goal == "find-best":
+    if campaign.design.is_race:
         add_round(campaign)
-    else:
-        before = depths_of(schedule)
-        after = before | {system.pk: len(schedule.positions) for system in systems}
-        store_tasks(
-            campaign, schedule, after, draft_tasks(campaign.design, schedule.positions, before, after, campaign)
-        )
+        return
+    before = depths_of(schedule)
+    after = before | {system.pk: len(schedule.positions) for system in systems}
+    draft = draft_screens(campaign.design, schedule.positions, before, after, campaign)
+    store_screens(campaign, schedule, after, draft)
 
 
 @transaction.atomic
@@ -117,83 +61,114 @@ def change_campaign(
     budget: int | None = None,
     stop_when_settled: bool | None = None,
 ) -> None:
+    """Make the changes that are given, or none if one is refused. `add_systems` has labels."""
     campaign.state = lock(campaign).state
     schedule = Schedule.objects.get(campaign=campaign)
     if budget is not None or stop_when_settled is not None:
-        if campaign.design.goal != "find-best":
-            raise InputError("Only a find-best campaign has a budget and stops early.")
-        if budget and budget < (given := campaign.tasks.count() * campaign.design.raters_per_output):
-            raise InputError(
-                f"The budget must cover the {given:,} ratings already planned. To stop now, close the campaign."
-            )
-        schedule.budget = budget or schedule.budget
-        schedule.stop_when_settled = schedule.stop_when_settled if stop_when_settled is None else stop_when_settled
-        schedule.save(update_fields=["budget", "stop_when_settled"])
+        _change_stopping(campaign, schedule, budget, stop_when_settled)
     if state:
-        # A closed campaign does not keep the fields that it shows from being deleted.
-        if campaign.state == "closed" and state != "closed":
-            _check_contexts(campaign.pool.benchmark, campaign.design, schedule.positions)
-        campaign.state = state
-        campaign.save(update_fields=["state"])
-    for system in map(SystemFinder(campaign.pool.benchmark).labelled, add_systems):
-        if str(system.pk) not in schedule.depths:
-            _check_system(campaign.design, system)
-            if lacking := set(schedule.positions) - set(system.outputs.values_list("position", flat=True)):
-                raise InputError(f"{system.label} lacks {counted(len(lacking), 'item')} that the others are rated on.")
-            _enter(campaign, schedule, [system])
-            schedule.refresh_from_db()
+        _change_state(campaign, schedule, state)
+    finder = SystemFinder(campaign.pool.benchmark)
+    for label in add_systems:
+        _add_system(campaign, schedule, finder.labelled(label))
+
+
+def _change_stopping(
+    campaign: Campaign, schedule: Schedule, budget: int | None, stop_when_settled: bool | None
+) -> None:
+    if not campaign.design.is_race:
+        raise InputError("Only a find-best campaign has a budget and stops early.")
+    if budget:
+        planned = campaign.screens.count() * campaign.design.raters_per_output
+        if budget < planned:
+            raise InputError(
+                f"The budget must cover the {planned:,} ratings already planned. To stop now, close the campaign."
+            )
+        schedule.budget = budget
+    if stop_when_settled is not None:
+        schedule.stop_when_settled = stop_when_settled
+    schedule.save(update_fields=["budget", "stop_when_settled"])
+
+
+def _change_state(campaign: Campaign, schedule: Schedule, state: str) -> None:
+    # A closed campaign does not keep the fields that it shows from being deleted.
+    if campaign.state == State.CLOSED and state != State.CLOSED:
+        check_contexts(campaign.pool.benchmark, campaign.design, schedule.positions)
+    campaign.state = state
+    campaign.save(update_fields=["state"])
+
+
+def _add_system(campaign: Campaign, schedule: Schedule, system: System) -> None:
+    if system.pk in depths_of(schedule):
+        return
+    check_system(campaign.design, system)
+    lacking = set(schedule.positions) - set(system.outputs.values_list("position", flat=True))
+    if lacking:
+        raise InputError(f"{system.label} lacks {counted(len(lacking), 'item')} that the others are rated on.")
+    _schedule_systems(campaign, schedule, [system])
+    schedule.refresh_from_db()
 
 
 def follow_withdrawals(benchmark: Benchmark) -> None:
+    """Shelve the screens of systems that have been withdrawn, and bring back those of restored ones."""
     for campaign in campaigns_of(benchmark):
         lock(campaign)
-        shelve_tasks(campaign)
+        shelve_screens(campaign)
 
 
 def campaigns_of(benchmark: Benchmark) -> QuerySet[Campaign]:
+    """In any state, newest first."""
     return Campaign.objects.filter(pool__benchmark=benchmark).select_related("pool__benchmark")
 
 
 def find_campaign(benchmark: Benchmark, name: str) -> Campaign:
-    if not (campaign := campaigns_of(benchmark).filter(pool__name=name).first()):
+    """A refusal lists the names that there are."""
+    campaign = campaigns_of(benchmark).filter(pool__name=name).first()
+    if not campaign:
         names = listed([campaign.pool.name for campaign in campaigns_of(benchmark)]) or "none"
         raise InputError(f"There is no campaign {name!r}. The campaigns are: {names}.")
     return campaign
 
 
 def rating_links(benchmark: Benchmark) -> list[tuple[str, str]]:
+    """The name and the path of each open campaign that takes raters by its link."""
     found = campaigns_of(benchmark).filter(state=State.OPEN)
     return [(each.pool.name, each.rater_path) for each in found if each.design.platform == "link"]
 
 
 def has_open_campaign(benchmark: Benchmark) -> bool:
+    """A paused one counts too, since its raters must stay blind."""
     return campaigns_of(benchmark).exclude(state=State.CLOSED).exists()
 
 
 @dataclass
 class Progress:
+    """How many of a campaign's slots are filled, and by how many raters."""
+
     finished: int
     # In a find-best campaign: so far.
     wanted: int
     raters: int
 
 
+def counted_answers(campaign: Campaign) -> QuerySet[Assignment]:
+    """The work and the checks that were answered by raters who are not excluded."""
+    return Assignment.objects.filter(rater__pool=campaign.pool_id, rater__excluded=False, finished__isnull=False)
+
+
 def progress_of(campaign: Campaign) -> Progress:
+    """Shelved screens do not count, and neither does a late answer to a screen that was already full."""
     slots = campaign.design.raters_per_output
-    answered = Assignment.objects.filter(rater__pool=campaign.pool_id, rater__excluded=False, finished__isnull=False)
-    counts = (
-        answered.filter(task__shelved=False)
-        .values("task")
-        .annotate(raters=Count("pk"))
-        .values_list("raters", flat=True)
-    )
-    raters = campaign.pool.raters.filter(excluded=False, visits__answered__gt=0).distinct().count()
+    by_screen = counted_answers(campaign).filter(screen__shelved=False).values("screen").annotate(raters=Count("pk"))
     return Progress(
-        sum(min(count, slots) for count in counts), campaign.tasks.filter(shelved=False).count() * slots, raters
+        finished=sum(min(raters, slots) for raters in by_screen.values_list("raters", flat=True)),
+        wanted=campaign.screens.filter(shelved=False).count() * slots,
+        raters=campaign.pool.raters.filter(excluded=False, visits__answered__gt=0).distinct().count(),
     )
 
 
 def open_demo_campaign(benchmark: Benchmark) -> None:
+    """So that a new user can rate something at once."""
     instructions = "Each text is an attempt to rewrite an informal message in a formal style."
     design = Design(name="first-ratings", criteria=["fluency", "coherence", "formality"], instructions=instructions)
     create_campaign(benchmark, design)

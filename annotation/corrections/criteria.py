@@ -1,11 +1,10 @@
 """A human column is corrected through a criterion that it holds. Merged pools' like criteria change with it."""
 
-from typing import Any
-
 from django.db.models import F
+from django.http import QueryDict
 
 from annotation.corrections.effects import column_effects, criteria_deletion_effects, judgment_effects
-from annotation.models import Criterion, Preference, Rating
+from annotation.models import LONGEST_NAME, Criterion, Preference, Rating
 from annotation.results.columns import STANDARDISED_SUFFIX, criteria_with_ratings, name_columns, rated_criteria
 from annotation.results.pools import campaign_of, is_race
 from evalhub.benchmarks.access import Access
@@ -35,6 +34,7 @@ def _check_imported(column: str, group: list[Criterion], remedy: str) -> None:
 def plan_criterion_edit(
     access: Access, criterion: Criterion, *, name: str | None = None, higher_is_better: bool | None = None
 ) -> Correction:
+    """Rename a human column, or change which end is better. What is None stays as it is."""
     column, group = _column_holding(access, criterion)
     name = criterion.name if name is None else name.strip().removeprefix(HUMAN_PREFIX)
     higher_is_better = criterion.higher_is_better if higher_is_better is None else higher_is_better
@@ -69,8 +69,8 @@ def plan_criterion_edit(
 
 
 def _check_name(name: str, group: list[Criterion]) -> None:
-    if not (0 < len(name) <= 200 and name.isprintable()) or "@" in name:
-        raise InputError("A criterion needs a name of up to 200 printable characters, without @.")
+    if not (0 < len(name) <= LONGEST_NAME and name.isprintable()) or "@" in name:
+        raise InputError(f"A criterion needs a name of up to {LONGEST_NAME} printable characters, without @.")
     for criterion in group:
         if criterion.pool.criteria.filter(name=name).exists():
             raise InputError(f"The pool {criterion.pool.name} already has a criterion {name!r}.")
@@ -79,12 +79,15 @@ def _check_name(name: str, group: list[Criterion]) -> None:
 def _check_hides_no_column(benchmark: Benchmark, name: str, group: list[Criterion]) -> None:
     if name.endswith(STANDARDISED_SUFFIX):
         raise InputError(f"Names that end in {STANDARDISED_SUFFIX} are those of standardised columns. Choose another.")
-    z_name = name + STANDARDISED_SUFFIX
-    if any(each.name == z_name and each not in group for each in criteria_with_ratings(benchmark)):
-        raise InputError(f"The criterion {z_name} would hide the standardised column of {name}. Rename it first.")
+    standardised_name = name + STANDARDISED_SUFFIX
+    if any(each.name == standardised_name and each not in group for each in criteria_with_ratings(benchmark)):
+        raise InputError(
+            f"The criterion {standardised_name} would hide the standardised column of {name}. Rename it first."
+        )
 
 
 def plan_criterion_deletion(access: Access, criterion: Criterion) -> Correction:
+    """An imported column goes with its judgments, and so does a pool that has no other."""
     column, group = _column_holding(access, criterion)
     _check_imported(column, group, "It goes only with that campaign.")
     effects = judgment_effects(
@@ -94,18 +97,20 @@ def plan_criterion_deletion(access: Access, criterion: Criterion) -> Correction:
 
 
 def _find_criterion(benchmark: Benchmark, column: str) -> Criterion:
-    holdings = {HUMAN_PREFIX + name: each for name, each in name_columns(criteria_with_ratings(benchmark)).items()}
-    if column not in holdings:
-        raise InputError(f"There is no column {column!r}. People's columns are: {listed(list(holdings)) or 'none'}.")
-    if holdings[column].standardised:
+    contents = {HUMAN_PREFIX + name: each for name, each in name_columns(criteria_with_ratings(benchmark)).items()}
+    if column not in contents:
+        raise InputError(f"There is no column {column!r}. People's columns are: {listed(list(contents)) or 'none'}.")
+    if contents[column].standardised:
         raise InputError(f"{column} follows its plain column. `evalhub raters --no-standardised` removes it.")
-    return holdings[column].criteria[0]
+    return contents[column].criteria[0]
 
 
 class CriterionForm(RenameForm):
+    """Its fields are the arguments of `plan_criterion_edit`."""
+
     higher_is_better = direction_field()
 
-    def __init__(self, criterion: Criterion, data: Any) -> None:
+    def __init__(self, criterion: Criterion, data: QueryDict | None) -> None:
         initial = {"name": criterion.name, "higher_is_better": direction_choice(criterion.higher_is_better)}
         super().__init__(data, initial=initial)
 

@@ -8,8 +8,8 @@ from django.db.models import F, Max, Min, Q
 from annotation.campaigns.lifecycle import campaigns_of
 from annotation.corrections.effects import criteria_deletion_effects, judgment_effects
 from annotation.corrections.pools import campaign_deletion_effects
-from annotation.imports.scales import narrow_scale
 from annotation.models import Campaign, Criterion, Preference, Rating, Scale, State
+from annotation.results.scales import narrow_scale
 from evalhub.benchmarks.access import Access
 from evalhub.benchmarks.corrections.events import (
     BenchmarkDeleted,
@@ -26,6 +26,7 @@ from metrics.errors import InputError
 
 
 def effects_on_ratings(access: Access, event: Event) -> Iterator[Effect]:
+    """The sentences and actions that a correction elsewhere brings with it. It may refuse the correction."""
     benchmark = access.benchmark
     match event:
         case BenchmarkDeleted():
@@ -39,7 +40,7 @@ def effects_on_ratings(access: Access, event: Event) -> Iterator[Effect]:
             for campaign in campaigns_of(benchmark):
                 covariate = campaign.design.covariate
                 if covariate and (name := names.get(covariate)):
-                    yield Effect("", partial(_set, campaign, "covariate", name))
+                    yield Effect("", partial(_change_setting, campaign, "covariate", name))
                 elif covariate in names:
                     yield Effect(f"The campaign {campaign.pool.name} goes on without {covariate} as its guide.")
         case FieldsChanged() | FieldRenamed() | FieldDeleted():
@@ -59,14 +60,16 @@ def _following_fields(campaign: Campaign, event: Event) -> Iterator[Effect]:
             case FieldsChanged(names) if field in names:
                 yield Effect(f"The campaign {pool} shows {field}. Its ratings so far stay, and were for the old texts.")
             case FieldRenamed(old, new) if old == field:
-                yield Effect(f"The campaign {pool} goes on showing it.", partial(_set, campaign, setting, new))
+                yield Effect(
+                    f"The campaign {pool} goes on showing it.", partial(_change_setting, campaign, setting, new)
+                )
             case FieldDeleted(name) if name == field and campaign.state != State.CLOSED:
                 raise InputError(f"The campaign {pool} shows {field} to its raters. Close the campaign first.")
             case FieldDeleted(name) if name == field:
                 yield Effect(f"The campaign {pool} keeps its ratings, but no longer has the texts that it showed.")
 
 
-def _set(campaign: Campaign, setting: str, name: str) -> None:
+def _change_setting(campaign: Campaign, setting: str, name: str) -> None:
     campaign.settings[setting] = name
     campaign.save(update_fields=["settings"])
 
@@ -100,6 +103,10 @@ def _without_system(access: Access, system: System) -> Iterator[Effect]:
                 )
         narrowed[criterion.pk] = {"scale": criterion.scale, "low": criterion.low, "high": criterion.high}
 
+    def narrow(copy: Criterion) -> None:
+        for name, value in narrowed.get(copy.pk, {}).items():
+            setattr(copy, name, value)
+
     for key, scale in narrowed.items():
         yield Effect("", partial(Criterion.objects.filter(pk=key).update, revision=F("revision") + 1, **scale))
-    yield from criteria_deletion_effects(access, emptied, lambda copy: vars(copy).update(narrowed.get(copy.pk, {})))
+    yield from criteria_deletion_effects(access, emptied, narrow)

@@ -3,12 +3,11 @@
 from collections import Counter
 from collections.abc import Callable, Iterable
 from copy import deepcopy
-from typing import Any
 
 from django.db.models import Count, QuerySet
 
 from annotation.models import Criterion, Preference, Rating
-from annotation.results.columns import Holding, criteria_with_ratings, name_columns
+from annotation.results.columns import ColumnContent, criteria_with_ratings, name_columns
 from evalhub.benchmarks.access import Access
 from evalhub.benchmarks.columns import HUMAN_PREFIX
 from evalhub.benchmarks.corrections.events import ColumnChanged, ColumnsRenamed, Effect, consequences
@@ -17,16 +16,18 @@ from evalhub.common.wording import counted, in_words
 
 def judgment_effects(ratings: QuerySet[Rating], preferences: QuerySet[Preference]) -> list[Effect]:
     """Deleting these, with a line for each pool and criterion."""
-    judgments: dict[str, QuerySet[Any]] = {"rating": ratings, "preference": preferences}
     counts: Counter[tuple[str, str, str]] = Counter()
-    for noun, rows in judgments.items():
+    for noun, rows in (("rating", ratings), ("preference", preferences)):
         grouped = rows.values_list("criterion__pool__name", "criterion__name").annotate(Count("pk")).order_by()
-        counts.update({(pool, criterion, noun): count for pool, criterion, count in grouped})
-    lines = [
-        f"{counted(count, noun)} of {criterion}, in {pool}."
+        for pool, criterion, count in grouped:
+            counts[pool, criterion, noun] += count
+    effects = [
+        Effect(f"{counted(count, noun)} of {criterion}, in {pool}.")
         for (pool, criterion, noun), count in sorted(counts.items())
     ]
-    return [*map(Effect, lines or ["No ratings."]), Effect("", ratings.delete), Effect("", preferences.delete)]
+    if not effects:
+        effects.append(Effect("No ratings."))
+    return [*effects, Effect("", ratings.delete), Effect("", preferences.delete)]
 
 
 def column_effects(access: Access, change: Callable[[list[Criterion]], Iterable[Criterion]]) -> list[Effect]:
@@ -34,11 +35,7 @@ def column_effects(access: Access, change: Callable[[list[Criterion]], Iterable[
     criteria = criteria_with_ratings(access.benchmark)
     before = name_columns(criteria)
     after = name_columns(change(deepcopy(criteria)))
-
-    heirs: dict[str, str | None] = {}
-    for name, holding in before.items():
-        unclaimed = (other for other in after if other not in heirs.values())
-        heirs[name] = next((other for other in unclaimed if _continues(after[other], holding)), None)
+    heirs = _heirs(before, after)
 
     effects = []
     for name, heir in heirs.items():
@@ -52,15 +49,29 @@ def column_effects(access: Access, change: Callable[[list[Criterion]], Iterable[
             effects += consequences(access, ColumnChanged(HUMAN_PREFIX + name))
     effects += [Effect(f"There is a new column {HUMAN_PREFIX}{name}.") for name in after if name not in heirs.values()]
 
-    renamed = {HUMAN_PREFIX + name: heir and HUMAN_PREFIX + heir for name, heir in heirs.items() if heir != name}
-    return effects + consequences(access, ColumnsRenamed(renamed)) if renamed else effects
+    renamed: dict[str, str | None] = {}
+    for name, heir in heirs.items():
+        if heir != name:
+            renamed[HUMAN_PREFIX + name] = HUMAN_PREFIX + heir if heir else None
+    if renamed:
+        effects += consequences(access, ColumnsRenamed(renamed))
+    return effects
 
 
-def _pools(holding: Holding) -> set[int]:
-    return {criterion.pool_id for criterion in holding.criteria}
+def _heirs(before: dict[str, ColumnContent], after: dict[str, ColumnContent]) -> dict[str, str | None]:
+    """For each column's name, that of the column which continues it, or None. No column continues two."""
+    heirs: dict[str, str | None] = {}
+    for name, content in before.items():
+        unclaimed = [other for other in after if other not in heirs.values()]
+        heirs[name] = next((other for other in unclaimed if _continues(after[other], content)), None)
+    return heirs
 
 
-def _continues(later: Holding, earlier: Holding) -> bool:
+def _pools(content: ColumnContent) -> set[int]:
+    return {criterion.pool_id for criterion in content.criteria}
+
+
+def _continues(later: ColumnContent, earlier: ColumnContent) -> bool:
     return later.standardised == earlier.standardised and not set(later.criteria).isdisjoint(earlier.criteria)
 
 

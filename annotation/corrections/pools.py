@@ -2,15 +2,15 @@
 
 from datetime import timedelta
 from functools import partial
-from typing import Any
 
 from django import forms
 from django.db.models import Min
+from django.http import QueryDict
 
 from annotation.corrections.effects import column_effects, judgment_effects, without_pools
-from annotation.models import Assignment, Campaign, Criterion, Pool, Preference, Rating, State, Task
-from annotation.rating.queries import lock
-from annotation.results.pools import campaign_of, check_pool_name, find_pool, is_race
+from annotation.models import Assignment, Campaign, Criterion, Pool, Preference, Rating, Screen, State
+from annotation.results.pools import campaign_of, check_new_pool_name, find_pool, is_race
+from annotation.screens.queries import lock
 from evalhub.benchmarks.access import Access
 from evalhub.benchmarks.corrections.correctable import Correctable
 from evalhub.benchmarks.corrections.events import Effect
@@ -33,9 +33,7 @@ def plan_pool_edit(
     standardised = pool.standardised if standardised is None else standardised
     effects = []
     if name != pool.name:
-        check_pool_name(name)
-        if access.benchmark.pools.filter(name=name).exists():
-            raise InputError(f"There is already a campaign or pool named {name!r}.")
+        check_new_pool_name(access.benchmark, name)
         sentence = f"{pool.name} becomes {name}, also in its columns' signatures."
         effects.append(Effect(sentence, partial(_rename, pool, name)))
     if standardised != pool.standardised:
@@ -43,6 +41,7 @@ def plan_pool_edit(
 
     rated = Criterion.objects.filter(pool__benchmark=access.benchmark, first_rated__isnull=False)
     earliest = rated.aggregate(earliest=Min("first_rated"))["earliest"]
+    # The plain names go to the pool that rated first, so this one is dated before all others.
     first_rated = earliest - timedelta(seconds=1) if plain_names and earliest else None
     if first_rated:
         effects.append(Effect("", partial(rated.filter(pool=pool).update, first_rated=first_rated)))
@@ -106,6 +105,7 @@ def _check_merge(pool: Pool, target: Pool) -> None:
 
 
 def campaign_deletion_effects(campaign: Campaign) -> list[Effect]:
+    """Deleting a campaign's screens and assignments. It takes the campaign's lock."""
     # Until the deletion ends, no answer can arrive.
     state = lock(campaign).state
     sentence = f"The {state} campaign {campaign.pool.name}, with its raters' comments."
@@ -114,12 +114,13 @@ def campaign_deletion_effects(campaign: Campaign) -> list[Effect]:
 
     def delete_screens() -> None:
         Assignment.objects.filter(campaign=campaign).only("pk").delete()
-        Task.objects.filter(campaign=campaign).only("pk").delete()
+        Screen.objects.filter(campaign=campaign).only("pk").delete()
 
     return [Effect(sentence, delete_screens)]
 
 
 def plan_pool_deletion(access: Access, pool: Pool) -> Correction:
+    """The pool goes with its raters, its judgments and its campaign."""
     campaign = campaign_of(pool)
     if campaign:
         effects = campaign_deletion_effects(campaign)
@@ -134,19 +135,22 @@ def plan_pool_deletion(access: Access, pool: Pool) -> Correction:
 
 
 def _opens_outputs(access: Access, campaign: Campaign) -> bool:
+    """Whether outsiders are kept from the outputs by this campaign alone."""
     benchmark = access.benchmark
     others = Campaign.objects.filter(pool__benchmark=benchmark).exclude(pk=campaign.pk).exclude(state=State.CLOSED)
     return benchmark.public and not benchmark.is_shared_task and not others.exists()
 
 
 class PoolForm(RenameForm):
+    """Its fields are the arguments of `plan_pool_edit`."""
+
     plain_names = forms.BooleanField(
         required=False,
         label="Give its columns the plain names",
-        help_text="Such as human:fluency. The columns of other pools are then named like human:fluency@POOL.",
+        help_text="Its columns are then named like human:fluency, and those of other pools like human:fluency@POOL.",
     )
 
-    def __init__(self, pool: Pool, data: Any) -> None:
+    def __init__(self, pool: Pool, data: QueryDict | None) -> None:
         super().__init__(data, initial={"name": pool.name})
 
 

@@ -13,23 +13,25 @@ from evalhub.benchmarks.texts import SystemFinder
 from evalhub.common.wording import counted
 from metrics.errors import InputError
 
-# In a file, the rater of a tie between identical texts, about which nobody was asked.
-NOBODY = "identical-texts"
-
 
 class Matcher:
+    """Finds what a file's rows name. A refusal gives the file and the line."""
+
     def __init__(self, benchmark: Benchmark, file: str, digests: Mapping[str, str]) -> None:
         """`digests` has the outputs that a name stands for, where the file says so."""
-        self._file, self._finder = file, SystemFinder(benchmark)
+        self._file = file
+        self._finder = SystemFinder(benchmark)
         self._digests = digests
         self.warnings: list[str] = []
+        # By the file's name for it: a system, and its outputs' keys by their position and sample.
         self._systems: dict[str, tuple[System, dict[tuple[int, int], int]]] = {}
         names = Criterion.objects.filter(pool__benchmark=benchmark).values_list("name", flat=True)
         self._spellings = {name.lower(): name for name in names}
-        holdings = name_columns(criteria_with_ratings(benchmark)).values()
-        self._standardised = {each.criteria[0].name + STANDARDISED_SUFFIX for each in holdings if each.standardised}
+        contents = name_columns(criteria_with_ratings(benchmark)).values()
+        self._standardised = {each.criteria[0].name + STANDARDISED_SUFFIX for each in contents if each.standardised}
 
     def output(self, line: int, name: str, position: int, sample: str | None) -> int:
+        """The key of the output that a row is about. `name` is its system's."""
         if name not in self._systems:
             system = self._system(name, f"{self._file}, line {line}: ")
             stored = system.outputs.values_list("position", "sample", "pk")
@@ -37,8 +39,8 @@ class Matcher:
         system, outputs = self._systems[name]
         if not sample and len(system.samples) > 1:
             raise InputError(f"{self._file}, line {line}: {system.label} has several samples. Add a sample column.")
-        index = 0 if not sample else system.samples.index(sample) if sample in system.samples else -1
-        if (position, index) not in outputs:
+        index = _sample_index(system, sample)
+        if index is None or (position, index) not in outputs:
             what = f"sample {sample!r}" if sample else "output"
             raise InputError(f"{self._file}, line {line}: {system.label} has no {what} for this item.")
         return outputs[position, index]
@@ -52,6 +54,7 @@ class Matcher:
         return system
 
     def criterion(self, line: int, name: str) -> str:
+        """The name as it is stored, whatever its case in the file."""
         if "@" in name:
             raise InputError(f"{self._file}, line {line}: a criterion's name cannot hold @, which marks a pool.")
         if name in self._standardised:
@@ -59,6 +62,12 @@ class Matcher:
                 f"{self._file}, line {line}: {name} is the name of a standardised column. Rename the criterion."
             )
         return self._spellings.get(name.lower(), name)
+
+
+def _sample_index(system: System, sample: str | None) -> int | None:
+    if not sample:
+        return 0
+    return system.samples.index(sample) if sample in system.samples else None
 
 
 def second_copy_warning(name: str, stored: str, pool: Pool) -> str:
@@ -70,6 +79,7 @@ def second_copy_warning(name: str, stored: str, pool: Pool) -> str:
 
 
 def named_pool(benchmark: Benchmark, name: str, *, compares: bool) -> Pool:
+    """The pool that a file goes into, which may not be stored yet. `compares` is true for preferences."""
     check_pool_name(name)
     if Campaign.objects.filter(pool__benchmark=benchmark, pool__name=name).exists():
         raise InputError(f"{name!r} is a campaign. Import into another pool (--pool); an owner can then merge them.")
@@ -91,7 +101,8 @@ def store_raters(pool: Pool, names: Iterable[str]) -> dict[str, int]:
 def _arrival(name: str) -> tuple[int, str]:
     """An export's rater-2 comes before its rater-10, and so keeps that pseudonym."""
     pseudonym = re.fullmatch(r"rater-([0-9]+)", name)
-    return int(pseudonym[1]) if pseudonym else 0, name
+    number = int(pseudonym[1]) if pseudonym else 0
+    return number, name
 
 
 def new_exclusions(pool: Pool, marked: Mapping[str, str]) -> dict[str, str]:
@@ -101,6 +112,7 @@ def new_exclusions(pool: Pool, marked: Mapping[str, str]) -> dict[str, str]:
 
 
 def exclusion_notes(exclusions: Mapping[str, str]) -> list[str]:
+    """For the preview."""
     if not exclusions:
         return []
     return [
@@ -109,6 +121,7 @@ def exclusion_notes(exclusions: Mapping[str, str]) -> list[str]:
 
 
 def store_exclusions(pool: Pool, exclusions: Mapping[str, str]) -> None:
+    """Exclude these raters, who are given by their ids in the file, each with the reason."""
     for rater, reason in exclusions.items():
         pool.raters.filter(key=rater).update(excluded=True, exclusion_reason=reason)
     if exclusions:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from django.utils import timezone
 
@@ -16,15 +17,16 @@ from annotation.imports.matching import (
     store_exclusions,
     store_raters,
 )
-from annotation.imports.scales import StatedScale, fit_scale, parse_scale
+from annotation.imports.scales import fit_scale
 from annotation.models import Criterion, Pool, Rating, Scale
+from annotation.results.scales import StatedScale, parse_scale
 from evalhub.benchmarks.access import Access
 from evalhub.benchmarks.corrections.events import Effect, run_actions, sentences_of
 from evalhub.benchmarks.models import Benchmark
 from evalhub.benchmarks.plans import Plan
 from evalhub.benchmarks.stored_keys import item_keys
 from evalhub.common.bulk import insert_rows
-from evalhub.common.wording import counted
+from evalhub.common.wording import better_end, counted
 from evalhub.readers import RatingRow, RatingRows, read_ratings
 from evalhub.readers.strays import parse_missing
 from metrics.errors import InputError
@@ -33,15 +35,38 @@ from metrics.errors import InputError
 _Key = tuple[str, int]
 _Rows = dict[_Key, list[RatingRow]]
 _DELETED_AT_ONCE = 10_000
+_PREVIEW_HEADER = ["Criterion", "Ratings", "Outputs", "Raters", "Scale", "Better"]
+
+
+class _StoredRating(NamedTuple):
+    score: float
+    pk: int
 
 
 @dataclass
 class _Change:
+    """What a file does to one criterion."""
+
     criterion: Criterion
     added: _Rows = field(default_factory=dict)
     removed: list[int] = field(default_factory=list)
     # How many of those go because they stand for a missing rating.
     missing: int = 0
+    # The stored scores that stay, beside those that the file repeats.
+    kept: list[float] = field(default_factory=list)
+    # Whether the criterion's scale or direction changes.
+    rescaled: bool = False
+    warnings: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class _Options:
+    """What the user said about the file."""
+
+    scale: StatedScale | None
+    missing_codes: set[float]
+    lower_is_better: bool | None
+    replace: bool
 
 
 def plan_ratings(
@@ -55,74 +80,106 @@ def plan_ratings(
     replace: bool = False,
 ) -> Plan:
     """A scale or direction that is not given is taken from the file. `missing` lists numbers that are no ratings."""
-    stated = parse_scale(scale)
-    codes = parse_missing(missing)
-    read = _read(benchmark, file, codes)
+    options = _Options(parse_scale(scale), parse_missing(missing), lower_is_better, replace)
+    read = _read(benchmark, file, options.missing_codes)
     matcher = Matcher(benchmark, file.name, read.facts.digests)
     by_criterion = _match_outputs(matcher, read.rows)
     target = _pool_for(benchmark, pool.strip(), file, by_criterion)
     existing = {criterion.name: criterion for criterion in target.criteria.all()} if target.pk else {}
-    changes, preview = [], []
-    warnings = [*matcher.warnings, *_second_copies(target, by_criterion, existing)]
-    reread = []
-    for name, rows in by_criterion.items():
-        criterion = existing.get(name) or Criterion(
-            name=name, declared=False, low=0, high=0, first_rated=timezone.now()
-        )
-        before = _reading(criterion)
-        change, kept = _compare(criterion, rows, replace, codes, file.name)
-        every_row = [row for repeats in rows.values() for row in repeats]
-        spelling = every_row[0].criterion
-        is_lower = read.facts.lower_is_better.get(spelling) if lower_is_better is None else lower_is_better
-        if is_lower is not None:
-            criterion.higher_is_better = not is_lower
-        own_scale = stated or _scale_in_file(read, every_row[0], file.name)
-        warnings += fit_scale(criterion, every_row, kept, own_scale, file.name)
-        if change.missing:
-            warnings.append(f"This removes {counted(change.missing, f'stored {name} rating')}, as missing.")
-        if criterion.pk and before != _reading(criterion):
-            reread.append(criterion)
-            warnings.append(
-                f"The pool's {name} ratings, stored ones too, change from {before} to {_reading(criterion)}."
-            )
-        if change.added or change.removed or before != _reading(criterion):
-            changes.append(change)
-        counts = len(every_row), len({output for _, output in rows}), len({rater for rater, _ in rows})
-        use = "averaged" if criterion.scale == Scale.BOUNDED else "ranked"
-        better = "higher" if criterion.higher_is_better else "lower"
-        preview.append([name, *(f"{count:,}" for count in counts), f"{criterion.scale_description}, {use}", better])
 
-    header = ["Criterion", "Ratings", "Outputs", "Raters", "Scale", "Better"]
+    warnings = [*matcher.warnings, *_second_copies(target, by_criterion, existing)]
+    changes = []
+    preview = []
+    for name, rows in by_criterion.items():
+        criterion = existing.get(name) or _new_criterion(name)
+        change = _plan_criterion(criterion, rows, read, options, file.name)
+        warnings += change.warnings
+        if change.added or change.removed or change.rescaled:
+            changes.append(change)
+        preview.append(_preview_row(criterion, rows))
     exclusions = new_exclusions(target, read.facts.exclusions)
-    warnings += exclusion_notes(exclusions)
     if not changes and not exclusions:
-        return Plan("These ratings are already stored. Nothing changes.", None, header, preview, read.notes)
-    if target.pk and not pool.strip() and any(change.added for change in changes):
+        return Plan("These ratings are already stored. Nothing changes.", None, _PREVIEW_HEADER, preview, read.notes)
+
+    added = sum(len(repeats) for change in changes for repeats in change.added.values())
+    warnings += exclusion_notes(exclusions)
+    if not target.pk:
+        target.standardised = read.facts.standardised
+        warnings += _new_pool_warnings(benchmark, list(by_criterion))
+    elif added and not pool.strip():
         warnings.append(
             f"These join the ratings already in the pool {target.name}. Other raters need another (--pool)."
         )
-    if not target.pk and (rival := benchmark.pools.filter(criteria__name__in=by_criterion).first()):
-        warnings.append(
-            f"This is a new pool, with columns of its own beside those of {rival.name}. "
-            "To add to a pool or correct it, give its name (--pool)."
-        )
-    if not target.pk:
-        target.standardised = read.facts.standardised
-    added = sum(len(repeats) for change in changes for repeats in change.added.values())
-    summary = f"{counted(added, 'new rating')} in the pool {target.name}."
-    effects = _column_effects(benchmark, reread)
+    rescaled = [change.criterion for change in changes if change.rescaled and change.criterion.pk]
+    effects = _column_effects(benchmark, rescaled)
     warnings += sentences_of(effects)
 
     def store() -> Benchmark:
         run_actions(effects)
         return _store(target, changes, exclusions)
 
-    return Plan(summary, store, header, preview, read.notes, warnings)
+    summary = f"{counted(added, 'new rating')} in the pool {target.name}."
+    return Plan(summary, store, _PREVIEW_HEADER, preview, read.notes, warnings)
 
 
-def _column_effects(benchmark: Benchmark, reread: list[Criterion]) -> list[Effect]:
+def _new_criterion(name: str) -> Criterion:
+    """Its scale is yet to be fitted."""
+    return Criterion(name=name, declared=False, low=0, high=0, first_rated=timezone.now())
+
+
+def _plan_criterion(criterion: Criterion, rows: _Rows, read: RatingRows, options: _Options, file: str) -> _Change:
+    """It sets the criterion's scale and direction, but stores nothing."""
+    before = _reading(criterion)
+    change = _compare(criterion, rows, options, file)
+    every_row = [row for repeats in rows.values() for row in repeats]
+    lower_is_better = options.lower_is_better
+    if lower_is_better is None:
+        lower_is_better = read.facts.lower_is_better.get(every_row[0].criterion)
+    if lower_is_better is not None:
+        criterion.higher_is_better = not lower_is_better
+    stated = options.scale or _scale_in_file(read, every_row[0], file)
+    change.warnings = fit_scale(criterion, every_row, change.kept, stated, file)
+    if change.missing:
+        removed = counted(change.missing, f"stored {criterion.name} rating")
+        change.warnings.append(f"This removes {removed}, as missing.")
+    after = _reading(criterion)
+    change.rescaled = before != after
+    if change.rescaled and criterion.pk:
+        change.warnings.append(
+            f"The pool's {criterion.name} ratings, stored ones too, change from {before} to {after}."
+        )
+    return change
+
+
+def _preview_row(criterion: Criterion, rows: _Rows) -> list[str]:
+    ratings = sum(len(repeats) for repeats in rows.values())
+    outputs = len({output for _, output in rows})
+    raters = len({rater for rater, _ in rows})
+    use = "averaged" if criterion.scale == Scale.BOUNDED else "ranked"
+    scale = f"{criterion.scale_description}, {use}"
+    return [
+        criterion.name,
+        f"{ratings:,}",
+        f"{outputs:,}",
+        f"{raters:,}",
+        scale,
+        better_end(criterion.higher_is_better),
+    ]
+
+
+def _new_pool_warnings(benchmark: Benchmark, criteria: list[str]) -> list[str]:
+    other = benchmark.pools.filter(criteria__name__in=criteria).first()
+    if not other:
+        return []
+    return [
+        f"This is a new pool, with columns of its own beside those of {other.name}. "
+        "To add to a pool or correct it, give its name (--pool)."
+    ]
+
+
+def _column_effects(benchmark: Benchmark, rescaled: list[Criterion]) -> list[Effect]:
     """Merged pools share a column only while they agree on its scale and direction, which these criteria change."""
-    changed = {criterion.pk: criterion for criterion in reread}
+    changed = {criterion.pk: criterion for criterion in rescaled}
     return column_effects(Access(benchmark), lambda criteria: [changed.get(each.pk, each) for each in criteria])
 
 
@@ -136,11 +193,13 @@ def _second_copies(pool: Pool, by_criterion: dict[str, _Rows], existing: dict[st
 
 
 def _holds(criterion: Criterion, rows: _Rows) -> bool:
+    """Whether all these rows are stored under that criterion."""
     stored = _stored(criterion)
     return all(_same(stored[key], repeats) for key, repeats in rows.items())
 
 
 def _read(benchmark: Benchmark, file: Path, codes: set[float]) -> RatingRows:
+    """Without the rows whose number stands for a missing rating."""
     read = read_ratings(file, *item_keys(benchmark))
     real = [row for row in read.rows if row.score not in codes]
     if not real:
@@ -159,7 +218,8 @@ def _scale_in_file(read: RatingRows, row: RatingRow, file: str) -> StatedScale |
 
 
 def _reading(criterion: Criterion) -> str:
-    return f'"{criterion.scale_description}, {"higher" if criterion.higher_is_better else "lower"} is better"'
+    """Its scale and direction, in quotation marks."""
+    return f'"{criterion.scale_description}, {better_end(criterion.higher_is_better)} is better"'
 
 
 def _match_outputs(matcher: Matcher, rows: list[RatingRow]) -> dict[str, _Rows]:
@@ -170,48 +230,50 @@ def _match_outputs(matcher: Matcher, rows: list[RatingRow]) -> dict[str, _Rows]:
     return by_criterion
 
 
-def _stored(criterion: Criterion) -> dict[_Key, list[tuple[float, int]]]:
-    stored: dict[_Key, list[tuple[float, int]]] = defaultdict(list)
+def _stored(criterion: Criterion) -> dict[_Key, list[_StoredRating]]:
+    stored: dict[_Key, list[_StoredRating]] = defaultdict(list)
     if criterion.pk:
         for rater, output, score, pk in criterion.ratings.values_list("rater__key", "output", "score", "pk"):
-            stored[rater, output].append((score, pk))
+            stored[rater, output].append(_StoredRating(score, pk))
     return stored
 
 
-def _same(old: list[tuple[float, int]], new: list[RatingRow]) -> bool:
-    return sorted(score for score, _ in old) == sorted(row.score for row in new)
+def _same(old: list[_StoredRating], new: list[RatingRow]) -> bool:
+    return sorted(rating.score for rating in old) == sorted(row.score for row in new)
 
 
 def _pool_for(benchmark: Benchmark, name: str, file: Path, by_criterion: dict[str, _Rows]) -> Pool:
     """With no name given: the pool that already holds these very ratings, or else one named after the file."""
-    for pool in () if name else benchmark.pools.filter(campaign=None):
-        criteria = list(pool.criteria.filter(name__in=by_criterion))
-        if len(criteria) == len(by_criterion) and all(_holds(each, by_criterion[each.name]) for each in criteria):
-            return pool
+    if not name:
+        for pool in benchmark.pools.filter(campaign=None):
+            criteria = list(pool.criteria.filter(name__in=by_criterion))
+            if len(criteria) == len(by_criterion) and all(_holds(each, by_criterion[each.name]) for each in criteria):
+                return pool
     return named_pool(benchmark, name or file.stem, compares=False)
 
 
-def _compare(
-    criterion: Criterion, rows: _Rows, replace: bool, codes: set[float], file: str
-) -> tuple[_Change, list[float]]:
-    """What the rows change, and the stored scores that they leave alone."""
-    stored, change = _stored(criterion), _Change(criterion)
-    if replace and codes:
-        change.removed = [pk for old in stored.values() for score, pk in old if score in codes]
+def _compare(criterion: Criterion, rows: _Rows, options: _Options, file: str) -> _Change:
+    """What the rows add and replace, and the stored scores that they leave alone."""
+    stored = _stored(criterion)
+    change = _Change(criterion)
+    if options.replace and options.missing_codes:
+        for key, old in stored.items():
+            change.removed += [rating.pk for rating in old if rating.score in options.missing_codes]
+            stored[key] = [rating for rating in old if rating.score not in options.missing_codes]
         change.missing = len(change.removed)
-        stored = {key: [(score, pk) for score, pk in old if score not in codes] for key, old in stored.items()}
     for key, repeats in rows.items():
         old = stored.pop(key, [])
         if _same(old, repeats):
             continue
-        if old and not replace:
+        if old and not options.replace:
             raise InputError(
                 f"{file}, line {repeats[0].line}: this rater's {criterion.name} rating of this output is stored "
                 "with another score. Import into another pool (--pool), or choose to replace it (--replace)."
             )
         change.added[key] = repeats
-        change.removed += [pk for _, pk in old]
-    return change, [score for ratings in stored.values() for score, _ in ratings]
+        change.removed += [rating.pk for rating in old]
+    change.kept = [rating.score for ratings in stored.values() for rating in ratings]
+    return change
 
 
 def _store(pool: Pool, changes: list[_Change], exclusions: dict[str, str]) -> Benchmark:

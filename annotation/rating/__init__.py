@@ -1,1 +1,1 @@
-"""What a rater meets: screens, checks, and the taking of answers."""
+"""What a rater meets: the page, the handing out of screens, and the taking of answers."""

@@ -1,7 +1,7 @@
 """The raters' agreement on each human column."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, TypedDict, cast
 
 from annotation.models import Criterion, Scale
 from annotation.results.columns import rated_criteria
@@ -25,27 +25,87 @@ _HIGH_RAW_AGREEMENT = 0.6
 _LOW_ALPHA = 0.4
 
 
-def agreements(benchmark: Benchmark, groups: Sequence[Sequence[Criterion]]) -> list[dict[str, Any]]:
+class AgreementFigures(TypedDict):
+    """What is cached for one column. A figure is None where it is undefined."""
+
+    alpha_interval: float | None
+    alpha_ordinal: float | None
+    alpha_nominal: float | None
+    fleiss_kappa: float | None
+    cohen_kappa: float | None
+    split_half: float | None
+    raw_agreement: float | None
+    # The ends of the 95% interval of each figure that has one.
+    intervals: dict[str, list[float]]
+    # The outputs, or pairs of outputs, that have two or more raters.
+    n: int
+    ratings: int
+    raters: int
+    # Why the alphas are undefined.
+    reason: str | None
+
+
+class AgreementResult(AgreementFigures):
+    """The figures, with a sentence on them where they seem to contradict each other."""
+
+    explanation: str | None
+
+
+class AgreementDocument(TypedDict):
+    """The JSON of the endpoint and the command."""
+
+    # By the column's name, without its prefix.
+    criteria: dict[str, AgreementResult]
+
+
+class ShownFigure(NamedTuple):
+    """A figure and its interval, as text."""
+
+    value: str
+    interval: str
+
+
+def figure_of(result: AgreementFigures, name: str) -> float | None:
+    """One of FIGURES."""
+    return cast(Mapping[str, float | None], result)[name]
+
+
+def agreements(benchmark: Benchmark, groups: Sequence[Sequence[Criterion]]) -> list[AgreementResult]:
+    """One for each group of criteria that share a column."""
     keys = [["agreement", *(criterion.pk for criterion in group)] for group in groups]
-    inputs = [[criterion.revision for criterion in group] for group in groups]
-    results = cached_parts(benchmark, keys, inputs, lambda index: _compute(groups[index]))
-    return [result | {"explanation": _explanation(result)} for result in results]
+    revisions = [[criterion.revision for criterion in group] for group in groups]
+    results: list[AgreementFigures] = cached_parts(benchmark, keys, revisions, lambda index: _compute(groups[index]))
+    return [AgreementResult(**result, explanation=_explanation(result)) for result in results]
 
 
-def _explanation(result: dict[str, Any]) -> str | None:
+def _compute(criteria: Sequence[Criterion]) -> AgreementFigures:
+    ratings = judged(criteria)
+    result = agreement(ratings, preferences=criteria[0].scale == Scale.COMPARISONS)
+    figures = {figure: or_none(result.values.get(figure)) for figure in FIGURES}
+    details = {
+        "intervals": {name: list(ends) for name, ends in result.intervals.items() if or_none(ends[0]) is not None},
+        "n": result.n,
+        "ratings": len(ratings.value),
+        "raters": len(set(ratings.rater.tolist())),
+        "reason": result.reason,
+    }
+    return cast(AgreementFigures, {**figures, **details})
+
+
+def _explanation(result: AgreementFigures) -> str | None:
     """Why an alpha is low although raw agreement is high, where it is."""
-    raw, nominal = result["raw_agreement"], result["alpha_nominal"]
-    if result["reason"] or raw < _HIGH_RAW_AGREEMENT:
+    raw = result["raw_agreement"]
+    if result["reason"] or raw is None or raw < _HIGH_RAW_AGREEMENT:
         return None
-    if nominal < _LOW_ALPHA:
+    kappa = result["fleiss_kappa"]
+    if _is_low(result["alpha_nominal"]) and kappa is not None:
         # Fleiss' kappa is (raw - chance) / (1 - chance).
-        kappa = result["fleiss_kappa"]
         chance = (raw - kappa) / (1 - kappa)
         return (
             f"Raw agreement is {raw:.0%}, but raters who answered at random, giving each answer as often as these "
             f"did, would reach {chance:.0%}. Alpha and kappa count only the agreement beyond chance."
         )
-    if result["alpha_interval"] is not None and result["alpha_interval"] < _LOW_ALPHA:
+    if _is_low(result["alpha_interval"]):
         # Only then can the interval alpha be below the nominal one.
         return (
             f"Raw agreement is {raw:.0%}, but the answers that differ lie further apart than they would by chance. "
@@ -54,30 +114,27 @@ def _explanation(result: dict[str, Any]) -> str | None:
     return None
 
 
-def _compute(criteria: Sequence[Criterion]) -> dict[str, Any]:
-    ratings = judged(criteria)
-    result = agreement(ratings, preferences=criteria[0].scale == Scale.COMPARISONS)
-    return {figure: or_none(result.values.get(figure)) for figure in FIGURES} | {
-        "intervals": {name: list(ends) for name, ends in result.intervals.items() if or_none(ends[0]) is not None},
-        "n": result.n,
-        "ratings": len(ratings.value),
-        "raters": len(set(ratings.rater.tolist())),
-        "reason": result.reason,
-    }
+def _is_low(alpha: float | None) -> bool:
+    return alpha is not None and alpha < _LOW_ALPHA
 
 
-def agreement_document(benchmark: Benchmark) -> dict[str, Any]:
+def agreement_document(benchmark: Benchmark) -> AgreementDocument:
+    """For every human column that is not standardised."""
     named = rated_criteria(benchmark)
-    return {"criteria": dict(zip(named, agreements(benchmark, list(named.values())), strict=True))}
+    results = agreements(benchmark, list(named.values()))
+    return {"criteria": dict(zip(named, results, strict=True))}
 
 
-def shown_figures(result: dict[str, Any]) -> list[tuple[str, str]]:
-    """Each figure and its interval, as text."""
+def shown_figures(result: AgreementFigures) -> list[ShownFigure]:
+    """In the order of FIGURES."""
+    shown = []
+    for name in FIGURES:
+        ends = [_as_text(name, end) for end in result["intervals"].get(name, [])]
+        shown.append(ShownFigure(_as_text(name, figure_of(result, name)), " to ".join(ends)))
+    return shown
 
-    def text(figure: str, value: float | None) -> str:
-        return "undefined" if value is None else f"{value:.1%}" if figure == "raw_agreement" else f"{value:z.3f}"
 
-    return [
-        (text(figure, result[figure]), " to ".join(text(figure, end) for end in result["intervals"].get(figure, ())))
-        for figure in FIGURES
-    ]
+def _as_text(figure: str, value: float | None) -> str:
+    if value is None:
+        return "undefined"
+    return f"{value:.1%}" if figure == "raw_agreement" else f"{value:z.3f}"

@@ -6,14 +6,14 @@ from typing import IO, Any, NamedTuple
 
 from django.db.models import QuerySet
 
-from annotation.imports.matching import NOBODY
-from annotation.imports.scales import spelled_scale
 from annotation.models import Assignment, Criterion, Pool, Rating, Scale
+from annotation.protocols.comparisons import TIE
 from annotation.results.columns import rated_criteria
-from annotation.results.judgments import counted_preferences, load_ratings, rater_norms
-from annotation.results.people import person_keys
+from annotation.results.judgments import Norm, counted_preferences, load_ratings, rater_norms
+from annotation.results.people import NOBODY, person_keys
 from annotation.results.pools import campaign_of, can_standardise
 from annotation.results.raters import pseudonyms, worker_ids
+from annotation.results.scales import spelled_scale
 from evalhub.benchmarks.texts import item_ids
 from evalhub.common.tables import Export, table_file
 from evalhub.exchange.rows import one_moment
@@ -24,13 +24,16 @@ _RATING_COLUMNS = ["id", "system", "sample", "rater", "criterion", "score", "z"]
 _PREFERENCE_COLUMNS = ["id", "system_a", "sample_a", "system_b", "sample_b", "rater", "criterion", "winner"]
 _SCREEN_COLUMNS = ["seconds", "comment", "flagged"]
 # By the first output's share of the win. They stand for a winner that no system's name can give.
-_WINNER_WORDS = {1: "system_a", 0: "system_b", 0.5: "tie"}
-_PLAIN_WINNER_WORDS = set(map(plain_name, _WINNER_WORDS.values()))
+_WINNER_WORDS = {1: "system_a", 0: "system_b", TIE: "tie"}
+_PLAIN_WINNER_WORDS = {plain_name(word) for word in _WINNER_WORDS.values()}
 
-_Record = dict[str, Any]
+# A row of the file, by its columns' names.
+_Record = dict[str, object]
 
 
 class AnswersFile(NamedTuple):
+    """An export, and how many ratings or preferences it has."""
+
     file: IO[bytes]
     rows: int
 
@@ -40,7 +43,7 @@ def export_answers(
 ) -> AnswersFile:
     """Ratings; or preferences, if the pool has only those. Raters can go on meanwhile."""
     with one_moment():
-        exporter = _Exporter(pool, identified, with_excluded)
+        exporter = _Exporter(pool, identified=identified, with_excluded=with_excluded)
         header = exporter.header()
         with closing(exporter.preferences() if exporter.compares else exporter.ratings()) as records:
             rows = ([record[column] for column in header] for record in records)
@@ -48,16 +51,18 @@ def export_answers(
 
 
 class _Exporter:
-    def __init__(self, pool: Pool, identified: bool, with_excluded: bool) -> None:
+    def __init__(self, pool: Pool, *, identified: bool, with_excluded: bool) -> None:
         self.pool = pool
         self.with_excluded = with_excluded
         self.campaign = campaign_of(pool)
-        self.has_spans = bool(self.campaign and self.campaign.design.asking.marks)
+        self.protocol_columns = self.campaign.design.rating_protocol.exported_keys if self.campaign else ()
         self.criteria = pool.criteria.in_bulk()
         self.compares = all(criterion.scale == Scale.COMPARISONS for criterion in self.criteria.values())
         self.ids = item_ids(pool.benchmark)
         self.systems = pool.benchmark.systems.in_bulk()
-        self.rater_names = pseudonyms(pool) | (worker_ids(pool) if identified else {})
+        self.rater_names = pseudonyms(pool)
+        if identified:
+            self.rater_names |= worker_ids(pool)
         self.exclusions = dict(pool.raters.filter(excluded=True).values_list("pk", "exclusion_reason"))
         stored: QuerySet[Any] = (
             counted_preferences(list(self.criteria.values()))
@@ -71,23 +76,22 @@ class _Exporter:
         header.append("shared")
         if self.campaign:
             header += _SCREEN_COLUMNS
-        if self.has_spans:
-            header.append("spans")
+        header += self.protocol_columns
         if self.with_excluded:
             header += ["excluded", "exclusion_reason"]
         if self.compares:
             return [*header, "stored_version_a", "stored_version_b", "outputs_digest_a", "outputs_digest_b"]
         return [*header, "stored_version", "rating_scale", "lower_is_better", "standardised", "outputs_digest"]
 
-    def _rows(self, *fields: str) -> Iterator[tuple[_Record, _Record]]:
+    def _rows(self, *fields: str) -> Iterator[tuple[dict[str, Any], _Record]]:
         """Each stored row, and what is written of it for ratings and preferences alike."""
         of_screen = [f"assignment__{column}" for column in _SCREEN_COLUMNS] if self.campaign else []
-        if self.has_spans:
+        if self.protocol_columns:
             of_screen.append("assignment__verdicts")
         rows = self.stored.values("rater", "criterion", "score", "shared", *fields, *of_screen)
         for row in rows.iterator(_ROWS_AT_ONCE):
             criterion = self.criteria[row["criterion"]].name
-            record = {
+            record: _Record = {
                 "rater": self.rater_names.get(row["rater"], NOBODY),
                 "criterion": criterion,
                 "shared": row["shared"],
@@ -96,11 +100,13 @@ class _Exporter:
             }
             if self.campaign:
                 record |= {column: row[f"assignment__{column}"] for column in _SCREEN_COLUMNS}
-            if self.has_spans:
-                record["spans"] = row["assignment__verdicts"][criterion]["spans"]
+            # A tie of identical texts has no assignment, and so no verdicts.
+            for column in self.protocol_columns:
+                verdicts = row["assignment__verdicts"]
+                record[column] = verdicts[criterion][column] if verdicts else None
             yield row, record
 
-    def _norms(self, criterion: Criterion) -> dict[int, tuple[float, float]]:
+    def _norms(self, criterion: Criterion) -> dict[int, Norm]:
         """Each rater's mean and standard deviation, as the standardised column has them."""
         if not can_standardise(criterion):
             return {}
@@ -130,7 +136,7 @@ class _Exporter:
                 "stored_version": system.version,
                 "outputs_digest": system.short_digest,
                 "score": row["score"],
-                "z": (row["score"] - norm[0]) / norm[1] if norm else None,
+                "z": (row["score"] - norm.mean) / norm.deviation if norm else None,
                 "rating_scale": scales[row["criterion"]],
                 "lower_is_better": not self.criteria[row["criterion"]].higher_is_better,
                 "standardised": standardised,
@@ -146,7 +152,7 @@ class _Exporter:
         for row, record in self._rows(*fields):
             first = self.systems[row["first__system"]]
             second = self.systems[row["second__system"]]
-            if row["score"] == 0.5 or first == second:
+            if row["score"] == TIE or first == second:
                 winner = _WINNER_WORDS[row["score"]]
             else:
                 winner = labels[first.pk if row["score"] else second.pk]
@@ -164,7 +170,7 @@ class _Exporter:
             }
 
 
-def remarks_of(pool: Pool) -> Any:
+def remarks_of(pool: Pool) -> QuerySet[Assignment]:
     """The screens that raters flagged or commented on, newest first."""
-    finished = Assignment.objects.filter(rater__pool=pool, finished__isnull=False).select_related("task")
+    finished = Assignment.objects.filter(rater__pool=pool, finished__isnull=False).select_related("screen")
     return finished.exclude(comment="", flagged=False).order_by("-finished")

@@ -11,6 +11,8 @@ from annotation.models import Campaign, Pool, Rater
 # The pseudonyms of exports and of archives are handed out anew for each pool, or each server.
 _PSEUDONYM = re.compile(r"(?:rater|pseudonym)-[0-9]+")
 _IMPORTED = "imported"
+# In a file, the rater of a tie between identical texts, about which nobody was asked.
+NOBODY = "identical-texts"
 
 
 def names_a_person(key: str) -> bool:

@@ -17,23 +17,24 @@ def human_sample_scores(benchmark: Benchmark, name: str, systems: Sequence[Syste
     """Each output's mean rating, or the percentage of its comparisons that it won."""
     if not name.startswith(HUMAN_PREFIX):
         return {}
-    holding = name_columns(criteria_with_ratings(benchmark)).get(name.removeprefix(HUMAN_PREFIX))
-    if not holding:
+    content = name_columns(criteria_with_ratings(benchmark)).get(name.removeprefix(HUMAN_PREFIX))
+    if not content:
         return {}
-    if holding.criteria[0].scale == Scale.COMPARISONS:
-        outputs, scores = _pairs_won(holding.criteria)
+    if content.criteria[0].scale == Scale.COMPARISONS:
+        outputs, scores = _pairs_won(content.criteria)
     else:
-        ratings = judgments.load_ratings(holding.criteria)
-        if holding.standardised:
+        ratings = judgments.load_ratings(content.criteria)
+        if content.standardised:
             ratings = judgments.standardised(ratings)
         outputs = np.stack([ratings.system, ratings.sample, ratings.position], axis=1)
         scores = ratings.score
 
+    system_keys, samples, positions = outputs.T
     found = {}
     for system in systems:
-        own = (outputs[:, 0] == system.pk) & ~np.isnan(scores)
+        own = (system_keys == system.pk) & ~np.isnan(scores)
         values = np.full((len(system.samples), benchmark.item_count), np.nan)
-        cells, means = group_means(outputs[own, 1] * benchmark.item_count + outputs[own, 2], scores[own])
+        cells, means = group_means(samples[own] * benchmark.item_count + positions[own], scores[own])
         values.flat[cells] = means
         found[system.pk] = values
     return found
@@ -48,7 +49,11 @@ def _pairs_won(criteria: Sequence[Criterion]) -> tuple[Ints, Floats]:
     stored = stored.filter(first__system__withdrawn=False, second__system__withdrawn=False)
     sides = [f"{side}__{part}" for side in ("first", "second") for part in ("system", "sample", "position")]
     table = np.array(list(stored.values_list(*sides, "score")), float).reshape(-1, len(sides) + 1)
-    table = table[table[:, 0] != table[:, 3]]
-    pairs, pair_of = np.unique(table[:, :-1].astype(np.int64), axis=0, return_inverse=True)
-    won = 100 * group_means(pair_of.ravel(), table[:, -1])[1]
-    return np.concatenate([pairs[:, :3], pairs[:, 3:]]), np.concatenate([won, 100 - won])
+    first_system = table[:, sides.index("first__system")]
+    second_system = table[:, sides.index("second__system")]
+    table = table[first_system != second_system]
+    pairs, pair_of_row = np.unique(table[:, :-1].astype(np.int64), axis=0, return_inverse=True)
+    _, mean_scores = group_means(pair_of_row.ravel(), table[:, -1])
+    won_by_first = 100 * mean_scores
+    firsts, seconds = np.hsplit(pairs, 2)
+    return np.concatenate([firsts, seconds]), np.concatenate([won_by_first, 100 - won_by_first])

@@ -116,9 +116,9 @@ def test_whatever_happens_the_free_slots_add_up_and_all_get_filled(open_campaign
         elif seen:
             rater, screen = rng.choice(seen[-6:])
             rater.answer(screen, rng.randint(1, 5), revision=rng.randint(1, 2))
-        for task in campaign.tasks.all():
-            taken = task.assignments.filter(rater__excluded=False).exclude(held_until=None, finished=None)
-            assert task.free == 2 - taken.count()
+        for screen in campaign.screens.all():
+            taken = screen.assignments.filter(rater__excluded=False).exclude(held_until=None, finished=None)
+            assert screen.free == 2 - taken.count()
     let_leases_lapse()
     for rater in raters[2:]:
         rater.work()

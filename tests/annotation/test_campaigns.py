@@ -5,11 +5,12 @@ from collections import Counter
 
 import pytest
 
-from annotation.campaigns.design import parse_design, read_design
+from annotation.campaigns.design import read_design
 from annotation.campaigns.estimate import estimate
 from annotation.campaigns.lifecycle import change_campaign, progress_of
+from annotation.campaigns.methods import methods_paragraph
+from annotation.design import parse_design
 from annotation.models import Assignment, Campaign, Rater, Rating
-from annotation.results.methods import methods_paragraph
 from annotation.results.raters import rater_records
 from evalhub.benchmarks.add_outputs import plan_outputs
 from evalhub.benchmarks.changes import set_withdrawn

@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
 
+from annotation.campaigns.crowd import Identity
 from annotation.campaigns.lifecycle import change_campaign, progress_of
 from annotation.campaigns.outlook import describe
 from annotation.campaigns.schedule import depths_of
 from annotation.models import Criterion, Schedule
-from annotation.rating.assignment import Identity, Submission, exchange
-from annotation.rating.screens import texts_of
+from annotation.rating.assignment import Submission, exchange
+from annotation.screens.content import texts_of
 from evalhub.benchmarks.access import Access
 from evalhub.reports.board import Board
 from metrics.errors import InputError

@@ -4,11 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotation.campaigns.design import parse_design
 from annotation.campaigns.lifecycle import change_campaign
+from annotation.campaigns.tutorial import tutorial_of
+from annotation.design import parse_design
 from annotation.models import Assignment, Preference
-from annotation.rating.protocols import PROTOCOLS, Answer
-from annotation.rating.tutorial import tutorial_of
+from annotation.protocols.answers import Answer
+from annotation.protocols.registry import PROTOCOLS
 from evalhub.benchmarks.add_outputs import plan_outputs
 from metrics.errors import InputError
 from metrics.pieces import pieces

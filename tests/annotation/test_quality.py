@@ -13,11 +13,11 @@ import pytest
 from openpyxl import load_workbook
 
 from annotation.campaigns.lifecycle import change_campaign
+from annotation.campaigns.methods import methods_paragraph
 from annotation.imports.preferences import plan_preferences
 from annotation.models import Assignment, Rating
 from annotation.results.agreement import FIGURES, agreement_document
 from annotation.results.export import export_answers
-from annotation.results.methods import methods_paragraph
 from annotation.results.raters import rater_records, set_excluded
 from evalhub.benchmarks.add_outputs import plan_outputs
 from evalhub.common.tables import save
@@ -47,7 +47,7 @@ def test_checks_look_like_work_count_in_no_score_and_tell_attention_from_guessin
     screens = ScriptedRater(campaign, attentive).work(90)
     ScriptedRater(campaign, guessing(1)).work(90)
     assert len({tuple(screen) for screen in screens}) == 1
-    checks = Assignment.objects.filter(task=None)
+    checks = Assignment.objects.filter(screen=None)
     assert 54 <= checks.count() <= 62 and not Rating.objects.filter(assignment__in=checks).exists()
     careful, careless = rater_records(campaign.pool, identified=False)
     assert careful.checks.keys() == {"gold", "degraded", "repeat"} and not careful.concerns
@@ -55,7 +55,7 @@ def test_checks_look_like_work_count_in_no_score_and_tell_attention_from_guessin
     assert rates[0] >= 0.9 and rates[1] <= 0.7
 
 
-def test_time_on_task_is_the_browsers_but_no_more_than_can_have_passed(open_campaign):
+def test_time_on_a_screen_is_the_browsers_but_no_more_than_can_have_passed(open_campaign):
     rater = ScriptedRater(open_campaign())
     first, second = rater.sync()["screens"]
     rater.answer(first, seconds=0.001)

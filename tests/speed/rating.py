@@ -60,10 +60,10 @@ campaign, now = Campaign.objects.get(), timezone.now()
 rater, criterion = Rater.objects.create(pool=campaign.pool, key="x"), campaign.pool.criteria.get()
 done = {"order": [0], "handed": now, "finished": now, "verdicts": {"fluency": {"score": 3}}}
 made = Assignment.objects.bulk_create(
-    Assignment(campaign=campaign, rater=rater, task=task, number=task.pk, **done) for task in campaign.tasks.all()
+    Assignment(campaign=campaign, rater=rater, screen=screen, number=screen.pk, **done) for screen in campaign.screens.all()
 )
 Rating.objects.bulk_create(
-    Rating(assignment=a, rater=rater, criterion=criterion, output_id=a.task.outputs[0][0], score=1 + a.number % 5)
+    Rating(assignment=a, rater=rater, criterion=criterion, output_id=a.screen.outputs[0][0], score=1 + a.number % 5)
     for a in made
 )"""
     instance.run("shell", "--command", f"exec({script!r}, {{}})")

@@ -1,18 +1,35 @@
 // Keeps the estimate under the campaign form up to date.
+const TYPING_PAUSE_MS = 300;
 const form = document.getElementById("design");
 const notice = document.getElementById("estimate");
-let [timer, latest] = [null, 0];
+let timer = null;
+let latestRequest = 0;
+
+async function fetchEstimate() {
+  const body = new FormData(form);
+  body.set("estimate", "");
+  try {
+    const response = await fetch(location.href, { method: "POST", body });
+    return await response.json();
+  } catch {
+    return { problem: "The server gave no estimate." };
+  }
+}
 
 async function update() {
-  const [body, turn] = [new FormData(form), ++latest];
-  body.set("estimate", "");
-  const { summary, problem } = await fetch(location.href, { method: "POST", body })
-    .then((response) => response.json())
-    .catch(() => ({ problem: "The server gave no estimate." }));
-  if (turn === latest) Object.assign(notice, { textContent: summary ?? problem, className: `notice ${summary ? "info" : "warning"}` });
+  latestRequest += 1;
+  const request = latestRequest;
+  const { summary, problem } = await fetchEstimate();
+  // Replies can overtake each other.
+  if (request !== latestRequest) return;
+  notice.textContent = summary ?? problem;
+  notice.className = summary ? "notice info" : "notice warning";
 }
 
 if (form) {
-  form.addEventListener("input", () => (clearTimeout(timer), (timer = setTimeout(update, 300))));
+  form.addEventListener("input", () => {
+    clearTimeout(timer);
+    timer = setTimeout(update, TYPING_PAUSE_MS);
+  });
   update();
 }

@@ -1,32 +1,62 @@
 // An answer stays in the browser's storage until the server has acknowledged it, and is sent again until then.
 import { Store } from "./storage.js";
 
-const BATCH = 20;
+const SENT_AT_ONCE = 20;
+const TIMEOUT_MS = 20_000;
+// The wait doubles with each failure in a row.
+const FIRST_RETRY_MS = 250;
+const LONGEST_RETRY_MS = 4000;
 
+// Where the server has answered with a refusal, the error has `refused`, and `gone` if the campaign is no more.
 export async function post(url, body) {
-  const request = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-  const response = await fetch(url, { ...request, signal: AbortSignal.timeout(20_000) });
+  const response = await fetch(url, {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify(body),
+    signal: AbortSignal.timeout(TIMEOUT_MS),
+  });
   const reply = await response.json();
-  if (!response.ok) throw Object.assign(new Error(reply.detail), { refused: true, gone: response.status === 404 });
+  if (!response.ok) {
+    const error = new Error(reply.detail);
+    error.refused = true;
+    error.gone = response.status === 404;
+    throw error;
+  }
   return reply;
 }
 
 export class Outbox {
   #busy = false;
-  #again = false;
+  #askedWhileBusy = false;
   #failures = 0;
-  #timer;
+  #retryTimer;
 
-  // `request` gives the rest of the body; `received` takes each reply, and `failed` each error.
+  // `request` gives the rest of the body. `received` takes each reply, and whether another call follows.
+  // `failed` takes each error.
   constructor(url, prefix, { request, received, failed }) {
+    this.url = url;
+    this.request = request;
+    this.received = received;
+    this.failed = failed;
     // One key for each answer, so that two tabs never write over each other's.
-    Object.assign(this, { url, request, received, failed, store: new Store("localStorage", `${prefix}/outbox/`) });
-    addEventListener("online", () => this.#failures && this.sync());
-    addEventListener("beforeunload", (event) => this.#failures && this.pending().length && event.preventDefault());
+    this.store = new Store("localStorage", `${prefix}/outbox/`);
+    addEventListener("online", () => {
+      if (this.#failures) this.sync();
+    });
+    addEventListener("beforeunload", (event) => {
+      if (this.#failures && this.pending().length) event.preventDefault();
+    });
   }
 
+  // The submissions that have no receipt yet, oldest first.
   pending() {
-    return this.store.keys().map((key) => [key, this.store.get(key)]).filter(([, submission]) => submission);
+    return this.#entries().map((entry) => entry.submission);
+  }
+
+  #entries() {
+    const entries = this.store.keys().map((key) => ({ key, submission: this.store.get(key) }));
+    // Another tab may just have removed one.
+    return entries.filter((entry) => entry.submission);
   }
 
   send(submission) {
@@ -35,25 +65,36 @@ export class Outbox {
   }
 
   async sync() {
-    if (this.#busy) return (this.#again = true);
-    clearTimeout(this.#timer);
+    if (this.#busy) {
+      this.#askedWhileBusy = true;
+      return;
+    }
+    clearTimeout(this.#retryTimer);
     this.#busy = true;
-    this.#again = false;
-    const sent = this.pending().slice(0, BATCH);
+    this.#askedWhileBusy = false;
+    const sent = this.#entries().slice(0, SENT_AT_ONCE);
     let reply;
     try {
-      reply = await post(this.url, { ...this.request(), submissions: sent.map(([, submission]) => submission) });
+      reply = await post(this.url, { ...this.request(), submissions: sent.map((entry) => entry.submission) });
     } catch (error) {
-      if (!error.refused) this.#timer = setTimeout(() => this.sync(), Math.min(250 * 2 ** this.#failures++, 4000));
-      return this.failed(error);
+      if (!error.refused) this.#retryLater();
+      this.failed(error);
+      return;
     } finally {
       this.#busy = false;
     }
     this.#failures = 0;
     // A closed campaign gives no receipts. Those answers wait here, in case it is opened again.
-    reply.receipts.forEach((_, index) => this.store.delete(sent[index][0]));
-    const more = this.#again || (reply.receipts.length > 0 && this.pending().length > 0);
-    if (more) this.sync();
-    this.received(reply, more);
+    const acknowledged = sent.slice(0, reply.receipts.length);
+    for (const { key } of acknowledged) this.store.delete(key);
+    const moreFollows = this.#askedWhileBusy || (acknowledged.length > 0 && this.pending().length > 0);
+    if (moreFollows) this.sync();
+    this.received(reply, moreFollows);
+  }
+
+  #retryLater() {
+    const wait = Math.min(FIRST_RETRY_MS * 2 ** this.#failures, LONGEST_RETRY_MS);
+    this.#failures += 1;
+    this.#retryTimer = setTimeout(() => this.sync(), wait);
   }
 }

@@ -44,17 +44,24 @@ export function followPointers(input, score) {
     if (!touch || touch.abandoned) return;
     const sideways = Math.abs(event.clientX - touch.x);
     const upOrDown = Math.abs(event.clientY - touch.y);
-    if (upOrDown > Math.max(sideways, LONGEST_STRAY)) return abandon();
+    if (upOrDown > Math.max(sideways, LONGEST_STRAY)) {
+      abandon();
+      return;
+    }
     if (sideways > Math.max(2 * upOrDown, SHORTEST_DRAG)) touch.dragging = true;
     if (touch.dragging) score.set(scoreAt(event));
   });
 
   // The browser has begun to scroll or zoom.
-  input.addEventListener("pointercancel", () => touch && abandon());
+  input.addEventListener("pointercancel", () => {
+    if (touch) abandon();
+  });
 
   // A pen may fire no touchend, and a scroll fires no pointerup.
   for (const name of ["pointerup", "touchend", "touchcancel"]) {
-    input.addEventListener(name, () => (touch = null));
+    input.addEventListener(name, () => {
+      touch = null;
+    });
   }
 
   // Unlike pointerup, this does not fire for a touch that only stops a moving page.

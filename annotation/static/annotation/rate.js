@@ -1,82 +1,135 @@
 // The rater's way: consent, the tutorial, the screens, and the end.
-import { $ } from "./dom.js";
+import { byId, showNotice } from "./dom.js";
+import { fillEnding } from "./ending.js";
 import { Outbox, post } from "./outbox.js";
-import { PROTOCOLS } from "./protocols.js";
 import { Store } from "./storage.js";
 import { View } from "./view.js";
 
+// So many answered screens can be corrected.
 const REMEMBERED = 20;
-const settings = JSON.parse($("settings").textContent);
-const protocol = PROTOCOLS[settings.protocol];
-const prefix = settings.token && `evalhub/${settings.token}`;
-const tab = new Store("sessionStorage", prefix && `${prefix}/`);
+const PRACTICE_TRIES = 2;
 
-// A sheet is a screen with what has been entered for it. Earlier answers are kept only here: the server tells none.
-const history = tab.get("history") ?? [];
-let unfinished = tab.get("unfinished");
+// annotation/rating/page_settings.py describes these.
+const settings = JSON.parse(byId("settings").textContent);
+const protocol = await import(settings.script);
+const isPreview = !settings.token;
+const storagePrefix = `evalhub/${settings.token}`;
+const tabStore = new Store("sessionStorage", isPreview ? null : `${storagePrefix}/`);
+const outbox = isPreview ? null : new Outbox(settings.syncUrl, storagePrefix, { request, received, failed });
+
+// A sheet is a screen with what has been entered for it. This one is in view, if any.
+let sheet = null;
+let view = null;
+// The answered sheets. Earlier answers are kept only here: the server tells none.
+const history = tabStore.get("history") ?? [];
+// The sheet that was being filled in, which outlives a reload or a step back.
+let unfinished = tabStore.get("unfinished");
+// The screens still to come: first the tutorial's, and then those that the rater holds.
 let lessons = [];
 let queue = settings.samples ?? [];
+// Its last reply.
 let server = { state: settings.state, answered: 0 };
-let [sheet, view, since, leaving, waiting, started] = [null, null, null, false, false, settings.started];
+// Whether the rater has given consent, has asked to stop for now, and awaits a reply.
+let started = settings.started;
+let leaving = false;
+let waiting = false;
+// When the time on the sheet was last counted. It is null while the page is out of sight.
+let countedAt = null;
 
-const outbox = prefix && new Outbox(settings.syncUrl, prefix, {
-  request: () => ({ token: settings.token, have: queue.map((screen) => screen.id), leaving }),
-  received(reply, more) {
-    const known = [...queue, ...reply.screens];
-    const answered = new Set(outbox.pending().map(([, submission]) => submission.id));
-    [server, waiting] = [reply, more];
-    queue = reply.held.filter((id) => !answered.has(id)).flatMap((id) => known.find((screen) => screen.id === id) ?? []);
-    for (const { id, revision, problem } of reply.receipts.filter((receipt) => receipt.problem)) {
-      // After another tab's answer, a correction must come as the revision after that one.
-      Object.assign(history.find((earlier) => earlier.screen.id === id) ?? {}, { revision, sent: null });
-      tell($("problem"), problem);
-    }
-    showStatus();
-    // A screen in view is never swapped, or a key meant for it would answer another.
-    if (!sheet || reply.state === "closed") next();
-  },
-  failed(error) {
-    if (!error.refused) return showStatus(outbox.pending().length ? "Not saved yet. Trying again…" : "No connection. Trying again…");
-    // What the server has refused is not sent again by itself.
-    tell($("problem"), error.message);
-    if (error.gone) {
-      server = { state: "closed", answered: 0, gone: true };
-      lessons = [];
-      next();
-    }
-    showStatus(outbox.pending().length ? "Not saved" : "");
-  },
-});
+// Speaking to the server
 
-function tell(element, message, kind = "error") {
-  Object.assign(element, { textContent: message ?? "", hidden: !message, className: `notice ${kind}` });
+function pendingSubmissions() {
+  return isPreview ? [] : outbox.pending();
 }
 
-function only(shown) {
-  for (const id of ["welcome", "work", "end"]) $(id).hidden = id !== shown;
+function request() {
+  return { token: settings.token, have: queue.map((screen) => screen.id), leaving };
 }
 
-function showStatus(trouble) {
-  const pending = outbox && server.state !== "closed" ? outbox.pending().map(([, submission]) => submission) : [];
-  const done = outbox ? server.answered + pending.filter(({ revision }) => revision === 1).length : history.length;
-  const total = settings.total && Math.max(settings.total, done + queue.length);
-  $("saving").textContent = trouble ?? (pending.length ? "Saving…" : done && outbox ? "Saved" : "");
-  $("saving").className = trouble ? "badge failed" : "muted";
-  $("count").textContent = total && queue.length ? `${done} of about ${total} done` : `${done} done`;
-  Object.assign($("progress"), { hidden: !total, max: total || 1, value: done });
+function received(reply, moreFollows) {
+  server = reply;
+  waiting = moreFollows;
+  const known = new Map([...reply.screens, ...queue].map((screen) => [screen.id, screen]));
+  const answered = new Set(pendingSubmissions().map((submission) => submission.id));
+  queue = reply.held.filter((id) => known.has(id) && !answered.has(id)).map((id) => known.get(id));
+  for (const receipt of reply.receipts) {
+    if (receipt.problem) reportUnstored(receipt);
+  }
+  showStatus();
+  // A screen in view is never swapped, or a key meant for it would answer another.
+  if (!sheet || reply.state === "closed") showNext();
 }
 
-function remember() {
-  if (sheet && !sheet.screen.key && !history.includes(sheet)) tab.set("unfinished", (unfinished = sheet));
+function reportUnstored({ id, revision, problem }) {
+  const earlier = history.find((each) => each.screen.id === id);
+  if (earlier) {
+    // After another tab's answer, a correction must come as the revision after that one.
+    earlier.revision = revision;
+    earlier.sent = null;
+  }
+  showNotice(byId("problem"), problem);
 }
 
-function clock() {
-  if (sheet && since != null) sheet.seconds += (performance.now() - since) / 1000;
-  since = document.hidden ? null : performance.now();
+function failed(error) {
+  const hasUnsaved = pendingSubmissions().length > 0;
+  if (!error.refused) {
+    showStatus(hasUnsaved ? "Not saved yet. Trying again…" : "No connection. Trying again…");
+    return;
+  }
+  // What the server has refused is not sent again by itself.
+  showNotice(byId("problem"), error.message);
+  if (error.gone) {
+    server = { state: "closed", answered: 0, gone: true };
+    lessons = [];
+    showNext();
+  }
+  showStatus(hasUnsaved ? "Not saved" : "");
 }
 
-function stepsOf({ screen }) {
-  return screen.key ? [settings.steps.flat().filter(({ name }) => name === screen.criterion)] : settings.steps;
+function fetchMore() {
+  leaving = false;
+  waiting = !isPreview;
+  outbox?.sync();
+  showNext();
+}
+
+function leave() {
+  leaving = true;
+  waiting = true;
+  outbox.sync();
+  showNext();
+}
+
+// Sheets
+
+function blankSheet(screen) {
+  return { screen, values: {}, step: 0, comment: "", flagged: false, seconds: 0, revision: 0, tries: 0 };
+}
+
+function isPractice({ screen }) {
+  return Boolean(screen.key);
+}
+
+// The questions of each step. An example of the tutorial has one question.
+function stepsOf(chosen) {
+  if (!isPractice(chosen)) return settings.steps;
+  return [settings.steps.flat().filter(({ name }) => name === chosen.screen.criterion)];
+}
+
+function previousSheet() {
+  const position = history.includes(sheet) ? history.indexOf(sheet) : history.length;
+  return history[position - 1];
+}
+
+function rememberUnfinished() {
+  if (!sheet || isPractice(sheet) || history.includes(sheet)) return;
+  unfinished = sheet;
+  tabStore.set("unfinished", sheet);
+}
+
+function countTime() {
+  if (sheet && countedAt != null) sheet.seconds += (performance.now() - countedAt) / 1000;
+  countedAt = document.hidden ? null : performance.now();
 }
 
 // A correction that was not submitted must not look like the stored answer.
@@ -84,174 +137,303 @@ function dropCorrection() {
   if (sheet?.submitted) Object.assign(sheet, structuredClone(sheet.submitted));
 }
 
-function show(chosen) {
-  clock();
+// Showing
+
+function showOnly(section) {
+  for (const id of ["welcome", "work", "end"]) byId(id).hidden = id !== section;
+}
+
+// `trouble`, if it is given, stands in place of the word on saving.
+function showStatus(trouble) {
+  const pending = server.state === "closed" ? [] : pendingSubmissions();
+  const firstAnswers = pending.filter(({ revision }) => revision === 1);
+  const done = isPreview ? history.length : server.answered + firstAnswers.length;
+  const total = settings.total ? Math.max(settings.total, done + queue.length) : null;
+  let saving = "";
+  if (pending.length) {
+    saving = "Saving…";
+  } else if (done && !isPreview) {
+    saving = "Saved";
+  }
+  byId("saving").textContent = trouble ?? saving;
+  byId("saving").className = trouble ? "badge failed" : "muted";
+  byId("count").textContent = total && queue.length ? `${done} of about ${total} done` : `${done} done`;
+  byId("progress").hidden = !total;
+  byId("progress").max = total ?? 1;
+  byId("progress").value = done;
+}
+
+function show(chosen, step = chosen.step) {
+  countTime();
   if (chosen !== sheet) dropCorrection();
   sheet = chosen;
-  const [steps, practising] = [stepsOf(sheet), Boolean(sheet.screen.key)];
-  view = new View(settings, sheet.screen, steps[sheet.step], sheet.values, () => (remember(), practising || tell($("feedback"), null)));
-  $("screen").replaceChildren(...view.elements);
-  $("screen").dataset.screen = `${sheet.screen.id}/${sheet.step}`;
-  const title = practising ? `Practice ${settings.tutorial.length - lessons.length + 1} of ${settings.tutorial.length}`
-    : history.includes(sheet) ? "Correct your answer" : "Your answer";
-  $("title").textContent = title + (steps.length > 1 ? ` · part ${sheet.step + 1} of ${steps.length}` : "");
-  $("submit").textContent = sheet.step < steps.length - 1 ? "Next" : practising ? "Check" : "Submit";
-  $("back").hidden = practising || !(sheet.step || earlier());
-  $("leave").hidden = practising || !outbox;
-  Object.assign($("remarks"), { hidden: practising, open: Boolean(sheet.comment || sheet.flagged) });
-  [$("comment").value, $("flagged").checked] = [sheet.comment, sheet.flagged];
-  tell($("feedback"), null);
-  only("work");
+  sheet.step = step;
+  view = new View({
+    protocol,
+    settings: settings.scriptSettings,
+    screen: sheet.screen,
+    questions: stepsOf(sheet)[step],
+    values: sheet.values,
+    changed() {
+      rememberUnfinished();
+      if (!isPractice(chosen)) showNotice(byId("feedback"), null);
+    },
+  });
+  byId("screen").replaceChildren(...view.elements);
+  byId("screen").dataset.screen = `${sheet.screen.id}/${step}`;
+  showControls();
+  showNotice(byId("feedback"), null);
+  showOnly("work");
   scrollTo(0, 0);
   view.moveTo(0, { scroll: false });
 }
 
-function next() {
-  const screen = lessons[0] ?? (leaving || server.state === "closed" ? null : queue[0]);
-  const blank = { screen, values: {}, step: 0, comment: "", flagged: false, seconds: 0, revision: 0, tries: 0 };
-  if (screen) return show(unfinished?.screen.id === screen.id ? unfinished : blank);
-  clock();
+function showControls() {
+  const practising = isPractice(sheet);
+  const stepCount = stepsOf(sheet).length;
+  const part = stepCount > 1 ? ` · part ${sheet.step + 1} of ${stepCount}` : "";
+  const lastAction = practising ? "Check" : "Submit";
+  byId("title").textContent = sheetTitle() + part;
+  byId("submit").textContent = sheet.step < stepCount - 1 ? "Next" : lastAction;
+  byId("back").hidden = practising || (sheet.step === 0 && !previousSheet());
+  byId("leave").hidden = practising || isPreview;
+  byId("remarks").hidden = practising;
+  byId("remarks").open = Boolean(sheet.comment || sheet.flagged);
+  byId("comment").value = sheet.comment;
+  byId("flagged").checked = sheet.flagged;
+}
+
+function sheetTitle() {
+  if (isPractice(sheet)) {
+    const count = settings.tutorial.length;
+    return `Practice ${count - lessons.length + 1} of ${count}`;
+  }
+  return history.includes(sheet) ? "Correct your answer" : "Your answer";
+}
+
+function showNext() {
+  const mayWork = !leaving && server.state !== "closed";
+  const screen = lessons[0] ?? (mayWork ? queue[0] : null);
+  if (screen) {
+    show(unfinished?.screen.id === screen.id ? unfinished : blankSheet(screen));
+    return;
+  }
+  countTime();
   dropCorrection();
   sheet = null;
   showEnd();
 }
 
 function showEnd() {
-  const unsaved = outbox && outbox.pending().length;
-  const handBack = server.answered ? "Thank you." : "If a site for paid tasks sent you here, please return the task.";
-  const pause = !server.answered ? "Please come back later."
-    : server.completion?.code || $("mturk") ? "Your answers are saved, and you can hand in your work now." : "Your answers are saved. Please come back later.";
-  const [title, text] = !outbox ? ["That is the end of the preview", "Nothing was stored."]
-    : server.gone ? ["This campaign is gone", `No more answers can be saved. ${handBack}`]
-    : server.state === "closed" ? ["This campaign has closed", (unsaved ? "Your last answers came too late, and are not stored. " : "") + handBack]
-    : waiting || unsaved ? ["One moment…", "Keep this page open."]
-    : leaving ? ["See you later", "Your answers are saved. Open this page again to go on."]
-    : server.state === "paused" ? ["This campaign is paused", pause]
-    : server.answered ? ["Thank you", "Your answers are saved, and nothing more is left for you."]
-    : ["Nothing is left to rate", handBack];
-  const completion = (server.state === "closed" || !(waiting || unsaved)) && server.completion;
-  [$("end-title").textContent, $("end-text").textContent] = [title, text];
-  $("code").hidden = !completion?.code;
-  $("code").lastElementChild.textContent = completion?.code ?? "";
-  Object.assign($("return"), { hidden: !completion?.link, href: completion?.link ?? "" });
-  if ($("mturk")) {
-    $("mturk").hidden = !completion;
-    [$("mturk").answered.value, $("mturk").code.value] = [server.answered, completion?.code ?? ""];
-  }
-  $("again").hidden = !outbox || waiting || Boolean(server.gone);
-  $("end-back").hidden = !history.length || server.state === "closed";
-  only("end");
-  $("end-title").focus();
+  const unsaved = pendingSubmissions().length > 0;
+  fillEnding({ server, isPreview, unsaved, waiting, leaving, canGoBack: history.length > 0 });
+  showOnly("end");
+  byId("end-title").focus();
 }
 
-const earlier = () => history[(history.includes(sheet) ? history.indexOf(sheet) : history.length) - 1];
+// What a rater does
 
-function back() {
-  if (sheet?.step) show(Object.assign(sheet, { step: sheet.step - 1 }));
-  else if (earlier() && !lessons.length) show(Object.assign(earlier(), { step: 0 }));
+function start() {
+  started = true;
+  lessons = [...settings.tutorial];
+  continueTutorial();
 }
 
-function fetchMore() {
-  [waiting, leaving] = [Boolean(outbox), false];
-  if (outbox) outbox.sync();
-  next();
-}
-
-async function practise(lesson, answer) {
-  if (!lesson.done) {
-    try {
-      const { passed, feedback } = await post(settings.practiceUrl, { key: lesson.screen.key, answer });
-      if (lesson !== sheet) return;
-      lesson.done = passed || ++lesson.tries > 1;
-      tell($("feedback"), `${passed ? "Right." : "Not quite."} ${feedback} ${lesson.done ? "" : "Please try again."}`, passed ? "success" : "warning");
-      $("submit").textContent = lesson.done ? "Continue" : "Check";
-      $("feedback").scrollIntoView({ block: "nearest" });
-    } catch (error) {
-      tell($("feedback"), error.refused ? error.message : "There is no connection. Please try again.");
-    }
-    return;
-  }
-  lessons.shift();
-  if (lessons.length) next();
+function continueTutorial() {
+  if (lessons.length) showNext();
   else fetchMore();
 }
 
-function submit() {
-  const fault = sheet.done ? null : view.fault();
-  if (fault !== null) return tell($("feedback"), fault);
-  const steps = stepsOf(sheet);
-  if (sheet.step < steps.length - 1) return show(Object.assign(sheet, { step: sheet.step + 1 }));
-  const answers = Object.fromEntries(steps.flat().map(({ name }) => [name, protocol.answer(sheet.values[name], sheet.screen)]));
-  if (sheet.screen.key) return practise(sheet, answers[sheet.screen.criterion]);
-  clock();
-  tell($("problem"), null);
-  const { screen: { id }, comment, flagged, seconds } = sheet;
-  const content = JSON.stringify([answers, comment, flagged]);
-  sheet.submitted = structuredClone({ values: sheet.values, comment, flagged });
-  const following = history.includes(sheet) ? history[history.indexOf(sheet) + 1] : null;
-  if (!history.includes(sheet)) history.splice(0, history.push(sheet) - REMEMBERED);
-  queue = queue.filter((screen) => screen.id !== id);
-  if (content !== sheet.sent) {
-    Object.assign(sheet, { sent: content, revision: sheet.revision + 1, seconds: 0 });
-    waiting = Boolean(outbox);
-    if (outbox) outbox.send({ id, revision: sheet.revision, answers, seconds, comment, flagged });
+function goBack() {
+  if (sheet?.step) {
+    show(sheet, sheet.step - 1);
+  } else if (previousSheet() && !lessons.length) {
+    show(previousSheet(), 0);
   }
-  tab.set("history", history);
-  showStatus();
-  if (following) show(Object.assign(following, { step: 0 }));
-  else next();
 }
 
-// site.js holds back a form's second submit within two seconds, which a quick rater can mean.
-function onSubmit(form, action) {
-  form.addEventListener("submit", (event) => (event.preventDefault(), event.stopPropagation(), action()));
-}
-
-onSubmit($("work"), submit);
-onSubmit($("welcome"), () => ((started = true), (lessons = [...settings.tutorial]).length ? next() : fetchMore()));
-// The second click of a double click would land on the next screen.
-$("submit").addEventListener("click", (event) => event.detail > 1 && event.preventDefault());
-$("comment").addEventListener("input", () => ((sheet.comment = $("comment").value.toWellFormed?.() ?? $("comment").value), remember()));
-$("flagged").addEventListener("change", () => ((sheet.flagged = $("flagged").checked), remember()));
-// Whoever came during a pause has not yet given consent.
-$("again").addEventListener("click", () => (started ? fetchMore() : location.reload()));
-$("leave").addEventListener("click", () => ((leaving = waiting = true), outbox.sync(), next()));
-for (const id of ["back", "end-back"]) $(id).addEventListener("click", back);
-
-document.addEventListener("visibilitychange", () => {
-  clock();
-  // Renews the leases, which may have lapsed while the page was out of sight.
-  if (!document.hidden && outbox && sheet && !lessons.length) outbox.sync();
-});
-
-document.addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey) return;
-  const { target, key } = event;
-  // A quick rater can outrun the next screen, and may go back while it loads.
-  if (!sheet) return key.toLowerCase() === "b" && !event.repeat && $("end-back").offsetParent && back();
-  // A held key would go on to answer the next question, or the next text, unread.
-  if (event.repeat && !key.startsWith("Arrow") && target !== $("comment")) return event.preventDefault();
-  // No category starts with a digit, so digits still set the severity.
-  if (target.matches("textarea, select") && !(target.matches("select") && /^[12]$/.test(key))) {
-    if (key === "Escape" || (key === "Enter" && target.matches("select"))) (event.preventDefault(), view.moveTo(view.current));
+function submit() {
+  // Only an example of the tutorial is ever `done`, once its feedback has been given.
+  if (sheet.done) {
+    lessons.shift();
+    continueTutorial();
     return;
   }
-  if ((key === "Enter" && target.closest("summary, button, a")) || (key === " " && target.closest("summary, button, input"))) return;
-  const letter = sheet.screen.key ? "" : key.toLowerCase();
-  if (key === "Enter") submit();
-  else if (letter === "b") back();
-  else if (letter === "c" || letter === "f") {
-    $("remarks").open = true;
-    if (letter === "c") $("comment").focus();
-    else $("flagged").click();
-  } else if (!view.key(event)) return;
-  event.preventDefault();
+  const fault = view.fault();
+  if (fault !== null) {
+    showNotice(byId("feedback"), fault);
+    return;
+  }
+  const steps = stepsOf(sheet);
+  if (sheet.step < steps.length - 1) {
+    show(sheet, sheet.step + 1);
+    return;
+  }
+  const answers = {};
+  for (const { name } of steps.flat()) answers[name] = protocol.answer(sheet.values[name], sheet.screen);
+  if (isPractice(sheet)) checkPractice(sheet, answers[sheet.screen.criterion]);
+  else finishSheet(answers);
+}
+
+async function checkPractice(lesson, answer) {
+  let reply;
+  try {
+    reply = await post(settings.practiceUrl, { key: lesson.screen.key, answer });
+  } catch (error) {
+    showNotice(byId("feedback"), error.refused ? error.message : "There is no connection. Please try again.");
+    return;
+  }
+  if (lesson !== sheet) return;
+  lesson.tries += 1;
+  lesson.done = reply.passed || lesson.tries >= PRACTICE_TRIES;
+  const verdict = reply.passed ? "Right." : "Not quite.";
+  const again = lesson.done ? "" : "Please try again.";
+  showNotice(byId("feedback"), `${verdict} ${reply.feedback} ${again}`, reply.passed ? "success" : "warning");
+  byId("submit").textContent = lesson.done ? "Continue" : "Check";
+  byId("feedback").scrollIntoView({ block: "nearest" });
+}
+
+function finishSheet(answers) {
+  countTime();
+  showNotice(byId("problem"), null);
+  sheet.submitted = structuredClone({ values: sheet.values, comment: sheet.comment, flagged: sheet.flagged });
+  // After a correction, the rater goes forward through the answered sheets again.
+  let following = null;
+  if (history.includes(sheet)) {
+    following = history[history.indexOf(sheet) + 1];
+  } else {
+    history.push(sheet);
+    if (history.length > REMEMBERED) history.shift();
+  }
+  queue = queue.filter((screen) => screen.id !== sheet.screen.id);
+  sendIfChanged(answers);
+  tabStore.set("history", history);
+  showStatus();
+  if (following) show(following, 0);
+  else showNext();
+}
+
+function sendIfChanged(answers) {
+  const { comment, flagged, seconds } = sheet;
+  const content = JSON.stringify([answers, comment, flagged]);
+  if (content === sheet.sent) return;
+  sheet.sent = content;
+  sheet.revision += 1;
+  sheet.seconds = 0;
+  waiting = !isPreview;
+  outbox?.send({ id: sheet.screen.id, revision: sheet.revision, answers, seconds, comment, flagged });
+}
+
+// Keys
+
+function onKey(event) {
+  if (event.ctrlKey || event.metaKey || event.altKey) return;
+  const { target, key } = event;
+  if (!sheet) {
+    // A quick rater can outrun the next screen, and may go back while it loads.
+    const backIsShown = byId("end-back").offsetParent !== null;
+    if (key.toLowerCase() === "b" && !event.repeat && backIsShown) goBack();
+    return;
+  }
+  // A held key would go on to answer the next question, or the next text, unread.
+  if (event.repeat && !key.startsWith("Arrow") && target !== byId("comment")) {
+    event.preventDefault();
+    return;
+  }
+  if (isTyping(event)) {
+    if (key === "Escape" || (key === "Enter" && target.matches("select"))) {
+      event.preventDefault();
+      view.moveTo(view.current);
+    }
+    return;
+  }
+  if (pressesControl(event)) return;
+  if (useShortcut(key) || view.key(event)) event.preventDefault();
+}
+
+function isTyping({ target, key }) {
+  // No category starts with a digit, so in a list these still set the severity.
+  if (target.matches("select")) return key !== "1" && key !== "2";
+  return target.matches("textarea");
+}
+
+function pressesControl({ target, key }) {
+  if (key === "Enter") return Boolean(target.closest("summary, button, a"));
+  return key === " " && Boolean(target.closest("summary, button, input"));
+}
+
+// Whether the key is one of those that every protocol has.
+function useShortcut(key) {
+  if (key === "Enter") {
+    submit();
+    return true;
+  }
+  if (isPractice(sheet)) return false;
+  switch (key.toLowerCase()) {
+    case "b":
+      goBack();
+      return true;
+    case "c":
+      byId("remarks").open = true;
+      byId("comment").focus();
+      return true;
+    case "f":
+      byId("remarks").open = true;
+      byId("flagged").click();
+      return true;
+    default:
+      return false;
+  }
+}
+
+// Setting up
+
+function onSubmit(form, action) {
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    // site.js holds back a form's second submit within two seconds, which a quick rater can mean.
+    event.stopPropagation();
+    action();
+  });
+}
+
+onSubmit(byId("welcome"), start);
+onSubmit(byId("work"), submit);
+byId("submit").addEventListener("click", (event) => {
+  // The second click of a double click would land on the next screen.
+  if (event.detail > 1) event.preventDefault();
+});
+byId("comment").addEventListener("input", ({ target }) => {
+  // Half of a surrogate pair is not valid JSON for the server.
+  sheet.comment = target.value.toWellFormed?.() ?? target.value;
+  rememberUnfinished();
+});
+byId("flagged").addEventListener("change", ({ target }) => {
+  sheet.flagged = target.checked;
+  rememberUnfinished();
+});
+byId("again").addEventListener("click", () => {
+  // Whoever came during a pause has not yet given consent.
+  if (started) fetchMore();
+  else location.reload();
+});
+byId("leave").addEventListener("click", leave);
+byId("back").addEventListener("click", goBack);
+byId("end-back").addEventListener("click", goBack);
+document.addEventListener("keydown", onKey);
+document.addEventListener("visibilitychange", () => {
+  countTime();
+  // Renews the leases, which may have lapsed while the page was out of sight.
+  if (!document.hidden && sheet && !lessons.length) outbox?.sync();
 });
 
-$("keys").textContent = protocol.keys;
+byId("keys").textContent = protocol.keys;
 if (started) {
   // The server may have handed that screen to someone else by now, and will still take this rater's answer.
   if (unfinished && !history.some(({ screen }) => screen.id === unfinished.screen.id)) queue = [unfinished.screen];
   fetchMore();
-} else if (settings.state === "open") only("welcome");
-else showEnd();
+} else if (settings.state === "open") {
+  showOnly("welcome");
+} else {
+  showEnd();
+}

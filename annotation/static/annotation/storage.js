@@ -1,38 +1,46 @@
 // What must outlive a reload. Where the browser refuses storage, as in some frames, it lasts as long as the page.
+
+// The action's result, or undefined if the browser refuses it.
+function attempt(action) {
+  try {
+    return action();
+  } catch {
+    return undefined;
+  }
+}
+
 export class Store {
   #memory = new Map();
 
+  // `kind` is "localStorage" or "sessionStorage". With no prefix, as in a preview, neither is used.
   constructor(kind, prefix) {
     this.prefix = prefix;
-    this.storage = this.#try(() => prefix && window[kind]);
-  }
-
-  #try(action) {
-    try {
-      return action();
-    } catch {
-      return undefined;
-    }
+    this.storage = prefix ? attempt(() => window[kind]) : undefined;
   }
 
   get(key) {
-    return JSON.parse(this.#memory.get(key) ?? this.#try(() => this.storage.getItem(this.prefix + key)) ?? "null");
+    const text = this.#memory.get(key) ?? attempt(() => this.storage.getItem(this.prefix + key));
+    return JSON.parse(text ?? "null");
   }
 
   set(key, value) {
     const text = JSON.stringify(value);
-    const stored = this.#try(() => (this.storage.setItem(this.prefix + key, text), true));
-    if (stored) this.#memory.delete(key);
-    else this.#memory.set(key, text);
+    try {
+      this.storage.setItem(this.prefix + key, text);
+      this.#memory.delete(key);
+    } catch {
+      this.#memory.set(key, text);
+    }
   }
 
   delete(key) {
     this.#memory.delete(key);
-    this.#try(() => this.storage.removeItem(this.prefix + key));
+    attempt(() => this.storage.removeItem(this.prefix + key));
   }
 
   keys() {
-    const own = Object.keys(this.storage || {}).filter((key) => key.startsWith(this.prefix));
-    return [...own.map((key) => key.slice(this.prefix.length)), ...this.#memory.keys()].sort();
+    const own = Object.keys(this.storage ?? {}).filter((key) => key.startsWith(this.prefix));
+    const stored = own.map((key) => key.slice(this.prefix.length));
+    return [...stored, ...this.#memory.keys()].sort();
   }
 }

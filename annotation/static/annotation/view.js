@@ -1,50 +1,88 @@
 // One step of one screen: its texts, its rows, and the keys that answer them.
-import { h } from "./dom.js";
-import { letter, PROTOCOLS } from "./protocols.js";
+//
+// The rows come from the protocol's script, a module in protocols/ that exports:
+//   keys                                     a line of help on its keys
+//   rows(question, screen, slot, settings)   the rows that ask one criterion, as rows.js describes them. `slot(name)`
+//                                            keeps one value, and `settings` are the class's `script_settings`.
+//   answer(values, screen)                   what the class's `verdict` gets, made from the slots' values
+// and, if answered rows can contradict each other:
+//   fault(values)                            what to tell the rater, or null
+import { clamp, make } from "./dom.js";
+import { textName } from "./rows.js";
 
 // On a phone, a text this short stays in view above the questions. No text is ever cut off.
 const LONGEST_PINNED = 200;
 const CONTEXT_TITLES = { source: "Source", reference: "Reference", left: "Text before", right: "Text after" };
+const ROW_STEPS = { ArrowUp: -1, ArrowDown: 1 };
 
 function textCard(title, text, kind, id) {
-  const body = text.trim() ? h("p", { class: "text", dir: "auto", id }, text) : h("p", { class: "muted", id }, "This text is empty.");
-  return h("section", { class: `card ${kind}`, "aria-label": title }, h("h2", { class: "label" }, title), body);
+  const body = text.trim()
+    ? make("p", { class: "text", dir: "auto", id }, text)
+    : make("p", { class: "muted", id }, "This text is empty.");
+  return make("section", { class: `card ${kind}`, "aria-label": title }, make("h2", { class: "label" }, title), body);
+}
+
+function textsToRate(texts) {
+  if (texts.length > 1) {
+    const cards = texts.map((text, index) => textCard(textName(index), text, "candidate"));
+    return make("div", { class: "lineup" }, cards);
+  }
+  const [text] = texts;
+  const isShort = text.length <= LONGEST_PINNED && !text.includes("\n");
+  return textCard("Text to rate", text, isShort ? "subject pinned" : "subject", "text");
 }
 
 export class View {
-  // `values` has each criterion's values by row, and is changed in place.
-  constructor(settings, screen, questions, values, changed) {
-    Object.assign(this, { screen, questions, values, protocol: PROTOCOLS[settings.protocol] });
+  // `values` has each criterion's values by slot. It is changed in place, and then `changed` is called.
+  constructor({ protocol, settings, screen, questions, values, changed }) {
+    this.protocol = protocol;
+    this.screen = screen;
+    this.questions = questions;
+    this.values = values;
     this.rows = questions.flatMap((question) => {
-      const own = (values[question.name] ??= {});
-      const slot = (name) => ({ get: () => own[name], set: (value) => ((own[name] = value), changed()) });
-      return this.protocol.rows(question, screen, slot, settings);
+      values[question.name] ??= {};
+      const own = values[question.name];
+      const slot = (name) => ({
+        get: () => own[name],
+        set(value) {
+          own[name] = value;
+          changed();
+        },
+      });
+      return protocol.rows(question, screen, slot, settings);
     });
-    this.rows.forEach(({ element }, index) => {
-      element.addEventListener("focusin", () => this.#mark(index));
-      element.addEventListener("pointerdown", () => this.#mark(index));
-      // In some browsers the wheel turns a slider or a list that has the focus.
-      element.addEventListener("wheel", (event) => {
-        if (event.target.matches(":focus")) element.focus({ preventScroll: true });
-      }, { passive: true });
-    });
-    const context = (parts) => parts.map((part) => textCard(CONTEXT_TITLES[part], screen.context[part], "context"));
-    const parts = questions[0].context;
-    const after = context(parts.filter((part) => part === "right"));
-    const texts = screen.pieces ? [] : screen.texts.length > 1
-      ? [h("div", { class: "lineup" }, screen.texts.map((text, index) => textCard(letter(index), text, "candidate")))]
-      : [textCard("Text to rate", screen.texts[0], screen.texts[0].length > LONGEST_PINNED || screen.texts[0].includes("\n") ? "subject" : "subject pinned", "text")];
-    const rows = this.rows.map((row) => row.element);
-    this.elements = [...context(parts.filter((part) => part !== "right")), ...texts, ...rows.splice(0, screen.pieces ? 1 : 0), ...after, ...rows];
+    for (const [index, row] of this.rows.entries()) this.#followFocus(row.element, index);
+    this.elements = this.#layOut();
   }
 
-  #mark(index) {
-    this.current = Math.max(0, Math.min(index, this.rows.length - 1));
-    this.rows.forEach((row, at) => row.element.classList.toggle("current", at === this.current));
+  #followFocus(element, index) {
+    element.addEventListener("focusin", () => this.#makeCurrent(index));
+    element.addEventListener("pointerdown", () => this.#makeCurrent(index));
+    // In some browsers the wheel turns a slider or a list that has the focus.
+    const takeFocus = (event) => {
+      if (event.target.matches(":focus")) element.focus({ preventScroll: true });
+    };
+    element.addEventListener("wheel", takeFocus, { passive: true });
+  }
+
+  // In reading order: the context, the text, whatever follows the text, and then the questions.
+  #layOut() {
+    const card = (part) => textCard(CONTEXT_TITLES[part], this.screen.context[part], "context");
+    const parts = this.questions[0].context;
+    const before = parts.filter((part) => part !== "right").map(card);
+    const after = parts.filter((part) => part === "right").map(card);
+    const rows = this.rows.map((row) => row.element);
+    const text = this.rows[0].showsText ? rows.shift() : textsToRate(this.screen.texts);
+    return [...before, text, ...after, ...rows];
+  }
+
+  #makeCurrent(index) {
+    this.current = clamp(index, 0, this.rows.length - 1);
+    for (const [at, row] of this.rows.entries()) row.element.classList.toggle("current", at === this.current);
   }
 
   moveTo(index, { scroll = true } = {}) {
-    this.#mark(index);
+    this.#makeCurrent(index);
     const { element } = this.rows[this.current];
     element.focus({ preventScroll: true });
     if (scroll) element.scrollIntoView({ block: "nearest" });
@@ -53,26 +91,32 @@ export class View {
   // Whether the key was used.
   key(event) {
     const row = this.rows[this.current];
-    const step = { ArrowUp: -1, ArrowDown: 1 }[event.key];
     if (event.key === "Backspace") {
-      if (!(row.canUndo ?? row.answered)()) this.moveTo(this.current - 1);
+      const canUndo = row.canUndo ? row.canUndo() : row.answered();
+      if (!canUndo) this.moveTo(this.current - 1);
       this.rows[this.current].clear();
-    } else if (step && event.target === row.element && this.rows[this.current + step]) {
-      this.moveTo(this.current + step);
-    } else {
-      const used = row.key(event);
-      if (used === "next") this.moveTo(this.current + 1);
-      return Boolean(used);
+      return true;
     }
-    return true;
+    const step = ROW_STEPS[event.key];
+    if (step && event.target === row.element && this.rows[this.current + step]) {
+      this.moveTo(this.current + step);
+      return true;
+    }
+    const used = row.key(event);
+    if (used === "next") this.moveTo(this.current + 1);
+    return Boolean(used);
   }
 
-  // What keeps this step from being submitted, if anything. "" where the rater has only moved on to the next row.
+  // What keeps this step from being submitted, or null. It is "" where the rater has only moved on to the next row.
   fault() {
-    const open = this.rows.findIndex((row) => !row.answered());
-    if (open < 0) return this.questions.map(({ name }) => this.protocol.fault?.(this.values[name])).find(Boolean) ?? null;
-    const movingOn = open > this.current;
-    this.moveTo(open);
-    return movingOn ? "" : (this.rows[open].advice?.() ?? "Please answer this question.");
+    const unanswered = this.rows.findIndex((row) => !row.answered());
+    if (unanswered < 0) {
+      const faults = this.questions.map(({ name }) => this.protocol.fault?.(this.values[name]));
+      return faults.find(Boolean) ?? null;
+    }
+    const movingOn = unanswered > this.current;
+    this.moveTo(unanswered);
+    if (movingOn) return "";
+    return this.rows[unanswered].advice?.() ?? "Please answer this question.";
   }
 }

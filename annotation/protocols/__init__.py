@@ -1,0 +1,1 @@
+"""The ways of asking raters. Each is a class here, and a script in static/annotation/protocols/."""
