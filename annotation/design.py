@@ -200,7 +200,9 @@ class Design(DesignPart):
     def frozen(self) -> dict[str, JsonValue]:
         """With presets written out, so that the record holds what the raters read even if a preset changes."""
         criteria = [{**vars(rubric), "damage_lowers_it": rubric in self.lowered_by_damage} for rubric in self.rubrics]
-        return self.model_dump(mode="json") | {"criteria": criteria}
+        values = self.model_dump(mode="json")
+        values["criteria"] = criteria
+        return values
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:

@@ -12,6 +12,9 @@ from tests.raters import page_settings
 
 @dataclass
 class Load:
+    """What the raters have met so far."""
+
+    # How long each call took, with its repeats.
     seconds: list = field(default_factory=list)
     failures: int = 0
     # The score of each text whose answer the server has acknowledged, with repeats.
@@ -22,19 +25,23 @@ async def _request(url, path, body=None):
     """As plain as can be, since the raters share the machine with the server."""
     reader, writer = await asyncio.open_connection(url.hostname, url.port)
     content = b"" if body is None else json.dumps(body).encode()
-    head = f"{'POST' if content else 'GET'} {path} HTTP/1.0\r\nHost: {url.netloc}\r\nContent-Length: {len(content)}"
+    method = "POST" if content else "GET"
+    head = f"{method} {path} HTTP/1.0\r\nHost: {url.netloc}\r\nContent-Length: {len(content)}"
     try:
         writer.write(head.encode() + b"\r\n\r\n" + content)
         head, _, reply = (await reader.read()).partition(b"\r\n\r\n")
     finally:
         writer.close()
-    if head[9:12] != b"200":
+    if head.split()[1:2] != [b"200"]:
         raise ConnectionError(head[:40])
     return reply.decode() if body is None else json.loads(reply)
 
 
 async def _rater(url, load, number, answers, pause):
-    rng, queue, submissions = random.Random(number), {}, []
+    rng = random.Random(number)
+    # The text of each screen that the rater holds.
+    queue = {}
+    submissions = []
 
     async def until_answered(*request):
         while True:
@@ -55,7 +62,8 @@ async def _rater(url, load, number, answers, pause):
             assert not receipt["problem"]
             load.acknowledged.append((queue[submission["id"]], submission["answers"]["fluency"]["score"]))
         queue |= {screen["id"]: screen["texts"][0] for screen in reply["screens"]}
-        if not (queue := {key: queue[key] for key in reply["held"]}):
+        queue = {key: queue[key] for key in reply["held"]}
+        if not queue:
             break
         submissions = [{"id": next(iter(queue)), "answers": {"fluency": {"score": rng.randint(1, 5)}}}]
         await asyncio.sleep(max(start + pause - time.perf_counter(), 0))
@@ -87,5 +95,5 @@ def open_large_campaign(instance, folder, items, systems, address, **settings):
 def stored_ratings(instance, folder):
     """In the form of `Load.acknowledged`, each with its rater."""
     instance.run("answers", "large", "load", "--out", folder / "stored.jsonl")
-    rows = map(json.loads, (folder / "stored.jsonl").read_text().splitlines())
+    rows = [json.loads(line) for line in (folder / "stored.jsonl").read_text().splitlines()]
     return [((f"some other words from {row['system']} {row['id']}", row["score"]), row["rater"]) for row in rows]

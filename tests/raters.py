@@ -8,25 +8,40 @@ from django.test import Client
 
 
 def page_settings(html):
+    """What the rater's page tells its script."""
     return json.loads(re.search(r'<script id="settings" type="application/json">(.*?)</script>', html, re.DOTALL)[1])
 
 
 def plain_answer(protocol, screen, merit):
     """What a rater answers who thinks that a text is worth `merit(text)`, from 1 to 5."""
-    merits = list(map(merit, screen["texts"]))
+    merits = [merit(text) for text in screen["texts"]]
     if protocol in ("pairwise", "ranking"):
         return {"ranks": [1 + sum(other > own for other in merits) for own in merits]}
     if protocol == "best-worst":
-        order = sorted(range(len(merits)), key=merits.__getitem__)
-        return {"ranks": [1 if at == order[-1] else 3 if at == order[0] else 2 for at in range(len(merits))]}
+        worst_to_best = sorted(range(len(merits)), key=lambda index: merits[index])
+        ranks = [2] * len(merits)
+        ranks[worst_to_best[0]] = 3
+        ranks[worst_to_best[-1]] = 1
+        return {"ranks": ranks}
     if protocol == "mqm":
         return {"marks": [{"words": None, "severity": "major", "category": "Other"}] * (5 - merits[0])}
-    return {"score": merits[0] * (1 if protocol == "likert" else 20)} | ({"marks": []} if protocol == "esa" else {})
+    if protocol == "likert":
+        return {"score": merits[0]}
+    if protocol == "esa":
+        return {"score": 20 * merits[0], "marks": []}
+    return {"score": 20 * merits[0]}
 
 
 class ScriptedRater:
+    """It opens the campaign's link with `query`, and judges each text by `merit`."""
+
     def __init__(self, campaign, merit=lambda text: 3, **query):
-        self.client, self.merit, self.screens, self.received = Client(), merit, [], []
+        self.client = Client()
+        self.merit = merit
+        # Those of the last reply.
+        self.screens = []
+        # The text of every reply.
+        self.received = []
         self.page = self.client.get(campaign.rater_path, query)
         self.settings = page_settings(self.page.text)
 
@@ -46,7 +61,8 @@ class ScriptedRater:
 
     def answer(self, screen, score=None, **more):
         """Returns the receipt."""
-        return self.sync(self.submission(screen, score and (lambda text: score), **more))["receipts"][0]
+        merit = (lambda text: score) if score else self.merit
+        return self.sync(self.submission(screen, merit, **more))["receipts"][0]
 
     def work(self, most=10**6):
         """Returns the screens that it answered."""
@@ -60,6 +76,7 @@ class ScriptedRater:
 
 @pytest.fixture
 def open_campaign(toy):
+    """Opens a campaign with these settings, and by default with no checks."""
     from annotation.campaigns.lifecycle import create_campaign
     from annotation.design import parse_design
 

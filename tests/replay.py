@@ -11,6 +11,8 @@ from metrics.stats.step_down import corrected_p_values
 
 @dataclass
 class Replay:
+    """A race whose every possible rating is known in advance."""
+
     # [system, item]: which distinct text each output is, the rating that it gets if a rater is asked, and from whom.
     texts: np.ndarray
     scores: np.ndarray
@@ -18,6 +20,7 @@ class Replay:
     covariate: np.ndarray | None = None
 
     def reached(self, depths):
+        """[system, item]: whether it is among that system's first items."""
         return np.arange(self.texts.shape[1]) < depths[:, None]
 
     def rate(self, depths):
@@ -25,14 +28,19 @@ class Replay:
         return np.where(self.reached(depths), self.scores, np.nan)[:, : depths.max()]
 
     def cost(self, depths):
+        """How many ratings that takes. A text that several systems share is rated once."""
         return len(np.unique(self.texts[self.reached(depths)]))
 
     def rounds(self, stop_when_settled):
         """The race after each round."""
         depths = np.zeros(len(self.scores), int)
         race = Race(self.rate(depths), depths, self.scores.shape[1], self.covariate)
-        while ((depths := race.next_depths(stop_when_settled=stop_when_settled)) != race.depths).any():
-            yield (race := Race(self.rate(depths), depths, race.items, self.covariate))
+        while True:
+            depths = race.next_depths(stop_when_settled=stop_when_settled)
+            if (depths == race.depths).all():
+                return
+            race = Race(self.rate(depths), depths, race.items, self.covariate)
+            yield race
 
     def finish(self, budget=np.inf, stop_when_settled=True):
         """The race when it stops by itself or the budget is spent."""
@@ -44,7 +52,8 @@ class Replay:
     def rated(self, race):
         reached = self.reached(race.depths)
         shared = np.ones(reached.sum(), bool)
-        shared[np.unique(self.texts[reached], return_index=True)[1]] = False
+        _, first_of_text = np.unique(self.texts[reached], return_index=True)
+        shared[first_of_text] = False
         return Rated(*np.nonzero(reached), self.raters[reached], shared, self.scores[reached])
 
     def estimates(self, race):
@@ -56,7 +65,10 @@ class ReplayInShifts(Replay):
 
     def __init__(self, texts, merits, strictness, shift, rng):
         super().__init__(texts, merits.copy(), np.full(texts.shape, -1))
-        self.merits, self.strictness, self.shift, self.rng = merits, strictness, shift, rng
+        self.merits = merits
+        self.strictness = strictness
+        self.shift = shift
+        self.rng = rng
         self.rater_of_text = np.full(texts.max() + 1, -1)
 
     def rate(self, depths):
@@ -85,10 +97,12 @@ def simulated(seed, means, *, items=100, raters=1000, shift=30, strictness=0.7, 
 
 
 def covers(estimates, truth):
+    """For each system, whether its interval holds its true mean."""
     return (estimates.bounds[0] <= truth) & (truth <= estimates.bounds[1])
 
 
 def some_pair_differs(estimates):
+    """After the correction for all pairs."""
     everyone = np.ones(len(estimates.values), bool)
     return (corrected_p_values(estimates.p_values, None, everyone).over_all < LEVEL).any()
 

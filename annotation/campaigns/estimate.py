@@ -46,7 +46,8 @@ def estimate(benchmark: Benchmark, design: Design) -> Estimate:
     depths = {system.pk: len(sampled) for system in selection.systems}
     screens = draft_screens(design, sampled, before={}, after=depths).screens
     contexts = contexts_of(benchmark.pk, design, sampled)
-    shows_references = _shows_references(benchmark, design, selection)
+    references_hidden = benchmark.hide_references or benchmark.is_shared_task
+    reveals_references = references_hidden and _shows_references(benchmark, design, selection)
     # Including the reference has stored it as a system.
     transaction.set_rollback(True)
 
@@ -66,7 +67,7 @@ def estimate(benchmark: Benchmark, design: Design) -> Estimate:
     )
     if design.items and design.items > items:
         summary += f" The systems have only {counted(items, 'item')} in common."
-    if shows_references and (benchmark.hide_references or benchmark.is_shared_task):
+    if reveals_references:
         summary += " Raters will read the hidden references, so keep the link from submitters."
     if design.quota:
         raters = max(math.ceil((ratings + checks) / design.quota), design.raters_per_output)

@@ -95,7 +95,7 @@ def _page_for_crowd(request: HttpRequest, campaign: Campaign) -> HttpResponse:
     if design.platform == "mturk":
         # MTurk shows the page in a frame, and the last form is sent to it.
         form_targets = f"'self' {' '.join(crowd.MTURK_SITES)}"
-        response.xframe_options_exempt = True  # type: ignore[attr-defined]
+        response.xframe_options_exempt = True
         response["Content-Security-Policy"] = content_policy(form_targets, "https://*.mturk.com")
     return response
 

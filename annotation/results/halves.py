@@ -1,7 +1,7 @@
 """Dealing raters into two halves, to tell how well one group of people would repeat another's scores."""
 
 from collections.abc import Iterator
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import numpy as np
 
@@ -36,7 +36,7 @@ def deal_raters(found: Judgments, item_order: Ints, splits: int) -> Iterator[tup
 
 
 def _rows_where(found: Judgments, chosen: Flags) -> Judgments:
-    return type(found)(*(column[chosen] for column in found))
+    return cast(Judgments, type(found)._make(column[chosen] for column in found))
 
 
 def _raters_in_order(found: Ratings | Preferences, items: Ints) -> Ints:

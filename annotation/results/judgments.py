@@ -41,7 +41,7 @@ class Ratings(NamedTuple):
     def on_items(self, chosen: Flags) -> "Ratings":
         """`chosen` has a flag for each of the benchmark's items."""
         kept = chosen[self.position]
-        return Ratings(*(column[kept] for column in self))
+        return Ratings._make(column[kept] for column in self)
 
 
 class Preferences(NamedTuple):

@@ -13,12 +13,15 @@ from tests.speed.timing import duration, timed
 
 @contextmanager
 def serving(database, items, **settings):
+    """A server with one campaign of ten systems, which has answered its first requests."""
     with tempfile.TemporaryDirectory() as name, postgres() if database == "PostgreSQL" else nullcontext() as url:
-        folder, port = Path(name), free_port()
-        instance = Instance(folder / "home", **{"DATABASE_URL": url} if url else {})
+        folder = Path(name)
+        port = free_port()
+        environment = {"DATABASE_URL": url} if url else {}
+        instance = Instance(folder / "home", **environment)
         link = open_large_campaign(instance, folder, items, 10, f"http://127.0.0.1:{port}", **settings)
         with instance.serve("--no-demo", port=port) as server:
-            run_raters(link, 4, 0, 0)
+            run_raters(link, raters=4, answers=0, pause=0)
             yield instance, folder, link
             assert "Traceback" not in server.log()
             # Or it would be printed among the results.
@@ -33,7 +36,7 @@ def load_rows():
     for database in ("SQLite", "PostgreSQL"):
         for title, settings in {"no checks": {"check_every": 0}, "default checks": {}}.items():
             with serving(database, 2000, raters_per_output=3, **settings) as (instance, folder, link):
-                load = run_raters(link, 200, 30, 2)
+                load = run_raters(link, raters=200, answers=30, pause=2)
                 answered = sum(rater["answers"] for rater in instance.json("raters", "large", "load")["raters"])
                 if settings:
                     assert sorted(rating for rating, _ in stored_ratings(instance, folder)) == sorted(load.acknowledged)
@@ -47,7 +50,8 @@ def size_rows():
     for database in ("SQLite", "PostgreSQL"):
         for slots in (5000, 500_000):
             with serving(database, slots // 50, raters_per_output=5) as (instance, folder, link):
-                row = {"Database": database, "Slots": f"{slots:,}"} | percentiles(run_raters(link, 1, 400, 0))
+                load = run_raters(link, raters=1, answers=400, pause=0)
+                row = {"Database": database, "Slots": f"{slots:,}"} | percentiles(load)
                 yield row | {"Export": export_time(instance, folder) if slots > 5000 else ""}
 
 
@@ -56,11 +60,14 @@ def export_time(instance, folder):
     script = """
 from django.utils import timezone
 from annotation.models import *
-campaign, now = Campaign.objects.get(), timezone.now()
-rater, criterion = Rater.objects.create(pool=campaign.pool, key="x"), campaign.pool.criteria.get()
+campaign = Campaign.objects.get()
+criterion = campaign.pool.criteria.get()
+rater = Rater.objects.create(pool=campaign.pool, key="x")
+now = timezone.now()
 done = {"order": [0], "handed": now, "finished": now, "verdicts": {"fluency": {"score": 3}}}
 made = Assignment.objects.bulk_create(
-    Assignment(campaign=campaign, rater=rater, screen=screen, number=screen.pk, **done) for screen in campaign.screens.all()
+    Assignment(campaign=campaign, rater=rater, screen=screen, number=screen.pk, **done)
+    for screen in campaign.screens.all()
 )
 Rating.objects.bulk_create(
     Rating(assignment=a, rater=rater, criterion=criterion, output_id=a.screen.outputs[0][0], score=1 + a.number % 5)

@@ -11,7 +11,12 @@ const PRACTICE_TRIES = 2;
 
 // annotation/rating/page_settings.py describes these.
 const settings = JSON.parse(byId("settings").textContent);
-const protocol = await import(settings.script);
+// The protocol's script. The welcome does not wait for it, but every screen does.
+let protocol = null;
+const protocolLoaded = import(settings.script).then((script) => {
+  protocol = script;
+  byId("keys").textContent = script.keys;
+});
 const isPreview = !settings.token;
 const storagePrefix = `evalhub/${settings.token}`;
 const tabStore = new Store("sessionStorage", isPreview ? null : `${storagePrefix}/`);
@@ -233,7 +238,8 @@ function showEnd() {
 
 // What a rater does
 
-function start() {
+async function start() {
+  await protocolLoaded;
   started = true;
   lessons = [...settings.tutorial];
   continueTutorial();
@@ -427,8 +433,8 @@ document.addEventListener("visibilitychange", () => {
   if (!document.hidden && sheet && !lessons.length) outbox?.sync();
 });
 
-byId("keys").textContent = protocol.keys;
 if (started) {
+  await protocolLoaded;
   // The server may have handed that screen to someone else by now, and will still take this rater's answer.
   if (unfinished && !history.some(({ screen }) => screen.id === unfinished.screen.id)) queue = [unfinished.screen];
   fetchMore();
