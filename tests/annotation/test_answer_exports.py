@@ -41,7 +41,8 @@ def hostile(store, write):
 @pytest.fixture
 def round_trip(store, tmp_path):
     def export_and_import(pool, planner, format_name, meanwhile=lambda: None, **options):
-        benchmark, path = pool.benchmark, tmp_path / f"again.{format_name}"
+        benchmark = pool.benchmark
+        path = tmp_path / f"again.{format_name}"
         save(path, export_answers(pool, format_name, **options).file)
         meanwhile()
         store(planner, benchmark, path, pool="again")
@@ -160,7 +161,8 @@ def test_a_comment_that_xlsx_cannot_hold_is_refused_with_a_format_that_can(open_
 def test_a_find_best_campaigns_ratings_are_averaged_only_on_request(open_campaign, wide, store, tmp_path):
     campaign = open_campaign(wide, goal="find-best", criteria=["fluency"])
     ScriptedRater(campaign).work(3)
-    save(path := tmp_path / "race.csv", export_answers(campaign.pool, "csv").file)
+    path = tmp_path / "race.csv"
+    save(path, export_answers(campaign.pool, "csv").file)
     with pytest.raises(InputError, match=r"line 2.*find-best campaign.*--scale"):
         store(plan_ratings, wide, path)
     assert store(plan_ratings, wide, path, scale="0:100").stored

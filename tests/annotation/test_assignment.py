@@ -52,7 +52,8 @@ def test_an_invalid_answer_is_not_stored_and_is_asked_again(open_campaign, answe
 
 def test_nobody_answers_for_another_or_is_told_any_answer(open_campaign, client):
     campaign = open_campaign(raters_per_output=2)
-    first, second = ScriptedRater(campaign), ScriptedRater(campaign)
+    first = ScriptedRater(campaign)
+    second = ScriptedRater(campaign)
     screen = first.sync()["screens"][0]
     assert "another browser" in second.answer(screen)["problem"] and not Rating.objects.exists()
     first.answer(screen, 5, comment="a private remark")
@@ -64,7 +65,8 @@ def test_nobody_answers_for_another_or_is_told_any_answer(open_campaign, client)
 
 def test_abandoned_screens_go_to_another_rater_and_a_late_answer_is_kept(open_campaign):
     campaign = open_campaign(items=1)
-    idle, busy = ScriptedRater(campaign), ScriptedRater(campaign)
+    idle = ScriptedRater(campaign)
+    busy = ScriptedRater(campaign)
     screen = idle.sync()["screens"][0]
     assert len(busy.work()) == 1
     let_leases_lapse()
@@ -75,7 +77,8 @@ def test_abandoned_screens_go_to_another_rater_and_a_late_answer_is_kept(open_ca
 
 def test_a_late_answer_takes_its_slot_back_if_it_is_still_free(open_campaign):
     campaign = open_campaign(items=1)
-    idle, other = ScriptedRater(campaign), ScriptedRater(campaign)
+    idle = ScriptedRater(campaign)
+    other = ScriptedRater(campaign)
     first, second = idle.sync()["screens"]
     assert idle.sync(leaving=True)["completion"] is None
     idle.answer(first)
@@ -86,7 +89,8 @@ def test_a_late_answer_takes_its_slot_back_if_it_is_still_free(open_campaign):
 
 def test_an_exclusion_opens_the_slots_and_can_be_undone(open_campaign, toy):
     campaign = open_campaign()
-    careless, careful = ScriptedRater(campaign, lambda text: 1), ScriptedRater(campaign, lambda text: 5)
+    careless = ScriptedRater(campaign, lambda text: 1)
+    careful = ScriptedRater(campaign, lambda text: 5)
     careless.work(6)
     assert len(careful.work()) == 4
     set_excluded(campaign.pool, "rater-1", True, "hurried")
@@ -100,12 +104,15 @@ def test_an_exclusion_opens_the_slots_and_can_be_undone(open_campaign, toy):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_whatever_happens_the_free_slots_add_up_and_all_get_filled(open_campaign, seed):
-    campaign, rng = open_campaign(raters_per_output=2, check_every=4), Random(seed)
-    raters, seen = [ScriptedRater(campaign) for _ in range(4)], []
+    campaign = open_campaign(raters_per_output=2, check_every=4)
+    rng = Random(seed)
+    raters = [ScriptedRater(campaign) for _ in range(4)]
+    seen = []
     for rater in raters:
         rater.sync()
     for _ in range(60):
-        rater, event = rng.choice(raters), rng.randrange(10)
+        rater = rng.choice(raters)
+        event = rng.randrange(10)
         seen += [(rater, screen) for screen in rater.screens]
         if event == 0:
             let_leases_lapse()
@@ -143,7 +150,8 @@ def test_raters_at_once_give_each_output_exactly_its_raters(open_campaign):
 
 @pytest.mark.sqlite_only
 def test_an_answer_takes_the_same_few_steps_early_and_late_in_a_campaign(open_campaign, wide):
-    rater, costs = ScriptedRater(open_campaign(wide, raters_per_output=2)), []
+    rater = ScriptedRater(open_campaign(wide, raters_per_output=2))
+    costs = []
     for most in (2, 200):
         rater.work(most)
         steps = Counter()

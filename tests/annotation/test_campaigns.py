@@ -33,10 +33,8 @@ def test_systems_meet_the_same_items_in_a_seeded_random_order(open_campaign):
     def order(name, seed):
         return [screen["texts"][0] for screen in ScriptedRater(open_campaign(name=name, items=3, seed=seed)).work()]
 
-    first, owners = (
-        order("a", 1),
-        {text: (at, name) for name, texts in OUTPUTS.items() for at, text in enumerate(texts)},
-    )
+    first = order("a", 1)
+    owners = {text: (at, name) for name, texts in OUTPUTS.items() for at, text in enumerate(texts)}
     assert first == order("b", 1) != order("c", 2)
     groups = [[owners[text] for text in first[start : start + 3]] for start in (0, 3, 6)]
     assert all(len({position for position, _ in group}) == 1 for group in groups)
@@ -148,7 +146,8 @@ def test_a_campaign_file_reads_alike_however_it_is_saved(tmp_path):
 
 
 def test_the_api_opens_steers_and_closes_a_campaign(toy, client_of, client):
-    member, body = client_of("member"), {"name": "pilot", "systems": ["good", "poor"], "criteria": ["formality"]}
+    member = client_of("member")
+    body = {"name": "pilot", "systems": ["good", "poor"], "criteria": ["formality"]}
     created = member.post("/api/benchmarks/toy/campaigns", body, content_type="application/json").json()
     assert created["wanted"] == 8 and "Very formal" in client.get(created["link"]).text
     change = {"state": "closed", "add_systems": ["fair"]}
@@ -174,8 +173,10 @@ def test_the_form_previews_without_storing(toy, client_of):
 @pytest.mark.parametrize(("protocol", "screens", "all_screens"), [("likert", 4, 6), ("pairwise", 2, 6)])
 def test_a_withdrawn_system_is_not_rated_until_it_is_restored(open_campaign, wide, protocol, screens, all_screens):
     campaign = open_campaign(wide, protocol=protocol, systems=["s0", "s1", "s2"], items=2)
-    set_withdrawn(wide, gone := wide.systems.get(name="s1").pk, True)
-    seen = (rater := ScriptedRater(campaign)).work()
+    gone = wide.systems.get(name="s1").pk
+    set_withdrawn(wide, gone, True)
+    rater = ScriptedRater(campaign)
+    seen = rater.work()
     assert len(seen) == screens and "five 1" not in str(seen)
     assert progress_of(campaign).finished == progress_of(campaign).wanted == screens
     set_withdrawn(wide, gone, False)

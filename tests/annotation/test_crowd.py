@@ -36,7 +36,8 @@ def test_a_preview_shows_the_instructions_and_can_store_nothing(open_campaign, p
 
 def test_mturk_can_frame_the_page_and_each_assignment_takes_its_own_screens(open_campaign):
     campaign = open_campaign(platform="mturk", screens_per_rater=4, raters_per_output=2)
-    first, second = ScriptedRater(campaign, **MTURK), ScriptedRater(campaign, **MTURK | {"assignmentId": "A2"})
+    first = ScriptedRater(campaign, **MTURK)
+    second = ScriptedRater(campaign, **MTURK | {"assignmentId": "A2"})
     assert "X-Frame-Options" not in first.page.headers and not first.page.cookies
     assert first.page.headers["Content-Security-Policy"].endswith("mturk.com; frame-ancestors https://*.mturk.com")
     assert first.settings["mturk"] == {

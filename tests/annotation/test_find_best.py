@@ -27,7 +27,8 @@ def merit(text):
 
 
 def test_the_campaign_asks_for_just_what_the_replay_does_and_says_when_it_is_settled(open_campaign, wide):
-    campaign, answers = open_campaign(wide, goal="find-best"), []
+    campaign = open_campaign(wide, goal="find-best")
+    answers = []
     assert "needs a few ratings" in describe(campaign, "")["race"]["advice"]
     while held := exchange(campaign, Identity("script"), answers, hold=1).held:
         answers = [Submission(id=held[0].pk, answers={"fluency": {"score": merit(texts_of(held[0])[0])}})]

@@ -10,9 +10,11 @@ from evalhub.reports.systems.standings import Cell
 
 def random_status(rng):
     scores = sorted((rng.randrange(6) for _ in range(rng.randrange(8))), reverse=True)
-    tested, forecast = rng.random() < 0.8, rng.random() < 0.8
+    tested = rng.random() < 0.8
+    forecast = rng.random() < 0.8
     ranks = [1 + sum(other > own for other in scores) for own in scores]
-    entrants, apart = [], rng.random() < 0.5
+    entrants = []
+    apart = rng.random() < 0.5
     for rank in ranks + [None] * rng.choice([0, 0, 1, 2]):
         ends = [rng.randint(1, rank), rng.randint(rank + ranks.count(rank) - 1, len(ranks))] if rank else None
         cluster = (1 if rank == 1 or not apart else 2) if rank and tested else None
@@ -78,7 +80,8 @@ def claims(status):
 
 
 def test_every_sentence_is_true_of_the_figures():
-    rng, said = Random(0), Counter()
+    rng = Random(0)
+    said = Counter()
     for _ in range(2000):
         status = random_status(rng)
         allowed = claims(status)

@@ -37,7 +37,8 @@ def guessing(seed):
 
 @pytest.mark.parametrize("protocol", ["likert", "slider", "pairwise", "ranking", "best-worst", "mqm"])
 def test_checks_look_like_work_count_in_no_score_and_tell_attention_from_guessing(open_campaign, wide, protocol):
-    good, bad = "one two three four five 3 0", "zzz"
+    good = "one two three four five 3 0"
+    bad = "zzz"
     gold = {"texts": [good, bad]} if protocol in ("pairwise", "ranking", "best-worst") else {"texts": [bad]}
     gold |= {"likert": {"scores": [1, 1]}, "slider": {"scores": [0, 20]}, "mqm": {"scores": [-25, -20]}}.get(
         protocol, {}
@@ -83,7 +84,8 @@ def test_standardised_scores_equal_pandas_and_take_out_a_raters_strictness(rate,
 
 def test_agreement_counts_a_shared_text_once_and_follows_exclusions(open_campaign, toy, store, write):
     store(plan_outputs, toy, [write("twin.txt", OUTPUTS["good"])])
-    campaign, given = open_campaign(raters_per_output=3), []
+    campaign = open_campaign(raters_per_output=3)
+    given = []
     for seed in range(3):
         screens = ScriptedRater(
             campaign, merit := lambda text, seed=seed: (len(text) + seed * text.count("e")) % 5 + 1
@@ -153,7 +155,8 @@ def test_pairs_that_a_rater_met_twice_import_to_the_same_agreement(
     campaign = open_campaign(wide, protocol=protocol, raters_per_output=2, items=12, texts_per_screen=5)
     for seed in range(2):
         ScriptedRater(campaign, guessing(seed)).work()
-    save(path := tmp_path / "again.csv", export_answers(campaign.pool, "csv").file)
+    path = tmp_path / "again.csv"
+    save(path, export_answers(campaign.pool, "csv").file)
     store(plan_preferences, wide, path)
     first, again = agreement_document(wide)["criteria"].values()
     assert (again["n"], again["alpha_interval"]) == (first["n"], pytest.approx(first["alpha_interval"]))

@@ -25,11 +25,16 @@ MERITS = dict(zip(TEXTS.values(), (5, 3, 1), strict=True))
 
 class Site:
     def __init__(self, folder, instance, server, browser):
-        self.folder, self.instance, self.server, self.browser, self.numbers = folder, instance, server, browser, count()
+        self.folder = folder
+        self.instance = instance
+        self.server = server
+        self.browser = browser
+        self.numbers = count()
 
     def open(self, **settings):
         self.name = f"c{next(self.numbers)}"
-        (file := self.folder / f"{self.name}.json").write_text(json.dumps({"items": 1, "tutorial": False} | settings))
+        file = self.folder / f"{self.name}.json"
+        file.write_text(json.dumps({"items": 1, "tutorial": False} | settings))
         return self.instance.json("add", "campaign", "b", file, "--site", self.server.address)["link"]
 
     def rater(self, link=None, **options):
@@ -122,7 +127,10 @@ def test_each_protocol_can_be_completed(site, protocol, phone):
         if number == 0:
             rater.look(f"rate-{protocol}")
             rater.audit()
-        page.tap("#submit") if phone else page.keyboard.press("Enter")
+        if phone:
+            page.tap("#submit")
+        else:
+            page.keyboard.press("Enter")
     expect(page.locator("#end")).to_contain_text("Your answers are saved")
     rows = site.stored()
     assert len(rows) == 3 and not rater.problems
@@ -130,7 +138,8 @@ def test_each_protocol_can_be_completed(site, protocol, phone):
         if "winner" in row:
             assert row["winner"] == min(row["system_a"], row["system_b"])
             continue
-        merit = MERITS[text := TEXTS[row["system"]]]
+        text = TEXTS[row["system"]]
+        merit = MERITS[text]
         assert row["score"] == pytest.approx(
             {"likert": merit, "mqm": -5}.get(protocol, 20 * merit),
             abs=phone * 0.05 * row["score"] if row["score"] > 5 else 0,
@@ -183,7 +192,8 @@ def on_a_small_phone(site, protocol):
 
 def test_a_slider_takes_taps_and_sideways_drags_and_no_scroll(site):
     page, finger = on_a_small_phone(site, "slider")
-    slider, score = page.locator("[type=range]"), page.locator("output")
+    slider = page.locator("[type=range]")
+    score = page.locator("output")
 
     def scroll_over_it():
         before = score.inner_text(), slider.input_value()
@@ -276,7 +286,8 @@ def test_a_double_click_stores_one_answer(site):
 
 
 def test_two_tabs_are_one_rater_and_the_first_answer_stands_until_it_is_corrected(site):
-    first = site.rater(link := site.open(raters_per_output=2))
+    link = site.open(raters_per_output=2)
+    first = site.rater(link)
     second = site.rater(context=first.page.context)
     second.page.goto(link)
     assert second.screen() == first.screen()
@@ -303,8 +314,10 @@ def test_a_reload_keeps_half_an_answer_and_the_way_back(site):
 
 
 def test_with_no_connection_the_next_screen_shows_and_the_answers_outlive_the_tab(site):
-    rater = site.rater(link := site.open())
-    context, first = rater.page.context, rater.screen()
+    link = site.open()
+    rater = site.rater(link)
+    context = rater.page.context
+    first = rater.screen()
     context.set_offline(True)
     rater.page.keyboard.type("4\n")
     assert rater.screen() not in (first, None)
@@ -329,7 +342,8 @@ def test_an_answer_whose_receipt_is_lost_is_sent_again_and_stored_once(site):
 
 
 def test_an_answer_on_a_page_left_overnight_is_kept_though_another_rater_has_filled_its_slot(site):
-    idle = site.rater(link := site.open())
+    link = site.open()
+    idle = site.rater(link)
     with closing(sqlite3.connect(site.instance.home / "evalhub.sqlite3")) as database, database:
         database.execute("UPDATE annotation_assignment SET held_until = '2000-01-01' WHERE held_until NOT NULL")
     busy = site.rater(link)
@@ -341,7 +355,8 @@ def test_an_answer_on_a_page_left_overnight_is_kept_though_another_rater_has_fil
 
 
 def test_in_a_frame_on_a_stand_in_for_mturk_the_page_submits_the_assignment(site):
-    link, posted = site.open(platform="mturk", screens_per_rater=1), []
+    link = site.open(platform="mturk", screens_per_rater=1)
+    posted = []
     page = site.rater().page
     page.context.grant_permissions(["local-network-access"])
     query = "workerId=W1&assignmentId=A1&hitId=H1&turkSubmitTo=https://workersandbox.mturk.com"
@@ -367,7 +382,8 @@ def test_in_a_frame_on_a_stand_in_for_mturk_the_page_submits_the_assignment(site
 
 
 def test_whoever_comes_during_a_pause_is_asked_for_consent_afterwards(site):
-    link, page = site.open(), site.rater().page
+    link = site.open()
+    page = site.rater().page
     site.instance.run("campaign", "b", site.name, "--state", "paused")
     page.goto(link)
     expect(page.locator("#end-text")).to_have_text("Please come back later.")

@@ -12,7 +12,8 @@ from tests.services import free_port, wait_for
 # test_cluster.py has the same on PostgreSQL and Redis.
 @pytest.mark.parametrize("any_instance", ["embedded"], indirect=True)
 def test_a_server_killed_in_mid_request_loses_and_doubles_nothing(any_instance, tmp_path):
-    port, load = free_port(), Load()
+    port = free_port()
+    load = Load()
     settings = {"raters_per_output": 3, "check_every": 0}
     link = open_large_campaign(any_instance, tmp_path, 60, 4, f"http://127.0.0.1:{port}", **settings)
     with ThreadPoolExecutor() as pool:
