@@ -71,7 +71,7 @@ def add_campaign(
 ) -> None:
     """Open a campaign, and print the link for its raters."""
     benchmark = open_benchmark(name)
-    from annotation.campaigns.design import read_design
+    from annotation.campaigns.design_files import read_design
     from annotation.campaigns.estimate import estimate
     from annotation.campaigns.lifecycle import create_campaign
     from annotation.campaigns.outlook import describe

@@ -90,7 +90,7 @@ def rates_among_equals(analyses, truth=0):
     rows = []
     for analysis in analyses:
         ranking, pairs = ranking_of(analysis), np.triu_indices(len(analysis.plain.values), 1)
-        narrowed = [place is not None and place[:2] != (1, len(ranking.places)) for place in ranking.places]
+        narrowed = [place is not None and place[:2] != (1, len(ranking.ranges)) for place in ranking.ranges]
         called = [(ranking.corrected.over_all < 0.05).any(), np.mean(analysis.pairs.p_values[pairs] < 0.05)]
         covered = [
             np.mean((low <= truth) & (truth <= high)) for low, high in (analysis.bounds, analysis.adjusted_bounds)

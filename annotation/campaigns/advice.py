@@ -6,7 +6,7 @@ Every claim about which system is best comes from the leaderboard's cells. The s
 from dataclasses import dataclass
 
 from evalhub.common.wording import named_systems
-from evalhub.reports.systems.standings import Cell
+from evalhub.reports.cells import Cell
 
 
 @dataclass(frozen=True)

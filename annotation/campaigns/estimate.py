@@ -10,6 +10,7 @@ from annotation.campaigns.schedule import DraftScreen, draft_screens
 from annotation.campaigns.selection import Selection, select
 from annotation.design import Design
 from annotation.screens.content import PREVIEWED, ShownScreen, contexts_of, shown_screen
+from evalhub.benchmarks.access import references_are_secret
 from evalhub.benchmarks.inspections import inspections_of
 from evalhub.benchmarks.models import Benchmark
 from evalhub.common.wording import counted
@@ -46,8 +47,7 @@ def estimate(benchmark: Benchmark, design: Design) -> Estimate:
     depths = {system.pk: len(sampled) for system in selection.systems}
     screens = draft_screens(design, sampled, before={}, after=depths).screens
     contexts = contexts_of(benchmark.pk, design, sampled)
-    references_hidden = benchmark.hide_references or benchmark.is_shared_task
-    reveals_references = references_hidden and _shows_references(benchmark, design, selection)
+    reveals_references = references_are_secret(benchmark) and _shows_references(benchmark, design, selection)
     # Including the reference has stored it as a system.
     transaction.set_rollback(True)
 

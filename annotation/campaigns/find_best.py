@@ -23,7 +23,7 @@ class RaceState:
     race: Race
 
 
-def field_of(campaign: Campaign, schedule: Schedule) -> RaceState:
+def race_state(campaign: Campaign, schedule: Schedule) -> RaceState:
     """The race as the stored ratings have it now."""
     systems = list(campaign.systems.filter(withdrawn=False))
     depths = depths_of(schedule)
@@ -52,7 +52,7 @@ def add_round(campaign: Campaign) -> bool:
     affordable = _screens_left_in_budget(campaign, schedule)
     if affordable <= 0:
         return False
-    state = field_of(campaign, schedule)
+    state = race_state(campaign, schedule)
     wanted = state.race.next_depths(stop_when_settled=schedule.stop_when_settled)
     before = depths_of(schedule)
     after = before | {system.pk: int(depth) for system, depth in zip(state.systems, wanted, strict=True)}

@@ -8,7 +8,7 @@ from pydantic import JsonValue
 
 from annotation.campaigns.advice import Entrant, RaceStatus, guidance, verdict
 from annotation.campaigns.crowd import entry_query
-from annotation.campaigns.find_best import field_of
+from annotation.campaigns.find_best import race_state
 from annotation.campaigns.lifecycle import progress_of
 from annotation.models import Campaign, Criterion, Schedule
 from annotation.results.columns import rated_criteria
@@ -74,7 +74,7 @@ def describe(campaign: Campaign, site: str) -> CampaignDocument:
 
 def race_status(campaign: Campaign, schedule: Schedule) -> RaceStatus:
     """The leaderboard's standings on the first criterion, beside the steering model's forecast."""
-    state = field_of(campaign, schedule)
+    state = race_state(campaign, schedule)
     outlook = state.race.outlook()
     counts = state.race.counts
     board = Board(Access(campaign.pool.benchmark))

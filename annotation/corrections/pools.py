@@ -11,7 +11,7 @@ from annotation.corrections.effects import column_effects, judgment_effects, wit
 from annotation.models import Assignment, Campaign, Criterion, Pool, Preference, Rating, Screen, State
 from annotation.results.pools import campaign_of, check_new_pool_name, find_pool, is_race
 from annotation.screens.queries import lock
-from evalhub.benchmarks.access import Access
+from evalhub.benchmarks.access import Access, outputs_are_public
 from evalhub.benchmarks.corrections.correctable import Correctable
 from evalhub.benchmarks.corrections.events import Effect
 from evalhub.benchmarks.corrections.plans import Correction
@@ -138,7 +138,7 @@ def _opens_outputs(access: Access, campaign: Campaign) -> bool:
     """Whether outsiders are kept from the outputs by this campaign alone."""
     benchmark = access.benchmark
     others = Campaign.objects.filter(pool__benchmark=benchmark).exclude(pk=campaign.pk).exclude(state=State.CLOSED)
-    return benchmark.public and not benchmark.is_shared_task and not others.exists()
+    return outputs_are_public(benchmark) and not others.exists()
 
 
 class PoolForm(RenameForm):

@@ -6,7 +6,7 @@ from typing import NamedTuple, cast
 from django import forms
 from django.http import QueryDict
 
-from annotation.campaigns.design import parse_settings
+from annotation.campaigns.design_files import parse_settings
 from annotation.design import CONTEXT_NAMES, FEWEST_ANCHORS, MOST_ANCHORS, Design, parse_design
 from annotation.models import LONGEST_NAME
 from annotation.protocols.registry import PROTOCOLS

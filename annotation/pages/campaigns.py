@@ -22,7 +22,8 @@ from evalhub.benchmarks.columns import Column
 from evalhub.benchmarks.models import System
 from evalhub.common.pages import errors_as_messages, errors_on, is_local, posted
 from evalhub.reports.board import Board
-from evalhub.reports.systems.standings import Cell, row_order, standings
+from evalhub.reports.cells import Cell
+from evalhub.reports.systems.standings import row_order, standings
 
 
 @benchmark_page("member")

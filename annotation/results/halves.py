@@ -7,7 +7,7 @@ import numpy as np
 
 from annotation.results.judgments import Preferences, Ratings, numbered
 from metrics.arrays import Flags, Ints
-from metrics.stats.ordering import places_in, rater_places, row_hashes
+from metrics.stats.ordering import positions_in, rater_positions, row_hashes
 
 Judgments = TypeVar("Judgments", bound=Ratings | Preferences)
 
@@ -17,7 +17,7 @@ _NEITHER_HALF = -1
 def deal_raters(found: Judgments, item_order: Ints, splits: int) -> Iterator[tuple[Judgments, Judgments]]:
     """Each output's raters, or each pair's, dealt at random into two halves. What has only one rater is left out."""
     units = found.pair if isinstance(found, Preferences) else found.output
-    items = places_in(item_order)[found.position]
+    items = positions_in(item_order)[found.position]
     raters = _raters_in_order(found, items)
     # A seat is one rater on one item. Seats are drawn, so that the copies of a shared text are dealt alike.
     seat_of_row = numbered(items * (raters.max(initial=0) + 1) + raters)
@@ -45,10 +45,10 @@ def _raters_in_order(found: Ratings | Preferences, items: Ints) -> Ints:
     if isinstance(found, Ratings):
         systems = numbered(found.system)
         answers = row_hashes(items, found.sample, numbered(found.score))
-        return rater_places(raters, systems, systems, answers)[raters]
+        return rater_positions(raters, systems, systems, answers)[raters]
     # Each preference once from either side.
     systems = numbered(np.concatenate([found.first_system, found.second_system]))
     opponents = np.roll(systems, len(raters))
     outcomes = numbered(np.concatenate([found.score, 1 - found.score]))
     answers = row_hashes(np.tile(items, 2), outcomes)
-    return rater_places(np.tile(raters, 2), systems, opponents, answers)[raters]
+    return rater_positions(np.tile(raters, 2), systems, opponents, answers)[raters]

@@ -14,7 +14,7 @@ from evalhub.benchmarks.models import System
 from metrics.arrays import Flags, Floats, Ints
 from metrics.stats.agreement import Judged
 from metrics.stats.bradley_terry import Answers, Comparisons, win_rates
-from metrics.stats.floats import group_means, ratio
+from metrics.stats.floats import divide_or_nan, group_means
 from metrics.stats.grouping import Groups
 from metrics.stats.observations import Observations
 from metrics.stats.ranking import percentile_ranks
@@ -126,7 +126,7 @@ def rater_norms(ratings: Ratings) -> dict[int, Norm]:
     rows = np.searchsorted(keys, raters)
     counts = np.bincount(rows)
     _, mean_squares = group_means(raters, (scores - means[rows]) ** 2)
-    variances = ratio(mean_squares * counts, counts - 1)
+    variances = divide_or_nan(mean_squares * counts, counts - 1)
     deviations = np.sqrt(variances.round(_VARIANCE_DECIMALS))
     return {
         rater: Norm(mean, deviation)
@@ -241,7 +241,7 @@ def _percent_won(pairs: Comparisons, system_count: int, item_count: int) -> Floa
     cells = np.concatenate([pairs.first, pairs.second]) * item_count + np.tile(pairs.item, 2)
     cell_count = system_count * item_count
     wins = np.bincount(cells, weights=np.concatenate([pairs.score, 1 - pairs.score]), minlength=cell_count)
-    shares = ratio(wins, np.bincount(cells, minlength=cell_count)).reshape(system_count, item_count)
+    shares = divide_or_nan(wins, np.bincount(cells, minlength=cell_count)).reshape(system_count, item_count)
     return (100 * shares).round(_PERCENT_DECIMALS)
 
 

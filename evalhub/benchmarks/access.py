@@ -251,6 +251,16 @@ def creator(request: HttpRequest) -> User:
     return user
 
 
+def references_are_secret(benchmark: Benchmark) -> bool:
+    """Whether outsiders may not read them, even while no campaign is open."""
+    return benchmark.hide_references or benchmark.is_shared_task
+
+
+def outputs_are_public(benchmark: Benchmark) -> bool:
+    """Whether anyone may read them while no campaign is open."""
+    return benchmark.public and not benchmark.is_shared_task
+
+
 def hidden_benchmarks(viewer: Viewer) -> QuerySet[Benchmark]:
     """A suite that has one of them is hidden too."""
     return Benchmark.objects.exclude(pk__in=visible_benchmarks(viewer))

@@ -17,7 +17,7 @@ from metrics.stats.analysis import (
 )
 from metrics.stats.bradley_terry import Answers, Comparisons, win_rates
 from metrics.stats.crossed import RaterVariances
-from metrics.stats.floats import present, ratio
+from metrics.stats.floats import divide_or_nan, present
 from metrics.stats.intervals import Ends
 from metrics.stats.jackknife import Aggregate, Sample, plain_mean
 from metrics.stats.observations import Observations
@@ -59,7 +59,7 @@ class ColumnData:
     @classmethod
     def of_means(cls, per_item: Floats) -> "ColumnData":
         """For a score that is the plain mean of [system, item] values."""
-        values = ratio(np.nansum(per_item, axis=1), present(per_item).sum(axis=1))
+        values = divide_or_nan(np.nansum(per_item, axis=1), present(per_item).sum(axis=1))
         spreads = np.full(len(values), np.nan)
         return cls(values, spreads, per_item, statistics=per_item[..., None])
 
@@ -88,7 +88,7 @@ class ColumnData:
         # Rounded, so that wins and losses that cancel give exactly 0.
         net_wins = np.bincount(item, sides * left_leads, item_count).round(10)
         comparison_counts = np.bincount(item, np.abs(sides), item_count)
-        return ratio(net_wins, comparison_counts)
+        return divide_or_nan(net_wins, comparison_counts)
 
     def sample(self, documents: Ints | None) -> Sample:
         """What is resampled: the items, or with their documents, those."""

@@ -15,8 +15,8 @@ from metrics.arrays import Flags, Floats, Ints
 from metrics.stats.analysis import Analysis
 from metrics.stats.floats import or_none, present
 from metrics.stats.intervals import why_no_interval
-from metrics.stats.rank_ranges import Place, Ranking, rank_by, rank_systems
-from metrics.stats.significance import LEVEL, Pairs
+from metrics.stats.rank_ranges import Ranking, RankRange, rank_by, rank_systems
+from metrics.stats.significance import LEVEL, PairedTests
 from metrics.stats.wilcoxon import WilcoxonRanking, wilcoxon_ranking
 
 # As a share of a score.
@@ -79,7 +79,7 @@ class Conclusions:
             documents=self.document_count,
             pairs_tested=pair_count(present(corrected)),
             pairs_differing=pair_count(corrected < LEVEL),
-            contenders=sum(place.best == 1 for place in ranking.places if place),
+            contenders=sum(place.best == 1 for place in ranking.ranges if place),
         )
 
     def wilcoxon(self, domains: Ints | None = None) -> WilcoxonRanking | None:
@@ -94,7 +94,7 @@ def pair_count(flags: Flags) -> int:
     return int(flags.sum()) // 2
 
 
-def bounds_of_differences(column: Column, pairs: Pairs) -> Floats:
+def bounds_of_differences(column: Column, pairs: PairedTests) -> Floats:
     """The [end, system, system] 95% intervals, which reach no further than the scale allows."""
     lowest, highest = column.ends
     widest = np.maximum(highest - lowest, np.abs(pairs.differences))
@@ -115,7 +115,7 @@ def standing_of(column: Column, analysis: Analysis, ranking: Ranking) -> Standin
     is_adjusted = analysis.is_adjusted and is_directed
     has_tested_pair = _have_tested_pair(analysis.pairs.p_values, ranking.ranks)
     cells = []
-    for row, (rank, place) in enumerate(zip(ranking.ranks, ranking.places, strict=True)):
+    for row, (rank, place) in enumerate(zip(ranking.ranks, ranking.ranges, strict=True)):
         cell = _plain_cell(analysis, row, rank, place)
         cell.has_tested_pair = bool(has_tested_pair[row])
         if is_adjusted and rank:
@@ -142,7 +142,7 @@ def _have_tested_pair(p_values: Floats, ranks: Sequence[int | None]) -> Flags:
     return np.asarray(tested.any(axis=1))
 
 
-def _plain_cell(analysis: Analysis, row: int, rank: int | None, place: Place | None) -> Cell:
+def _plain_cell(analysis: Analysis, row: int, rank: int | None, place: RankRange | None) -> Cell:
     value = or_none(analysis.plain.values[row])
     items = int(analysis.plain.items[row])
     is_of_whole_system = value is not None and not items
@@ -150,7 +150,7 @@ def _plain_cell(analysis: Analysis, row: int, rank: int | None, place: Place | N
     rank_range, cluster = range_and_cluster(place)
     cell = Cell(value, or_none(low), or_none(high), rank, rank_range, cluster, n=None if is_of_whole_system else items)
     if value is not None and cell.low is None:
-        cell.no_interval = why_no_interval(items, analysis.plain.units.freedom[row])
+        cell.no_interval = why_no_interval(items, analysis.plain.units.degrees_of_freedom[row])
     return cell
 
 
@@ -169,7 +169,7 @@ def as_by_wilcoxon(standing: Standing, ranking: WilcoxonRanking | None) -> Stand
     scores = np.array([cell.value for cell in standing.cells], float)
     means_differ = bool((np.abs(ranking.values - scores) > _ROUNDING_ERROR * np.abs(scores)).any())
     cells = []
-    for cell, mean, rank, place in zip(standing.cells, ranking.values, ranking.ranks, ranking.places, strict=True):
+    for cell, mean, rank, place in zip(standing.cells, ranking.values, ranking.ranks, ranking.ranges, strict=True):
         rank_range, cluster = range_and_cluster(place)
         ranked = replace(cell, rank=rank, rank_range=rank_range, cluster=cluster, no_rank="")
         adjusted = or_none(mean) if means_differ else None
@@ -177,7 +177,7 @@ def as_by_wilcoxon(standing: Standing, ranking: WilcoxonRanking | None) -> Stand
     return replace(standing, cells=cells, adjusted=means_differ)
 
 
-def range_and_cluster(place: Place | None) -> tuple[list[int] | None, int | None]:
+def range_and_cluster(place: RankRange | None) -> tuple[list[int] | None, int | None]:
     """A cell's `rank_range` and `cluster`."""
     if place is None:
         return None, None

@@ -8,7 +8,7 @@ from evalhub.benchmarks.kinds import kind_of
 from evalhub.benchmarks.models import Benchmark
 from evalhub.benchmarks.texts import item_ids
 from metrics.arrays import Ints
-from metrics.stats.ordering import places_in
+from metrics.stats.ordering import positions_in
 
 
 def positions_by_id(benchmark: Benchmark) -> Ints:
@@ -34,7 +34,7 @@ class DrawOrder(NamedTuple):
         """A document comes where its first item does."""
         positions = positions_by_id(benchmark)
         if documents is None:
-            return cls(positions, places_in(positions))
+            return cls(positions, positions_in(positions))
         _, first_items = np.unique(documents[positions], return_index=True)
-        document_places = places_in(first_items.argsort())
+        document_places = positions_in(first_items.argsort())
         return cls(positions, document_places[documents])

@@ -27,7 +27,7 @@ from metrics.arrays import Ints
 from metrics.errors import InputError
 from metrics.stats.floats import or_none
 from metrics.stats.rank_ranges import rank_by
-from metrics.stats.significance import Pairs, across_tracks
+from metrics.stats.significance import PairedTests, across_tracks
 from metrics.stats.step_down import Dependence, dependence_across_tracks
 
 
@@ -70,10 +70,10 @@ class _Track:
             label: cell for label, cell in zip(board.labels, self.standing.cells, strict=True) if cell.value is not None
         }
 
-    def pairs(self, labels: Sequence[str]) -> Pairs:
+    def pairs(self, labels: Sequence[str]) -> PairedTests:
         """The tests between these systems."""
         block = self._block(labels)
-        return Pairs(*(table[block] for table in tests_of(self.board, self.column).pairs))
+        return PairedTests(*(table[block] for table in tests_of(self.board, self.column).pairs))
 
     def dependence(self, labels: Sequence[str]) -> Dependence | None:
         """How the figures of these systems vary together."""
@@ -138,7 +138,7 @@ class SuiteReport(Report):
         overall = {}
         for index, label in enumerate(labels):
             rank = ranking.ranks[index]
-            rank_range, cluster = range_and_cluster(ranking.places[index])
+            rank_range, cluster = range_and_cluster(ranking.ranges[index])
             overall[label] = Cell(
                 value=float(values[index]),
                 low=None,

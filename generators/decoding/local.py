@@ -44,9 +44,9 @@ LocalOptionsT = TypeVar("LocalOptionsT", bound=LocalOptions)
 def writer_of(checkpoint: Checkpoint, *, chat: bool = False) -> "Writer":
     """The loaded model. One from `evalhub train` learned without a chat template, and so never gets one."""
     from generators.runtime.writer import Writer
-    from metrics.neural.runtime.loading import warm
+    from metrics.neural.runtime.loading import load_cached
 
-    return warm(Writer, checkpoint, chat and not kind_of(checkpoint))
+    return load_cached(Writer, checkpoint, chat and not kind_of(checkpoint))
 
 
 class LocalGenerator(Generator[LocalOptionsT]):

@@ -12,7 +12,7 @@ from generators.runtime.drafts import Table, framed
 from generators.runtime.writer import Tokenization, Writer, special_tokens_around
 from metrics.neural.checkpoints import Checkpoint
 from metrics.neural.runtime.linear import speed_up
-from metrics.neural.runtime.loading import load_model, longest_input, pretrained, size_of, warm
+from metrics.neural.runtime.loading import load_cached, load_model, longest_input, pretrained, size_of
 from metrics.neural.runtime.tokenizing import load_tokenizer
 
 
@@ -70,4 +70,4 @@ class Guide:
 
 def guide_for(writer: Writer, checkpoint: Checkpoint, *, classifies: bool) -> Guide:
     """The checkpoint as a guide of this writer. It is loaded once, and kept while there is memory for it."""
-    return warm(Guide, checkpoint, classifies, writer.checkpoint, len(writer.outputs.rows))
+    return load_cached(Guide, checkpoint, classifies, writer.checkpoint, len(writer.outputs.rows))

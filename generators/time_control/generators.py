@@ -111,9 +111,9 @@ class LongGenerator(BatchGenerator[OptionsT]):
     def writer(self) -> "DocumentWriter":
         """The loaded decoder."""
         from generators.time_control.writing import DocumentWriter
-        from metrics.neural.runtime.loading import warm
+        from metrics.neural.runtime.loading import load_cached
 
-        return warm(DocumentWriter, self.checkpoints["model"])
+        return load_cached(DocumentWriter, self.checkpoints["model"])
 
     def load(self, generator: Generator[Any]) -> None:
         # This loads the model, and fills a table of tokens that is made on first use.
@@ -214,12 +214,12 @@ class TimeControl(LongGenerator[PlanOptions]):
     def prepare(self, state: "DocumentState", before: Document, after: Document) -> "DocumentState":
         from generators.time_control.planner import heading_marks
         from metrics.neural.runtime.latents import LatentEncoder
-        from metrics.neural.runtime.loading import warm
+        from metrics.neural.runtime.loading import load_cached
 
         options = self.options
         headings = self.facts["headings"]
         waypoints = _parse_waypoints(options.waypoints)
-        encoder = warm(LatentEncoder, self.checkpoints["model"])
+        encoder = load_cached(LatentEncoder, self.checkpoints["model"])
         latents_before = encoder.latents(before.sentences, cached=False)
         latents_after = encoder.latents(after.sentences, cached=False)
         waypoint_latents = encoder.latents(list(waypoints.values()), cached=False)

@@ -71,10 +71,10 @@ def _widest_detour(paths: Sequence[Floats], forward: Floats) -> Floats:
 def trajectories(model: Checkpoint, texts: Sequence[str]) -> Trajectories:
     """Each document is seen along the way from the usual start to the usual end, and along its widest detour."""
     from metrics.neural.runtime.latents import LatentEncoder
-    from metrics.neural.runtime.loading import warm
+    from metrics.neural.runtime.loading import load_cached
 
     documents = documents_for(model, texts)
-    encoder = warm(LatentEncoder, model)
+    encoder = load_cached(LatentEncoder, model)
     bridge = encoder.facts["bridge"]
     scale = np.array(encoder.facts["scale"])
     paths = [encoder.latents(document.sentences) for document in documents]

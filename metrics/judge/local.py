@@ -10,7 +10,7 @@ from metrics.judge.prompts import Prompt
 from metrics.judge.replies import ALTERNATIVES, Reply
 from metrics.neural.checkpoints import Checkpoint
 from metrics.neural.runtime.causal import LanguageModel, Query
-from metrics.neural.runtime.loading import device, warm
+from metrics.neural.runtime.loading import device, load_cached
 from metrics.neural.runtime.tokenizing import chat_prompt
 
 # Room for the beginning of the verdict.
@@ -37,7 +37,7 @@ class LocalJudge:
 
     def ask(self, prompts: Sequence[Prompt]) -> list[Reply]:
         """A reply to each prompt, which ends with the likeliest answer."""
-        model = warm(LanguageModel, self._checkpoint)
+        model = load_cached(LanguageModel, self._checkpoint)
         if not model.tokenizer.chat_template:
             raise InputError(
                 f"The model {self._checkpoint.name!r} has no chat template. A judge must follow instructions."

@@ -42,9 +42,9 @@ def attribute_values(
 ) -> Compared:
     """A label's probability, or a regressor's value. With `unit`, that value's training range becomes 0 to 1."""
     from metrics.neural.runtime.encoders import Classifier, label_log_probabilities
-    from metrics.neural.runtime.loading import warm
+    from metrics.neural.runtime.loading import load_cached
 
-    model = warm(Classifier, checkpoint)
+    model = load_cached(Classifier, checkpoint)
     config = model.model.config
     training = training_of(checkpoint)
     if training:

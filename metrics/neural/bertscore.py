@@ -124,9 +124,9 @@ class BertScore(ComparingMetric[BertScoreOptions]):
     @property
     def _encoder(self) -> "BertScoreEncoder":
         from metrics.neural.runtime.bertscore_encoder import BertScoreEncoder
-        from metrics.neural.runtime.loading import warm
+        from metrics.neural.runtime.loading import load_cached
 
-        return warm(BertScoreEncoder, self.checkpoint, self.pins["layer"])
+        return load_cached(BertScoreEncoder, self.checkpoint, self.pins["layer"])
 
     def statistics(self, batch: Batch) -> Floats:
         statistics = super().statistics(batch)

@@ -13,9 +13,9 @@ class Bleurt(ComparingMetric[ModelOptions]):
 
     def compare(self, outputs: list[str], targets: list[str]) -> Compared:
         from metrics.neural.runtime.bleurt_port import BleurtClassifier
-        from metrics.neural.runtime.loading import warm
+        from metrics.neural.runtime.loading import load_cached
 
-        model = warm(BleurtClassifier, self.checkpoint)
+        model = load_cached(BleurtClassifier, self.checkpoint)
         # BLEURT was trained with the reference first.
         pairs = model.encode(targets, outputs)
         return Compared(model.logits(pairs)[:, 0].numpy(), [pair.truncated for pair in pairs])

@@ -63,9 +63,9 @@ class BridgeCoherence(ModelMetric[BridgeOptions]):
 
     def statistics(self, batch: Batch) -> Floats:
         from metrics.neural.runtime.latents import LatentEncoder
-        from metrics.neural.runtime.loading import warm
+        from metrics.neural.runtime.loading import load_cached
 
-        encoder = warm(LatentEncoder, self.checkpoint)
+        encoder = load_cached(LatentEncoder, self.checkpoint)
         indices = self.outputs_to_score(batch)
         documents = [Document.of(batch.outputs[index], encoder.facts["speakers"]) for index in indices]
         latents = encoder.latents(list(chain.from_iterable(document.sentences for document in documents)))

@@ -33,9 +33,9 @@ class Mauve(ModelMetric[ModelOptions]):
     def _features(self, texts: list[str]) -> _Features:
         """An empty text is read as a space, so that it counts."""
         from metrics.neural.runtime.encoders import Encoder
-        from metrics.neural.runtime.loading import warm
+        from metrics.neural.runtime.loading import load_cached
 
-        encoder = warm(Encoder, self.checkpoint)
+        encoder = load_cached(Encoder, self.checkpoint)
         encoded = encoder.encode([text or " " for text in texts])
         states = encoder.states(encoded, lambda states: states[-1].clone())
         return _Features(np.stack(states), np.array([text.truncated for text in encoded]))

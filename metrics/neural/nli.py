@@ -61,9 +61,9 @@ class Nli(ComparingMetric[NliOptions]):
 
     def compare(self, outputs: list[str], targets: list[str]) -> Compared:
         from metrics.neural.runtime.encoders import Classifier, label_log_probabilities
-        from metrics.neural.runtime.loading import warm
+        from metrics.neural.runtime.loading import load_cached
 
-        model = warm(Classifier, self.checkpoint)
+        model = load_cached(Classifier, self.checkpoint)
         sources = {target: _sentences(target) for target in set(targets)}
         premises = []
         claims = []

@@ -22,9 +22,9 @@ class LanguageModelMetric(ModelMetric[ModelOptionsT]):
     def language_model(self) -> "LanguageModel":
         """The model, loaded on first use."""
         from metrics.neural.runtime.causal import LanguageModel
-        from metrics.neural.runtime.loading import warm
+        from metrics.neural.runtime.loading import load_cached
 
-        return warm(LanguageModel, self.checkpoint)
+        return load_cached(LanguageModel, self.checkpoint)
 
 
 def fitted(context: list[int], text: list[int], room: int) -> tuple[list[int], list[int]]:

@@ -42,10 +42,10 @@ def _cosines(vectors: dict[str, "Tensor"], outputs: Sequence[str], targets: Sequ
 
 def sentence_similarity(checkpoint: Checkpoint, outputs: list[str], targets: list[str]) -> Compared:
     """The cosine of each pair's embeddings under a sentence-transformers model."""
-    from metrics.neural.runtime.loading import warm
+    from metrics.neural.runtime.loading import load_cached
     from metrics.neural.runtime.sentences import SentenceEncoder
 
-    encoder = warm(SentenceEncoder, checkpoint)
+    encoder = load_cached(SentenceEncoder, checkpoint)
     texts = list(dict.fromkeys([*outputs, *targets]))
     encoded = encoder.tokens(texts)
     vectors = encoder.states(encoded, encoder.embedding)
@@ -92,9 +92,9 @@ class Wsim(ComparingMetric[SimilarityOptions]):
     def embeddings(self, texts: Sequence[str]) -> dict[str, "Tensor"]:
         """[token, width] for each text."""
         from metrics.neural.runtime.encoders import Encoder
-        from metrics.neural.runtime.loading import warm
+        from metrics.neural.runtime.loading import load_cached
 
-        encoder = warm(Encoder, self.checkpoint)
+        encoder = load_cached(Encoder, self.checkpoint)
         table = encoder.model.get_input_embeddings().weight
         distinct = list(set(texts))
         token_ids = encoder.tokenizer(distinct, add_special_tokens=False)["input_ids"]

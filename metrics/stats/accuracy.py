@@ -12,7 +12,7 @@ import numpy as np
 
 from metrics.arrays import Flags, Floats, Ints
 from metrics.jit import kernel
-from metrics.stats.floats import present, ratio
+from metrics.stats.floats import divide_or_nan, present
 
 # A difference's bin is its exponent and ten more bits, for the 64 octaves below the largest difference.
 _BINS = 1 << 16
@@ -176,7 +176,7 @@ def soft_agreements(metric: Floats, human: Floats, weights: Floats) -> Floats:
         sums = weighted @ both.T
         squares = (weighted * scores) @ both.T
         spread = np.sqrt((squares + squares.T - 2 * weighted @ scores.T).clip(0).round(12))
-        return np.asarray(ndtr(np.nan_to_num(ratio(sums - sums.T, spread))))
+        return np.asarray(ndtr(np.nan_to_num(divide_or_nan(sums - sums.T, spread))))
 
     def normalised(scores: Floats) -> Floats:
         """Centred on each item's mean, and at most 1 in size. Neither changes a p-value, and both spare digits."""

@@ -15,8 +15,8 @@ import numpy as np
 
 from metrics.arrays import Floats, Ints
 from metrics.stats.bootstrap import interval, resampled_means
-from metrics.stats.floats import group_means, ratio, renumbered
-from metrics.stats.ordering import group_hashes, places_in
+from metrics.stats.floats import divide_or_nan, group_means, renumbered
+from metrics.stats.ordering import group_hashes, positions_in
 
 # With more distinct values, the figures that only ask whether two are equal get no interval.
 _MOST_LEVELS = 300
@@ -117,7 +117,7 @@ def agreement(judged: Judged, *, preferences: bool = False, seed: int = 0) -> Ag
     chance = ((level_totals / level_totals.sum()) ** 2).sum()
     values["fleiss_kappa"] = float((agreeing.mean() - chance) / (1 - chance))
     values["cohen_kappa"] = _mean_cohen_kappa(judged, levels, sizes, _FEWEST_SHARED * copies)
-    in_order = judged._replace(unit=places_in(unit_hashes.argsort())[judged.unit])
+    in_order = judged._replace(unit=positions_in(unit_hashes.argsort())[judged.unit])
     in_order = in_order.where(np.lexsort((levels, in_order.unit)))
     values["split_half"] = _split_half(in_order, np.random.default_rng(seed)) if unit_count > 2 else np.nan
     return Agreement(unit_count, values, _intervals(table, seed))
@@ -180,11 +180,11 @@ def _figures(sums: Floats, squared_totals: Floats | float) -> dict[str, Floats]:
         spread = squares - total**2 / ratings
         # Rounding is no variation.
         spread = np.where(spread > 1e-12 * squares, spread, 0)
-        return 1 - ratio((ratings - 1) / ratings * within, spread)
+        return 1 - divide_or_nan((ratings - 1) / ratings * within, spread)
 
     return {
         "raw_agreement": agreeing / units,
-        "alpha_nominal": 1 - ratio((ratings - 1) * unequal, (ratings**2 - squared_totals).round(6)),
+        "alpha_nominal": 1 - divide_or_nan((ratings - 1) * unequal, (ratings**2 - squared_totals).round(6)),
         "alpha_interval": interval_alpha(*sums[4:7]),
         "alpha_ordinal": interval_alpha(*sums[7:_FIXED_SUMS]),
     }
@@ -218,7 +218,7 @@ def _mean_cohen_kappa(judged: Judged, levels: Ints, sizes: Ints, fewest_shared: 
     chance = np.bincount(cells // level_count, products, len(shared)) / shared**2
 
     usable = (chance < 1) & ((shared >= fewest_shared) | (len(shared) == 1))
-    return float(ratio(observed - chance, 1 - chance)[usable].mean()) if usable.any() else np.nan
+    return float(divide_or_nan(observed - chance, 1 - chance)[usable].mean()) if usable.any() else np.nan
 
 
 def halves(judged: Judged, generator: np.random.Generator) -> Floats:
@@ -278,5 +278,5 @@ def agreement_with_others(judged: Judged, *, preferences: bool = False) -> dict[
     others = centred_by_rater((totals - judged.value) / (sizes - 1))
     spreads = np.sqrt(np.bincount(rows, own**2).round(12) * np.bincount(rows, others**2).round(12))
     products = np.bincount(rows, own * others).round(12)
-    correlations = np.where(counts >= _FEWEST_SHARED * copies, ratio(products, spreads), np.nan)
+    correlations = np.where(counts >= _FEWEST_SHARED * copies, divide_or_nan(products, spreads), np.nan)
     return dict(zip(raters.tolist(), correlations.tolist(), strict=True))

@@ -8,13 +8,13 @@ import numpy as np
 from metrics.arrays import Flags, Floats, Ints
 from metrics.stats.bradley_terry import Answers, BradleyTerry
 from metrics.stats.crossed import CrossedFit, RaterVariances
-from metrics.stats.floats import present, ratio
+from metrics.stats.floats import divide_or_nan, present
 from metrics.stats.intervals import Ends, apparent_ends, interval_bounds, score_bounds, unseen_margins
 from metrics.stats.jackknife import Sample, t_quantile
 from metrics.stats.observations import Observations, rater_shares
 from metrics.stats.race import Estimates
 from metrics.stats.ranking import largest_group
-from metrics.stats.significance import Pairs, paired_tests, t_test, tests_of_figures
+from metrics.stats.significance import PairedTests, paired_tests, t_test, tests_of_figures
 from metrics.stats.step_down import Dependence
 from metrics.stats.variance import Figures, Source, macro_average, variances_of_differences
 
@@ -38,7 +38,7 @@ class Analysis:
     # What the ranks rest on: the plain figures, adjusted where systems met different items or raters.
     adjusted: Figures
     adjusted_bounds: Floats
-    pairs: Pairs
+    pairs: PairedTests
     dependence: Dependence | None
     # Systems with too few items to be ranked.
     thin: Flags
@@ -64,7 +64,7 @@ class Analysis:
     def variance_from_raters(self) -> Floats:
         """[system, system]: the part of each difference's variance that more items from the same raters would leave."""
         from_units = variances_of_differences(self.adjusted.units.covariance)
-        return np.nan_to_num(1 - ratio(from_units, variances_of_differences(self.adjusted.covariance)))
+        return np.nan_to_num(1 - divide_or_nan(from_units, variances_of_differences(self.adjusted.covariance)))
 
 
 def analyse_scores(sample: Sample, ends: Ends, values: Floats | None = None) -> Analysis:
@@ -113,7 +113,7 @@ def analyse_scores(sample: Sample, ends: Ends, values: Floats | None = None) -> 
     )
 
 
-def _allowing_for_rare_events(pairs: Pairs, sample: Sample) -> Pairs:
+def _allowing_for_rare_events(pairs: PairedTests, sample: Sample) -> PairedTests:
     """Where what the items may have missed outweighs what they show, as near BLEU 1, it could also undo a lead."""
     margins = unseen_margins(sample)
     downwards, upwards = np.where(margins > _RARE_EVENTS_PREVAIL * sample.whole.errors, margins, 0)
@@ -181,7 +181,7 @@ def analyse_ratings(
     plain.taste = fit.taste.source(np.diag(np.sqrt(fit.taste.variance * unseen)))
     plain.strictness = Source.absent(*shares.shape)
     if fit.strictness:
-        unseen_part = np.nan_to_num(ratio(unseen, (shares**2).sum(axis=1)))
+        unseen_part = np.nan_to_num(divide_or_nan(unseen, (shares**2).sum(axis=1)))
         plain.strictness = fit.strictness.source(np.sqrt(fit.strictness.variance * unseen_part)[:, None] * shares)
 
     confounded = np.zeros((len(values), len(values)), bool)
@@ -239,7 +239,7 @@ def analyse_preferences(answers: Answers, covered: Flags, units: Ints) -> Analys
     if not fit.linked.any():
         return analyse_scores(Sample(np.full((*covered.shape, 1), np.nan), documents=units), (0, 100))
     strengths = fit.strength_figures(units)
-    sources = [Source(fit.rate_slopes @ source.influence, source.freedom) for source in strengths.sources]
+    sources = [Source(fit.rate_slopes @ source.influence, source.degrees_of_freedom) for source in strengths.sources]
     rates = Figures(fit.rates, strengths.items, *sources).among(fit.linked)
     rates.items = item_counts
     bounds = _bounds_of_percentages(rates)
@@ -247,7 +247,7 @@ def analyse_preferences(answers: Answers, covered: Flags, units: Ints) -> Analys
     # The tests are on the strengths, whose errors are nearer to normal. Each is then told in points of the rates.
     on_strengths = tests_of_figures(strengths.among(fit.linked), _shared_items(covered))
     differences = np.subtract.outer(rates.values, rates.values)
-    errors = np.abs(ratio(differences, on_strengths.differences)) * on_strengths.errors
+    errors = np.abs(divide_or_nan(differences, on_strengths.differences)) * on_strengths.errors
     tied = (differences == 0) & present(on_strengths.errors)
     errors = np.where(tied, rates.errors_of_differences()[0], errors)
     pairs = on_strengths._replace(differences=differences, errors=errors)
@@ -273,7 +273,7 @@ def analyse_race(sample: Sample, estimates: Estimates, ends: Ends, values: Float
         values: The plain means, which are shown without an interval.
     """
     plain = replace(Figures.without_raters(sample.whole), values=values)
-    plain.units = Source(plain.units.influence * np.nan, plain.units.freedom)
+    plain.units = Source(plain.units.influence * np.nan, plain.units.degrees_of_freedom)
     unknown = np.full(estimates.p_values.shape, np.nan)
     p_values = np.where(np.eye(len(values), dtype=bool), np.nan, estimates.p_values)
     differences = np.subtract.outer(estimates.values, estimates.values)
@@ -285,7 +285,7 @@ def analyse_race(sample: Sample, estimates: Estimates, ends: Ends, values: Float
         bounds=np.full((2, len(values)), np.nan),
         adjusted=replace(plain, values=estimates.values),
         adjusted_bounds=np.stack([low, high]),
-        pairs=Pairs(differences, unknown, unknown, _shared_items(sample.covered), p_values),
+        pairs=PairedTests(differences, unknown, unknown, _shared_items(sample.covered), p_values),
         dependence=None,
         # A race gives a poor system few items on purpose.
         thin=np.zeros(len(values), bool),
@@ -337,11 +337,11 @@ def _overlap_of_raters(slices: Sequence[Analysis]) -> Floats:
         shares = analysis.shares_of_raters
         if shares is None:
             return np.ones(len(analysis.plain.values))
-        scales = np.sqrt(ratio(analysis.plain.taste.variances, (shares**2).sum(axis=1)))
+        scales = np.sqrt(divide_or_nan(analysis.plain.taste.variances, (shares**2).sum(axis=1)))
         weighted.append(scales[:, None] * shares)
     together = np.linalg.norm(np.sum(weighted, axis=0), axis=1)
     apart = np.linalg.norm(weighted, axis=2).sum(axis=0)
-    return np.nan_to_num(ratio(together, apart), nan=1)
+    return np.nan_to_num(divide_or_nan(together, apart), nan=1)
 
 
 def _bounds(figures: Figures, ends: Ends) -> Floats:
@@ -350,8 +350,8 @@ def _bounds(figures: Figures, ends: Ends) -> Floats:
     whole = t_quantile(figures.degrees_of_freedom) ** 2 * np.sum(
         [source.variances for source in figures.sources], axis=0
     )
-    of_raters = np.sqrt((whole - t_quantile(units.freedom) ** 2 * units.variances).clip(0))
-    return interval_bounds(figures.values, units.influence, units.freedom, ends, further=of_raters)
+    of_raters = np.sqrt((whole - t_quantile(units.degrees_of_freedom) ** 2 * units.variances).clip(0))
+    return interval_bounds(figures.values, units.influence, units.degrees_of_freedom, ends, further=of_raters)
 
 
 def _bounds_of_percentages(figures: Figures) -> Floats:
@@ -364,7 +364,7 @@ def _bounds_of_percentages(figures: Figures) -> Floats:
 
 
 def _dependence(figures: Figures) -> Dependence:
-    units = int(np.nanmax(figures.units.freedom, initial=0) + 1)
+    units = int(np.nanmax(figures.units.degrees_of_freedom, initial=0) + 1)
     return Dependence(figures.covariance, units, np.ones(figures.covariance.shape, bool))
 
 
@@ -378,7 +378,7 @@ def _shared_items(covered: Flags) -> Floats:
     return np.asarray(as_numbers @ as_numbers.T, float)
 
 
-def _without(pairs: Pairs, withheld: Flags) -> Pairs:
+def _without(pairs: PairedTests, withheld: Flags) -> PairedTests:
     return pairs._replace(
         errors=np.where(withheld, np.nan, pairs.errors), p_values=np.where(withheld, np.nan, pairs.p_values)
     )

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from metrics.arrays import Floats, Ints
-from metrics.stats.floats import present, ratio
+from metrics.stats.floats import divide_or_nan, present
 
 RESAMPLES = 1000
 # A block of draws has at most so many cells, and so many draws.
@@ -79,7 +79,7 @@ def resampled_means(statistics: Floats, *, resamples: int = RESAMPLES, seed: int
         # One product a system: in a joint one, rounding could depend on a system's position, and equal systems differ.
         for system, (rows, has) in enumerate(zip(filled, has_item, strict=True)):
             taken = np.full(len(counts), float(items)) if has.all() else counts @ has.astype(np.float64)
-            block[:, system] = ratio(counts @ rows, taken[:, None])
+            block[:, system] = divide_or_nan(counts @ rows, taken[:, None])
         start += len(counts)
     return means
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from metrics.arrays import Flags, Floats, Ints
-from metrics.stats.floats import merge_rounding, ratio
+from metrics.stats.floats import divide_or_nan, merge_rounding
 from metrics.stats.grouping import Groups, cross_table, gram
 from metrics.stats.jackknife import jackknife_df
 from metrics.stats.ranking import largest_group
@@ -121,7 +121,7 @@ class BradleyTerry:
         leverage = (unit_shares[self.system, unit] + unit_shares[self.opponent, unit]) / 2
         # As the jackknife would scale them.
         unit_count = sizes.any(axis=0).sum()
-        restored = np.nan_to_num(ratio(residuals * np.sqrt(1 - 1 / unit_count), 1 - leverage))
+        restored = np.nan_to_num(divide_or_nan(residuals * np.sqrt(1 - 1 / unit_count), 1 - leverage))
         of_units = cross_table(self.system, unit, restored, shape).toarray()
         # Without the penalty's games, a system that always wins would seem to be known exactly.
         of_penalty = matrix_root(_laplacian(ties * (self.chances**2 + self.chances.T**2) / 2))

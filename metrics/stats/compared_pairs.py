@@ -11,10 +11,10 @@ from metrics.arrays import Flags, Floats, Ints
 from metrics.stats.accuracy import ACCURACY_ROUNDING, signs_beyond
 from metrics.stats.bootstrap import draw_counts
 from metrics.stats.bradley_terry import Comparisons
-from metrics.stats.floats import group_means, present, ratio, renumbered
+from metrics.stats.floats import divide_or_nan, group_means, present, renumbered
 
 
-class Pairs(NamedTuple):
+class ComparedPairs(NamedTuple):
     """One row for each item and two systems whose outputs were compared."""
 
     item: Ints
@@ -26,7 +26,7 @@ class Pairs(NamedTuple):
     shares: Floats
 
     @classmethod
-    def scored(cls, people: Comparisons, scores: Floats) -> "Pairs":
+    def scored(cls, people: Comparisons, scores: Floats) -> "ComparedPairs":
         """Those of people's pairs that have both their scores in a [system, item] array."""
         people = distinct(people, len(scores))
         gaps = scores[people.first, people.item] - scores[people.second, people.item]
@@ -34,7 +34,7 @@ class Pairs(NamedTuple):
         return cls(people.item[kept], people.first[kept], people.second[kept], gaps[kept], people.score[kept])
 
     @classmethod
-    def judged_again(cls, people: Comparisons, others: Comparisons, systems: int) -> "Pairs":
+    def judged_again(cls, people: Comparisons, others: Comparisons, systems: int) -> "ComparedPairs":
         """With other people's preferences instead of a metric, on the pairs that both compared."""
         people = distinct(people, systems)
         others = distinct(others, systems)
@@ -47,9 +47,9 @@ class Pairs(NamedTuple):
         """1 where most people chose the first, -1 where most chose the second, and 0 for a tie."""
         return np.sign(self.shares - 0.5)
 
-    def turned(self, which: Flags) -> "Pairs":
+    def turned(self, which: Flags) -> "ComparedPairs":
         """With the two sides of those pairs exchanged."""
-        return Pairs(
+        return ComparedPairs(
             self.item,
             np.where(which, self.second, self.first),
             np.where(which, self.first, self.second),
@@ -113,7 +113,7 @@ class Tally(NamedTuple):
         """That the first is better, by the sign test's normal limit."""
         from scipy.special import ndtr
 
-        return np.asarray(ndtr(np.nan_to_num(ratio(self.leads, np.sqrt(self.decided)))))
+        return np.asarray(ndtr(np.nan_to_num(divide_or_nan(self.leads, np.sqrt(self.decided)))))
 
 
 class Meetings(NamedTuple):
@@ -130,7 +130,7 @@ class Meetings(NamedTuple):
     human: Tally
 
     @classmethod
-    def of(cls, pairs: Pairs, units: Ints, draws: int) -> "Meetings":
+    def of(cls, pairs: ComparedPairs, units: Ints, draws: int) -> "Meetings":
         """With that many draws besides draw 0. `units` has each item's document, or a number of its own."""
         from scipy.sparse import csr_array
 
@@ -169,4 +169,4 @@ class Meetings(NamedTuple):
 
         leads = np.array([totals(own, -own) for own in tally.leads])
         games = np.array([totals(own, own) for own in self.games])
-        return 50 + 50 * ratio(leads, games)
+        return 50 + 50 * divide_or_nan(leads, games)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from metrics.arrays import Floats, Ints
-from metrics.stats.floats import merge_rounding, ratio
+from metrics.stats.floats import divide_or_nan, merge_rounding
 from metrics.stats.grouping import Groups, cross_table, gram
 from metrics.stats.jackknife import jackknife_df
 from metrics.stats.observations import Observations, busiest_raters, rater_shares, recurring_raters
@@ -257,4 +257,4 @@ def _jackknife_factors(sizes: Floats) -> Floats:
     """From [row, unit] sizes: what turns a unit's sum of residuals into its jackknife influence on a mean."""
     unit_counts = (sizes > 0).sum(axis=1, keepdims=True)
     rest = 1 - sizes / sizes.sum(axis=1, keepdims=True)
-    return np.nan_to_num(ratio(np.sqrt((unit_counts - 1) / unit_counts), rest))
+    return np.nan_to_num(divide_or_nan(np.sqrt((unit_counts - 1) / unit_counts), rest))

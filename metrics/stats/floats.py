@@ -21,7 +21,7 @@ def present(values: Floats) -> Flags:
     return np.asarray(~np.isnan(values))
 
 
-def ratio(numerator: Floats | Ints, denominator: Floats | Ints) -> Floats:
+def divide_or_nan(numerator: Floats | Ints, denominator: Floats | Ints) -> Floats:
     """The quotient, or NaN where the denominator is zero."""
     return numerator / np.where(denominator == 0, np.nan, denominator)
 

@@ -13,7 +13,7 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 
 from metrics.arrays import Flags, Floats, Ints
-from metrics.stats.floats import ratio
+from metrics.stats.floats import divide_or_nan
 from metrics.stats.jackknife import Sample, t_quantile
 
 # The lowest and the highest score of a scale. Either may be infinite.
@@ -116,7 +116,7 @@ def interval_bounds(
 def _variance_slopes(influence: Floats, variances: Floats, degrees_of_freedom: Floats, room: Floats) -> Floats:
     """[end, system]: how fast the score's variance grows as its true value moves towards that end."""
     # In an exponential family this slope is the third cumulant over the second.
-    upwards = _TRUST_IN_SKEW * np.nan_to_num(ratio((influence**3).sum(axis=1), variances))
+    upwards = _TRUST_IN_SKEW * np.nan_to_num(divide_or_nan((influence**3).sum(axis=1), variances))
     observed = np.where(degrees_of_freedom + 1 >= _FEWEST_FOR_SKEW, np.stack([-upwards, upwards]), 0)
 
     unseen = _slope_of_unseen_tail(variances, degrees_of_freedom, room)
@@ -134,7 +134,7 @@ def _slope_of_unseen_tail(variances: Floats, degrees_of_freedom: Floats, room: F
     near = np.maximum(room.min(axis=0), np.sqrt(variances))
     near[np.isinf(near)] = np.nan
     # Scores that vary by as much as their distance from the end are mostly at it, with rare large exceptions.
-    rarity = np.minimum(ratio(variances * degrees_of_freedom, near**2), 1)
+    rarity = np.minimum(divide_or_nan(variances * degrees_of_freedom, near**2), 1)
     tail = np.minimum(room.max(axis=0) - near, _LONGEST_TAIL * rarity**2 * near).clip(min=0)
     return np.asarray(np.nan_to_num(_UNSEEN_REACH * rarity * tail / (degrees_of_freedom + 1)))
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from metrics.arrays import Flags, Floats, Ints
 from metrics.stats.bootstrap import RESAMPLES, draw_counts
-from metrics.stats.floats import ratio
+from metrics.stats.floats import divide_or_nan
 
 # From the means of [..., width] statistics over so many items, to scores.
 Aggregate = Callable[[Floats, Ints], Floats]
@@ -42,23 +42,23 @@ def jackknife_df(sizes: Floats | Ints) -> Floats:
     """
     own = sizes > 0
     groups = own.sum(axis=-1)
-    shares = ratio(sizes, sizes.sum(axis=-1, keepdims=True))
-    leverage = ratio(shares, (1 - shares).round(14))
-    diagonal = np.where(own, ratio(leverage**2, shares), 0)
-    centred = np.where(own, leverage - ratio(leverage.sum(axis=-1), groups)[..., None], 0) ** 2
+    shares = divide_or_nan(sizes, sizes.sum(axis=-1, keepdims=True))
+    leverage = divide_or_nan(shares, (1 - shares).round(14))
+    diagonal = np.where(own, divide_or_nan(leverage**2, shares), 0)
+    centred = np.where(own, leverage - divide_or_nan(leverage.sum(axis=-1), groups)[..., None], 0) ** 2
     total = diagonal.sum(axis=-1)
     squares = (diagonal**2).sum(axis=-1)
     imbalance = centred.sum(axis=-1)
     # The variance's estimate is a quadratic form. These are the trace of its matrix, and that of the matrix squared.
-    trace = total - ratio(total, groups) - imbalance
+    trace = total - divide_or_nan(total, groups) - imbalance
     trace_of_square = (
         squares
-        - 2 * ratio(squares, groups)
-        + ratio(total, groups) ** 2
+        - 2 * divide_or_nan(squares, groups)
+        + divide_or_nan(total, groups) ** 2
         - 2 * (diagonal * centred).sum(axis=-1)
         + imbalance**2
     )
-    return np.where(groups > 2, ratio(trace**2, trace_of_square).round(4), np.maximum(groups - 1, 0))
+    return np.where(groups > 2, divide_or_nan(trace**2, trace_of_square).round(4), np.maximum(groups - 1, 0))
 
 
 class Jackknife(NamedTuple):
@@ -174,8 +174,10 @@ class Sample:
 def _jackknife_of(values: Floats, left_out: Floats, sizes: Floats) -> Jackknife:
     own = sizes > 0
     groups = own.sum(axis=1)
-    centres = ratio(np.where(own, left_out, 0).sum(axis=1), groups)[:, None]
-    influence = np.where(own, centres - left_out, 0) * np.sqrt(ratio(np.maximum(groups - 1, 0), groups))[:, None]
+    centres = divide_or_nan(np.where(own, left_out, 0).sum(axis=1), groups)[:, None]
+    influence = (
+        np.where(own, centres - left_out, 0) * np.sqrt(divide_or_nan(np.maximum(groups - 1, 0), groups))[:, None]
+    )
     # Rounding is no variation.
     influence[np.abs(influence) < 1e-14 * np.abs(centres)] = 0
     return Jackknife(values, influence, groups, sizes.sum(axis=1).astype(int), jackknife_df(sizes))

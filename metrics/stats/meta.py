@@ -24,10 +24,10 @@ from metrics.stats.bootstrap import (
 )
 from metrics.stats.bradley_terry import Comparisons
 from metrics.stats.coefficients import resampled_coefficients, row_coefficients
-from metrics.stats.compared_pairs import Meetings, Pairs
+from metrics.stats.compared_pairs import ComparedPairs, Meetings
 from metrics.stats.correlation import Correlation
-from metrics.stats.floats import merge_rounding, or_none, present, ratio, renumbered
-from metrics.stats.ordering import places_in, system_order
+from metrics.stats.floats import divide_or_nan, merge_rounding, or_none, present, renumbered
+from metrics.stats.ordering import positions_in, system_order
 from metrics.stats.resampling_tests import coin_flips
 from metrics.stats.significance import t_test
 from metrics.stats.unit_means import STATISTIC_ROUNDING, TRIALS, Difference, UnitMean, swap_units
@@ -67,7 +67,7 @@ class Side(NamedTuple):
         """With all its systems in another order."""
         comparisons = self.comparisons
         if comparisons is not None:
-            positions = places_in(order)
+            positions = positions_in(order)
             comparisons = comparisons._replace(first=positions[comparisons.first], second=positions[comparisons.second])
         return Side(self.values[order], self.replicates[:, order], self.per_item[order], comparisons)
 
@@ -88,11 +88,11 @@ def _output_scores(level: str, metric: Side) -> Floats:
     return metric.per_item
 
 
-def compared_pairs(level: str, metric: Side, people: Comparisons) -> Pairs:
+def compared_pairs(level: str, metric: Side, people: Comparisons) -> ComparedPairs:
     """Those of people's pairs on which the metric has a verdict."""
     if metric.comparisons is not None:
-        return Pairs.judged_again(people, metric.comparisons, len(metric.per_item))
-    return Pairs.scored(people, _output_scores(level, metric))
+        return ComparedPairs.judged_again(people, metric.comparisons, len(metric.per_item))
+    return ComparedPairs.scored(people, _output_scores(level, metric))
 
 
 def system_scores(metric: Side, human: Side) -> tuple[Floats, Floats]:
@@ -163,7 +163,7 @@ def evaluate(level: str, metric: Side, human: Side, documents: Ints | None) -> l
     return results
 
 
-def _against_preferences(level: str, pairs: Pairs, units: Ints, systems: int) -> list[Correlation]:
+def _against_preferences(level: str, pairs: ComparedPairs, units: Ints, systems: int) -> list[Correlation]:
     n = preferences.count_points(level, pairs)
     reason = preferences.why_too_few(level, pairs)
     if not reason and not pairs.gaps.any():
@@ -300,7 +300,7 @@ def _system_accuracy(
         turns = paired_item_draws(len(tables))
         earned = np.einsum("di,dij,dj->d", copies, tables[turns], copies)
         possible = np.einsum("di,dij,dj->d", copies, counted[turns], copies)
-        mean.draws = ratio(earned, possible)
+        mean.draws = divide_or_nan(earned, possible)
     return mean
 
 

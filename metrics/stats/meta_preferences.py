@@ -4,9 +4,9 @@ import numpy as np
 
 from metrics.arrays import Floats, Ints
 from metrics.stats.bootstrap import RESAMPLES, affordable_item_draws, draw_systems, paired_item_draws
-from metrics.stats.compared_pairs import Meetings, Pairs, credits, tie_threshold
+from metrics.stats.compared_pairs import ComparedPairs, Meetings, credits, tie_threshold
 from metrics.stats.correlation import FEWEST_PAIRS
-from metrics.stats.floats import present, ratio
+from metrics.stats.floats import divide_or_nan, present
 from metrics.stats.unit_means import UnitMean
 
 # These need a score for each point, which only systems have: the share of their pairs that they won.
@@ -17,7 +17,7 @@ _ALL_TIED = "people called every pair a tie"
 _MOST_DRAW_CELLS = 2e6
 
 
-def count_points(level: str, pairs: Pairs, statistic: str = "accuracy") -> int:
+def count_points(level: str, pairs: ComparedPairs, statistic: str = "accuracy") -> int:
     """The systems, pairs or items that a statistic at the level rests on."""
     if level == "system":
         return len(np.union1d(pairs.first, pairs.second))
@@ -25,7 +25,7 @@ def count_points(level: str, pairs: Pairs, statistic: str = "accuracy") -> int:
     return len(items) if level == "pooled" else len(np.unique(items))
 
 
-def why_too_few(level: str, pairs: Pairs) -> str | None:
+def why_too_few(level: str, pairs: ComparedPairs) -> str | None:
     """The reason why the level has no statistics, or None if it has."""
     if level == "item":
         return None if len(pairs.item) else "no compared pair has both scores"
@@ -34,7 +34,7 @@ def why_too_few(level: str, pairs: Pairs) -> str | None:
     return None
 
 
-def mean_over_outputs(level: str, statistic: str, pairs: Pairs, units: Ints) -> UnitMean | str:
+def mean_over_outputs(level: str, statistic: str, pairs: ComparedPairs, units: Ints) -> UnitMean | str:
     """Pooled, each pair counts once. At item level each item does, with the mean of its pairs."""
     threshold = 0.0
     if statistic == "acc23":
@@ -52,7 +52,7 @@ def mean_over_outputs(level: str, statistic: str, pairs: Pairs, units: Ints) -> 
     return UnitMean.of(earned, units[items], units.max() + 1)
 
 
-def resampled_meetings(pairs: Pairs, units: Ints) -> Meetings:
+def resampled_meetings(pairs: ComparedPairs, units: Ints) -> Meetings:
     """Where many systems met, a few draws of the items serve all the draws of the systems."""
     meetings = min(len(pairs.item), count_points("system", pairs) ** 2 / 2)
     return Meetings.of(pairs, units, affordable_item_draws(_MOST_DRAW_CELLS / meetings))
@@ -89,5 +89,5 @@ def _resampled_mean(meetings: Meetings, earned: Floats) -> Floats:
     for turn in np.unique(turns):
         own = copies[turns == turn]
         weights = own[:, first] * own[:, second]
-        draws[turns == turn] = ratio(weights @ np.nan_to_num(earned[turn]), weights @ present(earned[turn]))
+        draws[turns == turn] = divide_or_nan(weights @ np.nan_to_num(earned[turn]), weights @ present(earned[turn]))
     return draws

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from metrics.arrays import Flags, Floats, Ints
-from metrics.stats.floats import ratio, renumbered
+from metrics.stats.floats import divide_or_nan, renumbered
 from metrics.stats.grouping import Groups, cross_table
 from metrics.stats.ordering import group_hashes
 
@@ -69,7 +69,7 @@ def rater_shares(observations: Observations, unit: Ints, system_count: int = 0) 
     within_units = by_system(Groups(own_units.of_row, rater).totals(share))
     seen = within_units - 2 * by_system(shares[system, rater] * unit_share) + whole * by_system(unit_share)
     unit_counts = np.bincount(system[own_units.first], minlength=system_count)
-    seen *= np.nan_to_num(ratio(unit_counts, unit_counts - 1))
+    seen *= np.nan_to_num(divide_or_nan(unit_counts, unit_counts - 1))
     # Rounding is no variation.
     return RaterShares(shares, np.where(whole - seen > 1e-12, whole - seen, 0))
 

@@ -37,11 +37,11 @@ def group_hashes(groups: Ints, *columns: Ints | Hashes) -> Hashes:
     return hashes
 
 
-def places_in(order: Ints) -> Ints:
+def positions_in(order: Ints) -> Ints:
     """Where each index stands in an order.
 
     Example:
-        >>> places_in(np.array([2, 0, 1])).tolist()
+        >>> positions_in(np.array([2, 0, 1])).tolist()
         [1, 2, 0]
     """
     positions = np.empty(len(order), int)
@@ -49,7 +49,7 @@ def places_in(order: Ints) -> Ints:
     return positions
 
 
-def rater_places(raters: Ints, systems: Ints, opponents: Ints, answers: Hashes) -> Ints:
+def rater_positions(raters: Ints, systems: Ints, opponents: Ints, answers: Hashes) -> Ints:
     """Each rater's position, from one row for each answer. Raters and systems are numbered from 0.
 
     A system is known by the answers that it got, and a rater by those that they gave, each in turn (colour refinement).
@@ -59,7 +59,7 @@ def rater_places(raters: Ints, systems: Ints, opponents: Ints, answers: Hashes) 
     for _ in range(_REFINEMENTS):
         of_systems = group_hashes(systems, answers, of_raters[raters], of_systems[opponents])
         of_raters = group_hashes(raters, answers, of_systems[systems], of_systems[opponents])
-    return places_in(np.argsort(of_raters))
+    return positions_in(np.argsort(of_raters))
 
 
 def system_order(*tables: Floats) -> Ints:

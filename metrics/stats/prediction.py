@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from metrics.arrays import Flags, Floats, Ints
-from metrics.stats.floats import present, ratio, renumbered
+from metrics.stats.floats import divide_or_nan, present, renumbered
 from metrics.stats.intervals import interval_bounds
 from metrics.stats.jackknife import Sample
 
@@ -114,7 +114,7 @@ def prediction_powered(ratings: Floats, metric: Floats, documents: Ints | None =
         ([9.0], [19.0])
     """
     rated: Flags = present(ratings) & present(metric)
-    centres = ratio(np.nansum(metric, axis=1), present(metric).sum(axis=1))[:, None]
+    centres = divide_or_nan(np.nansum(metric, axis=1), present(metric).sum(axis=1))[:, None]
     x = metric - centres
     y = np.where(rated, ratings, 0)
     moments = np.stack([x, rated, y, rated * x, x * y, rated * x * x], axis=-1)
@@ -139,7 +139,7 @@ def _regression_estimate(means: Floats, items: Ints) -> Floats:
     x_of_all = means[..., 0]
     rated_share = means[..., 1].round(14)
     # The means over the rated items alone.
-    y, x, xy, xx = (ratio(means[..., column], rated_share) for column in range(2, 6))
+    y, x, xy, xx = (divide_or_nan(means[..., column], rated_share) for column in range(2, 6))
     # A metric that varies only by rounding gets the slope 0.
     variance = np.where(xx - x * x > 1e-10 * xx, xx - x * x, np.inf)
     slope = (xy - x * y) / variance

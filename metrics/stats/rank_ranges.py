@@ -8,11 +8,11 @@ from metrics.arrays import Flags, Floats
 from metrics.stats.analysis import Analysis
 from metrics.stats.floats import present
 from metrics.stats.ranking import ranks
-from metrics.stats.significance import LEVEL, Pairs
+from metrics.stats.significance import LEVEL, PairedTests
 from metrics.stats.step_down import Corrected, Dependence, corrected_p_values
 
 
-class Place(NamedTuple):
+class RankRange(NamedTuple):
     """The best and the worst rank that a system could have."""
 
     best: int
@@ -27,7 +27,7 @@ class Ranking(NamedTuple):
     # None for a system that is not ranked.
     ranks: list[int | None]
     # None also where nothing could be tested.
-    places: list[Place | None]
+    ranges: list[RankRange | None]
     corrected: Corrected
 
 
@@ -43,7 +43,7 @@ def rank_systems(analysis: Analysis, higher_is_better: bool | None) -> Ranking:
         >>> from metrics.stats.jackknife import Sample
         >>> scores = np.random.default_rng(0).normal([[50], [70], [50.1]], 1, (3, 30))
         >>> ranking = rank_systems(analyse_scores(Sample(scores[..., None]), (0, 100)), higher_is_better=True)
-        >>> ranking.ranks, [(ranks.best, ranks.worst) for ranks in ranking.places]
+        >>> ranking.ranks, [(ranks.best, ranks.worst) for ranks in ranking.ranges]
         ([3, 1, 2], [(2, 3), (1, 1), (2, 3)])
     """
     sign = -1 if higher_is_better is False else 1
@@ -53,7 +53,7 @@ def rank_systems(analysis: Analysis, higher_is_better: bool | None) -> Ranking:
     return rank_by(merits, sign, analysis.pairs, analysis.dependence)
 
 
-def rank_by(merits: Floats, sign: int, pairs: Pairs, dependence: Dependence | None) -> Ranking:
+def rank_by(merits: Floats, sign: int, pairs: PairedTests, dependence: Dependence | None) -> Ranking:
     """Rank by `merits`, where higher is better and NaN has no rank. `sign` is -1 where a lower score is better.
 
     Each range holds its own system's true rank 95 times in 100 (Mogstad, Romano, Shaikh and Wilhelm 2024), so the
@@ -77,12 +77,12 @@ def rank_by(merits: Floats, sign: int, pairs: Pairs, dependence: Dependence | No
     return Ranking(order, found, corrected)
 
 
-def ranges_from_wins(order: list[int | None], wins: Flags, losses: Flags, sure_wins: Flags) -> list[Place | None]:
+def ranges_from_wins(order: list[int | None], wins: Flags, losses: Flags, sure_wins: Flags) -> list[RankRange | None]:
     """From [system, other] flags. Wins and losses narrow the row's range, and sure wins draw the clusters."""
     ranked_count = sum(rank is not None for rank in order)
     clusters = _clusters(sure_wins, order)
     return [
-        Place(1 + int(losses[row].sum()), ranked_count - int(wins[row].sum()), clusters[row]) if rank else None
+        RankRange(1 + int(losses[row].sum()), ranked_count - int(wins[row].sum()), clusters[row]) if rank else None
         for row, rank in enumerate(order)
     ]
 

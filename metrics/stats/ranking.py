@@ -3,7 +3,7 @@
 import numpy as np
 
 from metrics.arrays import Flags, Floats, Ints
-from metrics.stats.floats import merge_rounding, present, ratio
+from metrics.stats.floats import divide_or_nan, merge_rounding, present
 
 
 def largest_group(observed: Flags, evidence: Floats | Ints, merits: Floats | None = None) -> Flags:
@@ -63,7 +63,7 @@ def percentile_ranks(scores: Floats, groups: Ints) -> Floats:
     tie_start, tie_size = _stretches(new_group | _changes(scores[order]))
     beaten = tie_start - group_start + (tie_size - 1) / 2
     percentiles = np.full(len(scores), np.nan)
-    percentiles[order] = ratio(100 * beaten, group_size - 1)
+    percentiles[order] = divide_or_nan(100 * beaten, group_size - 1)
     return percentiles
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from metrics.arrays import Floats, Ints
-from metrics.stats.floats import ratio
+from metrics.stats.floats import divide_or_nan
 from metrics.stats.grouping import Groups
 from metrics.stats.variance import Source, df_of, doubt_of
 
@@ -135,14 +135,14 @@ def taste_in_ratings(
     systems_met = np.bincount(raters.of_row[cells.first])[raters.of_row]
     has_slope = (systems_met > 2) & (spread > 1e-12 * (weight @ residual**2))
     # Of length 1 for each rater.
-    slope = np.where(has_slope, ratio(lead, np.sqrt(spread)), 0)
+    slope = np.where(has_slope, divide_or_nan(lead, np.sqrt(spread)), 0)
 
     def squares(groups: Groups) -> float:
         return float((across_units(groups, unit, weight * residual) / groups.sums(weight)).sum())
 
     of_slopes = across_units(raters, unit, weight * slope * residual).sum()
     # The slope that all raters share is a part of the systems' effects, and must not be taken off twice.
-    common_slope = np.where(has_slope, ratio(lead, np.sqrt(weight @ (has_slope * lead**2))), 0)
+    common_slope = np.where(has_slope, divide_or_nan(lead, np.sqrt(weight @ (has_slope * lead**2))), 0)
     of_slopes -= across_units(Groups(np.zeros_like(rater)), unit, weight * common_slope * residual).sum()
     interaction = squares(cells) - squares(systems) - squares(raters) - of_slopes
     # The share of a cell's own effect that all this fitting leaves in the residuals.

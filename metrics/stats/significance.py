@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from metrics.arrays import Floats, Ints
-from metrics.stats.floats import ROUNDING, present, ratio
+from metrics.stats.floats import ROUNDING, divide_or_nan, present
 from metrics.stats.jackknife import Jackknife, Sample, t_quantile
 from metrics.stats.variance import Figures
 
@@ -22,7 +22,7 @@ _FEWEST_TO_TELL = 6
 _NO_VARIATION = 1e-4
 
 
-class Pairs(NamedTuple):
+class PairedTests(NamedTuple):
     """Each field is [system, system], and is about the row minus the column."""
 
     differences: Floats
@@ -60,7 +60,7 @@ def shared_items(sample: Sample) -> Iterator[tuple[list[int], list[int], Ints]]:
             yield first, second, items
 
 
-def paired_tests(sample: Sample) -> Pairs:
+def paired_tests(sample: Sample) -> PairedTests:
     """Student's t on the jackknife of each difference, on the items that both systems have.
 
     Example:
@@ -103,10 +103,10 @@ def paired_tests(sample: Sample) -> Pairs:
     )
 
 
-def tests_of_figures(figures: Figures, shared_items: Floats) -> Pairs:
+def tests_of_figures(figures: Figures, shared_items: Floats) -> PairedTests:
     """Student's t on each difference of figures that were fitted together."""
     errors, degrees_of_freedom = figures.errors_of_differences()
-    unit_df = np.minimum.outer(figures.units.freedom, figures.units.freedom)
+    unit_df = np.minimum.outer(figures.units.degrees_of_freedom, figures.units.degrees_of_freedom)
     fewer_items = np.minimum.outer(figures.items, figures.items).astype(float)
     differences = _all_differences(figures.values, figures.values)
     return _t_tests(differences, errors, degrees_of_freedom, unit_df, fewer_items, shared_items)
@@ -119,7 +119,7 @@ def _t_tests(
     unit_df: Floats,
     items: Floats,
     shared_items: Floats,
-) -> Pairs:
+) -> PairedTests:
     # No test can do better than that every item favours one side. Whole documents say more, unless nothing varies.
     by_signs = (unit_df + 1 == items) | (errors <= _NO_VARIATION * np.abs(differences))
     by_t = t_test(differences, errors, degrees_of_freedom)
@@ -127,7 +127,7 @@ def _t_tests(
     # There the interval would claim what the test denies.
     errors[(by_t < LEVEL) & (p_values >= LEVEL)] = np.nan
     np.fill_diagonal(p_values, np.nan)
-    return Pairs(differences, errors, degrees_of_freedom, shared_items, p_values)
+    return PairedTests(differences, errors, degrees_of_freedom, shared_items, p_values)
 
 
 def _all_differences(first: Floats, second: Floats) -> Floats:
@@ -143,17 +143,17 @@ def _errors_of_differences(first: Jackknife, second: Jackknife) -> Floats:
     return np.sqrt(np.where(variances <= ROUNDING * apart, 0, variances))
 
 
-def across_tracks(tracks: Sequence[Pairs]) -> Pairs:
+def across_tracks(tracks: Sequence[PairedTests]) -> PairedTests:
     """The tests of the mean over independent benchmarks, with Welch and Satterthwaite's degrees of freedom."""
     differences, errors, degrees_of_freedom, items, _ = (np.stack(field) for field in zip(*tracks, strict=True))
     variances = (errors**2).sum(axis=0)
-    welch = ratio(variances**2, ratio(errors**4, degrees_of_freedom).sum(axis=0))
+    welch = divide_or_nan(variances**2, divide_or_nan(errors**4, degrees_of_freedom).sum(axis=0))
     pooled = np.where(variances > 0, welch, degrees_of_freedom.sum(axis=0))
     mean = differences.mean(axis=0)
     error = np.sqrt(variances) / len(tracks)
     p_values = np.maximum(t_test(mean, error, pooled), 0.5 ** (items.sum(axis=0) - 1))
     np.fill_diagonal(p_values, np.nan)
-    return Pairs(mean, error, pooled, items.sum(axis=0), p_values)
+    return PairedTests(mean, error, pooled, items.sum(axis=0), p_values)
 
 
 def groups_needed(difference: float, error: float, groups: int) -> int | None:

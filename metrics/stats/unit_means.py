@@ -8,7 +8,7 @@ import numpy as np
 
 from metrics.arrays import Floats, Ints
 from metrics.stats.bootstrap import interval
-from metrics.stats.floats import ratio
+from metrics.stats.floats import divide_or_nan
 from metrics.stats.jackknife import jackknife_df, t_quantile
 from metrics.stats.resampling_tests import coin_flips
 
@@ -48,7 +48,7 @@ class UnitMean:
             low, high = interval(self.draws[:, None].clip(lowest, 1))
             return float(low[0]), float(high[0])
         # Dividing by the other units' share makes it the jackknife, which few or unequal documents need.
-        influence = ratio(self.influence, (1 - self.shares).round(12))
+        influence = divide_or_nan(self.influence, (1 - self.shares).round(12))
         used = int((self.shares > 0).sum())
         error = math.sqrt((influence**2).sum() * (used - 1) / used)
         margin = float(t_quantile(jackknife_df(self.shares))) * error

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from metrics.arrays import Flags, Floats, Ints
-from metrics.stats.floats import ROUNDING, ratio
+from metrics.stats.floats import ROUNDING, divide_or_nan
 from metrics.stats.jackknife import Jackknife, t_quantile
 
 
@@ -18,7 +18,7 @@ class Source(NamedTuple):
     # [system, any], such as one term for each unit or rater. Its product with its transpose is the covariance.
     influence: Floats
     # For each system, the degrees of freedom with which the source's variance is known.
-    freedom: Floats
+    degrees_of_freedom: Floats
 
     @classmethod
     def absent(cls, systems: int, terms: int = 0) -> "Source":
@@ -71,12 +71,12 @@ class Figures:
     def degrees_of_freedom(self) -> Floats:
         """The degrees of freedom of each system's whole variance."""
         variances = [source.variances for source in self.sources]
-        return pooled_df(variances, [source.freedom for source in self.sources])
+        return pooled_df(variances, [source.degrees_of_freedom for source in self.sources])
 
     def errors_of_differences(self) -> tuple[Floats, Floats]:
         """[system, system]: the standard error of each difference, and its degrees of freedom."""
         variances = [variances_of_differences(source.covariance) for source in self.sources]
-        dfs = [np.minimum.outer(source.freedom, source.freedom) for source in self.sources]
+        dfs = [np.minimum.outer(source.degrees_of_freedom, source.degrees_of_freedom) for source in self.sources]
         return np.sqrt(np.sum(variances, axis=0)), pooled_df(variances, dfs)
 
     def among(self, chosen: Flags) -> "Figures":
@@ -87,7 +87,10 @@ class Figures:
             rows[chosen] = array
             return rows
 
-        sources = [Source(spread_out(each.influence, np.nan), spread_out(each.freedom, 0.0)) for each in self.sources]
+        sources = [
+            Source(spread_out(each.influence, np.nan), spread_out(each.degrees_of_freedom, 0.0))
+            for each in self.sources
+        ]
         figures = Figures(spread_out(self.values, np.nan), spread_out(self.items, 0).astype(int), *sources)
         # Taste has a term for each system.
         figures.taste = figures.taste._replace(influence=spread_out(figures.taste.influence.T, 0.0).T)
@@ -117,7 +120,7 @@ def pooled_df(variances: Sequence[Floats], dfs: Sequence[Floats]) -> Floats:
     three raters, which therefore counts by its share itself, as in Banerjee's (1961) rule.
     """
     total = np.sum(variances, axis=0)
-    of_units, of_strictness, of_taste = (np.nan_to_num(ratio(part, total)) for part in variances)
+    of_units, of_strictness, of_taste = (np.nan_to_num(divide_or_nan(part, total)) for part in variances)
     weights = [of_units**2, of_strictness, of_taste**2]
     doubts = [
         np.where(weight > 0, weight * doubt_of(degrees_of_freedom), 0)
@@ -166,15 +169,15 @@ def macro_average(slices: Sequence[Figures], units: Sequence[Ints]) -> Figures:
 
 
 def _mean_of_units(sources: Sequence[Source], units: Sequence[Ints]) -> Source:
-    shared = np.zeros((len(sources[0].freedom), max(own.max() for own in units) + 1))
+    shared = np.zeros((len(sources[0].degrees_of_freedom), max(own.max() for own in units) + 1))
     # Terms past the units' are each slice's own.
     further = []
     for source, own in zip(sources, units, strict=True):
         shared[:, own] += source.influence[:, : len(own)]
         further.append(source.influence[:, len(own) :])
     variances = np.array([source.variances for source in sources])
-    dfs = np.array([source.freedom for source in sources])
-    welch = ratio(variances.sum(axis=0) ** 2, ratio(variances**2, dfs).sum(axis=0))
+    dfs = np.array([source.degrees_of_freedom for source in sources])
+    welch = divide_or_nan(variances.sum(axis=0) ** 2, divide_or_nan(variances**2, dfs).sum(axis=0))
     degrees_of_freedom = np.where(variances.sum(axis=0) > 0, welch, dfs.sum(axis=0))
     distinct_units = len(np.unique(np.concatenate(units)))
     return Source(np.hstack([shared, *further]) / len(sources), np.minimum(degrees_of_freedom, distinct_units - 1))
@@ -186,5 +189,5 @@ def _mean_of_raters(sources: Sequence[Source]) -> Source:
         influence[:, : source.influence.shape[1]] += source.influence / len(sources)
     # More slices do not make more raters, so their degrees of freedom are averaged and not added.
     variances = np.array([source.variances for source in sources])
-    doubts = variances * doubt_of(np.array([source.freedom for source in sources]))
-    return Source(influence, df_of(ratio(doubts.sum(axis=0), variances.sum(axis=0))))
+    doubts = variances * doubt_of(np.array([source.degrees_of_freedom for source in sources]))
+    return Source(influence, df_of(divide_or_nan(doubts.sum(axis=0), variances.sum(axis=0))))

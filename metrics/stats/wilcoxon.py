@@ -10,8 +10,8 @@ import numpy as np
 
 from metrics.arrays import Floats, Ints
 from metrics.jit import kernel
-from metrics.stats.floats import present, ratio
-from metrics.stats.rank_ranges import Place, ranges_from_wins
+from metrics.stats.floats import divide_or_nan, present
+from metrics.stats.rank_ranges import RankRange, ranges_from_wins
 from metrics.stats.ranking import ranks
 from metrics.stats.significance import LEVEL
 
@@ -29,7 +29,7 @@ class WilcoxonRanking(NamedTuple):
     # [system, system]: two-sided and not corrected. NaN for two systems that share no item.
     p_values: Floats
     # Each system's range of ranks, from its losses + 1 to the number of systems less its wins, and its cluster.
-    places: list[Place | None]
+    ranges: list[RankRange | None]
 
 
 def wilcoxon_ranking(scores: Floats, domains: Ints | None = None, *, higher_is_better: bool = True) -> WilcoxonRanking:
@@ -142,8 +142,8 @@ def _stouffer(p_values: Floats) -> Floats:
     # A p-value of 1 has z = -inf, which must not meet +inf.
     z = -ndtri(p_values.clip(min=np.finfo(float).tiny))
     tests = present(p_values).sum(axis=0)
-    return np.asarray(ndtr(-ratio(np.nansum(z, axis=0), np.sqrt(tests))))
+    return np.asarray(ndtr(-divide_or_nan(np.nansum(z, axis=0), np.sqrt(tests))))
 
 
 def _means(scores: Floats) -> Floats:
-    return ratio(np.nansum(scores, axis=1), present(scores).sum(axis=1))
+    return divide_or_nan(np.nansum(scores, axis=1), present(scores).sum(axis=1))

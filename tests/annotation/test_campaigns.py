@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from annotation.campaigns.design import read_design
+from annotation.campaigns.design_files import read_design
 from annotation.campaigns.estimate import estimate
 from annotation.campaigns.lifecycle import change_campaign, progress_of
 from annotation.campaigns.methods import methods_paragraph

@@ -5,7 +5,7 @@ from collections import Counter
 from random import Random
 
 from annotation.campaigns.advice import Entrant, RaceStatus, guidance, verdict
-from evalhub.reports.systems.standings import Cell
+from evalhub.reports.cells import Cell
 
 
 def random_status(rng):

@@ -46,7 +46,7 @@ def trials(design, kind, count, **effects):
 def power(design, kind):
     """The share of its rivals that the range of a system which leads them all puts below it."""
     quality = LEAD[kind] * (np.arange(design.system_count) == 0)
-    leaders = [ranking_of(analysis).places[0] for analysis in trials(design, kind, POWER_TRIALS, quality=quality)]
+    leaders = [ranking_of(analysis).ranges[0] for analysis in trials(design, kind, POWER_TRIALS, quality=quality)]
     return np.mean([1 - (place.worst - 1) / (design.system_count - 1) for place in leaders])
 
 
@@ -73,7 +73,7 @@ def range_rows():
         design = real(name, criterion)
         analysis = (design.for_these_documents() if name == "mqm-ted-en-de" else design).analysis()
         holm = corrected_p_values(analysis.pairs.p_values, None, np.ones(design.system_count, bool)).over_all
-        ours = np.mean([place.worst - place.best + 1 for place in ranking_of(analysis).places])
+        ours = np.mean([place.worst - place.best + 1 for place in ranking_of(analysis).ranges])
         widths = np.array([design.system_count - (holm < LEVEL).sum(axis=1).mean(), ours])
         totals += widths
         yield _range_row(f"{name}, {criterion}", widths)

@@ -31,7 +31,11 @@ export class MarkingRow {
       this.saidNoErrors = this.noErrorsBox.checked;
       this.#draw();
     });
-    const actions = make("div", { class: "actions" }, quietButton("Something is missing", () => this.#add(null)));
+    const actions = make(
+      "div",
+      { class: "actions" },
+      quietButton("Something is missing", () => this.#add(null)),
+    );
     if (this.needsCategories) actions.append(make("label", { class: "check" }, this.noErrorsBox, "No errors"));
     const legend = legendOf(question, "Mark each error: select it, or tap its first and last word.");
     const body = this.#words.length ? this.text : make("p", { class: "muted", id: "text" }, "This text is empty.");

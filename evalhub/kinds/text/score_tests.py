@@ -70,13 +70,13 @@ class MetricTests:
         """The system's interval and rank."""
         row = self.systems.index(system)
         low, high = self.analysis.bounds[:, row]
-        place = self.ranking.places[row]
+        rank_range = self.ranking.ranges[row]
         cell = TestedCell(
             low=or_none(low),
             high=or_none(high),
             rank=self.ranking.ranks[row],
-            rank_range=[place.best, place.worst] if place else None,
-            cluster=place.cluster if place else None,
+            rank_range=[rank_range.best, rank_range.worst] if rank_range else None,
+            cluster=rank_range.cluster if rank_range else None,
         )
         if self.analysis.is_adjusted and cell["rank"]:
             cell["adjusted"] = or_none(self.analysis.adjusted.values[row])

@@ -34,9 +34,9 @@ from metrics.arrays import Floats
 from metrics.errors import InputError
 from metrics.stats.floats import or_none, present
 from metrics.stats.jackknife import Sample
-from metrics.stats.ordering import places_in
+from metrics.stats.ordering import positions_in
 from metrics.stats.resampling_tests import approximate_randomisation, paired_bootstrap
-from metrics.stats.significance import LEVEL, Pairs, paired_tests
+from metrics.stats.significance import LEVEL, PairedTests, paired_tests
 from metrics.stats.step_down import Corrected
 from metrics.stats.wilcoxon import wilcoxon_ranking
 
@@ -121,7 +121,7 @@ class HeadToHead(BoardReport[options.HeadToHead]):
         own[self.baseline] = own[:, self.baseline] = corrected.over_own[self.baseline]
         return own
 
-    def _by_named_test(self) -> Pairs:
+    def _by_named_test(self) -> PairedTests:
         """Another tool's test, on the plain scores of the items that both systems have."""
         test = self.options.test
         if test != "wilcoxon" and self.baseline is None and len(self.order) > _MOST_RESAMPLED_SYSTEMS:
@@ -140,14 +140,14 @@ class HeadToHead(BoardReport[options.HeadToHead]):
                 p_values = wilcoxon_ranking(data.per_item).p_values
             else:
                 by_document = board.conclusions(column).by_document
-                sample = data.sample(order.units if by_document else places_in(order.positions))
+                sample = data.sample(order.units if by_document else positions_in(order.positions))
                 resample = paired_bootstrap if test == "bootstrap" else approximate_randomisation
                 p_values = resample(sample, self.baseline)
             pairs = paired_tests(sample)._replace(p_values=p_values)
             return [_as_json(table) for table in pairs]
 
         stored = cached_for_column(board, f"{test} {self.baseline}", column, compute)
-        return Pairs(*np.array(stored, float))
+        return PairedTests(*np.array(stored, float))
 
     def _pairs(self) -> Iterator[PairDocument]:
         lows, highs = bounds_of_differences(self.column, self.pairs)

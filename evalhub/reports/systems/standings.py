@@ -11,19 +11,18 @@ from evalhub.common.plots import Mark, Plot
 from evalhub.common.wording import counted
 from evalhub.reports.board import Board
 from evalhub.reports.cache import cached, cached_for_column
-from evalhub.reports.cells import Cell as Cell
 from evalhub.reports.cells import Standing, StoredStanding, Test
 from evalhub.reports.conclusions import as_by_wilcoxon
 from metrics.arrays import Floats
 from metrics.errors import InputError
-from metrics.stats.significance import Pairs
+from metrics.stats.significance import PairedTests
 from metrics.stats.step_down import Corrected, Dependence
 
 
 class Tests(NamedTuple):
     """Between the systems of a column. Each array is [system, system]."""
 
-    pairs: Pairs
+    pairs: PairedTests
     corrected: Corrected
     # The part of each difference's variance that more items from the same raters would leave.
     variance_from_raters: Floats
@@ -64,7 +63,7 @@ def tests_of(board: Board, column: Column) -> Tests:
 
     stored = cached_for_column(board, "tests", column, compute)
     *pairs, over_all, over_own, variance_from_raters = _decoded(board, stored)
-    return Tests(Pairs(*pairs), Corrected(over_all, over_own), variance_from_raters)
+    return Tests(PairedTests(*pairs), Corrected(over_all, over_own), variance_from_raters)
 
 
 def dependence_of(board: Board, column: Column) -> Dependence | None:

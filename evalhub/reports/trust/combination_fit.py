@@ -14,10 +14,10 @@ from evalhub.reports.trust.sides import Sides
 from metrics.arrays import Floats, Ints
 from metrics.errors import InputError
 from metrics.stats.coefficients import row_coefficients
-from metrics.stats.compared_pairs import Pairs
-from metrics.stats.floats import merge_rounding, or_none, present, ratio
+from metrics.stats.compared_pairs import ComparedPairs
+from metrics.stats.floats import divide_or_nan, merge_rounding, or_none, present
 from metrics.stats.meta import Side
-from metrics.stats.ordering import places_in, system_order
+from metrics.stats.ordering import positions_in, system_order
 from metrics.stats.prediction import fit_combination, held_out_predictions
 
 MODELS = {"combination": "The combination", "single": "The best single metric"}
@@ -168,7 +168,7 @@ def _ratings(people: Side) -> Floats:
     """[system, item]. From preferences: the percentage of its pairs that each output won."""
     if people.comparisons is None:
         return people.per_item
-    pairs = Pairs.scored(people.comparisons, np.zeros(people.per_item.shape))
+    pairs = ComparedPairs.scored(people.comparisons, np.zeros(people.per_item.shape))
     return (50 + 100 * pairs.mean_leads(pairs.shares - 0.5, people.per_item.shape)).round(10)
 
 
@@ -179,7 +179,7 @@ def _features(scores: Floats, people: Side) -> Floats:
     """
     if people.comparisons is None:
         return scores
-    pairs = Pairs.scored(people.comparisons, scores)
+    pairs = ComparedPairs.scored(people.comparisons, scores)
     leads = pairs.mean_leads(pairs.gaps, scores.shape)
     compared = present(leads)
     return leads + scores[compared].mean() if compared.any() else leads
@@ -192,7 +192,7 @@ def _checks(held_out: str, owners: Ints, features: Floats, ratings: Floats, syst
     checks = []
     for model, predicted in zip(MODELS, merge_rounding(predictions, _FIT_ERROR), strict=True):
         pearson, _, kendall = row_coefficients(predicted[None], ratings[None])[0]
-        means = [ratio(np.bincount(systems, side), np.bincount(systems))[None] for side in (predicted, ratings)]
+        means = [divide_or_nan(np.bincount(systems, side), np.bincount(systems))[None] for side in (predicted, ratings)]
         between = row_coefficients(*means)[0, 0] if len(set(systems)) > 2 else np.nan
         checks.append(Check(held_out, model, or_none(pearson), or_none(kendall), or_none(between)))
     return checks
@@ -203,4 +203,4 @@ def _system_places(board: Board, systems: Ints, items: Ints, scores: Floats) -> 
     columns = np.unique(items, return_inverse=True)[1]
     tables = np.full((scores.shape[1], len(board.systems), columns.max() + 1), np.nan)
     tables[:, systems, columns] = scores.T
-    return places_in(system_order(*tables))[systems]
+    return positions_in(system_order(*tables))[systems]

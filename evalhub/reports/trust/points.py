@@ -11,7 +11,7 @@ from evalhub.common.plots import Mark, Plot
 from evalhub.reports.browse import first_samples
 from evalhub.reports.trust.sides import Sides
 from metrics.arrays import Floats, Ints
-from metrics.stats.compared_pairs import Pairs
+from metrics.stats.compared_pairs import ComparedPairs
 from metrics.stats.floats import present
 from metrics.stats.meta import system_scores
 from metrics.stats.ranking import percentile_ranks
@@ -55,7 +55,7 @@ def scatter(sides: Sides, metric: Column, human: Column, level: str) -> Plot | N
     x_title = metric.directed_title
     y_title = f"{human.title} (people)"
     if points.by_preference:
-        x_title = f"Pairs won by {metric.title}, %" if level == "system" else f"Lead in {metric.title}"
+        x_title = f"ComparedPairs won by {metric.title}, %" if level == "system" else f"Lead in {metric.title}"
         y_title += ", % won" if level == "system" else ", % for the leader"
     return Plot(x_title, y_title, marks, caption=_caption(points, level))
 
@@ -87,7 +87,7 @@ def _points(sides: Sides, metric: Column, human: Column, level: str) -> _Points:
         owners = rows[:, None]
         items = np.zeros(len(rows), int)
     elif people.comparisons is not None:
-        pairs = Pairs.scored(people.comparisons, side.per_item)
+        pairs = ComparedPairs.scored(people.comparisons, side.per_item)
         pairs = pairs.turned(pairs.gaps < 0)
         x = pairs.gaps
         y = 100 * pairs.shares
@@ -202,7 +202,7 @@ def _disagreements(sides: Sides, metric: Column, human: Column) -> list[_Found]:
     sign = sides.sign(metric, human, "pooled")
     positions = sides.judged(human).positions
     if people.comparisons is not None:
-        return _reversed_pairs(Pairs.scored(people.comparisons, sign * scores), scores, positions)
+        return _reversed_pairs(ComparedPairs.scored(people.comparisons, sign * scores), scores, positions)
     rows, items, x, y = _rated_outputs(scores, people.per_item)
     together = np.zeros(len(rows), int)
     by_metric = percentile_ranks(x * sign * human.sign, together)
@@ -217,7 +217,7 @@ def _disagreements(sides: Sides, metric: Column, human: Column) -> list[_Found]:
     return found
 
 
-def _reversed_pairs(pairs: Pairs, scores: Floats, positions: Ints) -> list[_Found]:
+def _reversed_pairs(pairs: ComparedPairs, scores: Floats, positions: Ints) -> list[_Found]:
     """Those in which people chose one output, and the metric the other by most."""
     pairs = pairs.turned(pairs.choices < 0)
     own = scores[pairs.first, pairs.item]

@@ -53,11 +53,11 @@ class Usim(Constraint[UsimOptions]):
         from torch import cat, cosine_similarity, stack
 
         from generators.runtime.guides import guide_for
-        from metrics.neural.runtime.loading import warm
+        from metrics.neural.runtime.loading import load_cached
         from metrics.neural.runtime.sentences import SentenceEncoder
 
         guide = guide_for(writer, self.checkpoints["model"], classifies=False)
-        encoder = warm(SentenceEncoder, self.checkpoints["model"])
+        encoder = load_cached(SentenceEncoder, self.checkpoints["model"])
         prompt = guide.model.get_input_embeddings().weight[encoder.prompt_ids]
 
         def sentence_embeddings(sequences: list["Tensor"]) -> "Tensor":

@@ -25,7 +25,7 @@ from generators.tasks import Problem
 from generators.texts import end_of
 from metrics.neural.checkpoints import Checkpoint
 from metrics.neural.runtime.linear import speed_up
-from metrics.neural.runtime.loading import load_model, size_of, warm
+from metrics.neural.runtime.loading import load_cached, load_model, size_of
 from metrics.neural.runtime.tokenizing import load_tokenizer
 
 Delorean = LocalGenerator[DeloreanOptions]
@@ -131,7 +131,7 @@ class _NextSentenceModel:
 
 def most_coherent(texts: list[str], problem: Problem, checkpoint: Checkpoint) -> str:
     """Step 5: the text that best follows the left context, and that the right context best follows."""
-    ranker = warm(_NextSentenceModel, checkpoint)
+    ranker = load_cached(_NextSentenceModel, checkpoint)
     with_right = [f"{text} {problem.right}".strip() for text in texts]
     scores = ranker.follows([problem.left] * len(texts), with_right)
     if problem.right:

@@ -20,7 +20,7 @@ from generators.runtime.context import Continuations, sampler
 from generators.runtime.discriminator import LstmState, load_discriminator
 from generators.runtime.drafts import Noise, ids_tensor
 from generators.tasks import Problem
-from metrics.neural.runtime.loading import warm
+from metrics.neural.runtime.loading import load_cached
 
 Fudge = LocalGenerator[FudgeOptions]
 
@@ -52,7 +52,7 @@ class _Future:
 
     def __init__(self, fudge: Fudge, problem: Problem) -> None:
         checkpoint = fudge.checkpoints["discriminator_model"]
-        self._model = warm(load_discriminator, checkpoint)
+        self._model = load_cached(load_discriminator, checkpoint)
         self._label = label_index(checkpoint, fudge.options.label, "label") if fudge.options.label else None
         self._awaited_words = fudge.required_tokens(problem) if self._label is None else []
         self._state: LstmState | None = None
@@ -85,6 +85,6 @@ def label_loss(fudge: Fudge, problem: Problem, text: str) -> float:
     """-ln p(label) for the finished text."""
     checkpoint = fudge.checkpoints["discriminator_model"]
     tokens = [*fudge.writer.ids(f"{problem.left} {text}".strip()), fudge.writer.end]
-    logits, _ = warm(load_discriminator, checkpoint)(ids_tensor([tokens]))
+    logits, _ = load_cached(load_discriminator, checkpoint)(ids_tensor([tokens]))
     label = label_index(checkpoint, fudge.options.label, "label")
     return -float(logits[0, -1].log_softmax(-1)[label])

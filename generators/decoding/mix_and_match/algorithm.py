@@ -22,7 +22,7 @@ from generators.runtime.masked import MaskedModel
 from generators.tasks import Problem
 from metrics.arrays import Floats, Ints
 from metrics.errors import InputError
-from metrics.neural.runtime.loading import warm
+from metrics.neural.runtime.loading import load_cached
 
 Tokens = tuple[int, ...]
 # From sequences to the energy of each.
@@ -35,7 +35,7 @@ _LONGEST = 256
 def decode(method: Generator[MixAndMatchOptions], problem: Problem, seed: int, trace: Trace) -> str:
     """Set up the start and the energy for this problem, and sample."""
     options = method.options
-    model = warm(MaskedModel, method.checkpoints["model"])
+    model = load_cached(MaskedModel, method.checkpoints["model"])
     source: Tokens = ()
     if problem.source:
         source = tuple(model.ids(f" {problem.source}" if problem.left else problem.source))

@@ -56,9 +56,9 @@ class MixAndMatch(Generator[MixAndMatchOptions]):
 
     def load(self, generator: Generator[Any]) -> None:
         from generators.runtime.masked import MaskedModel
-        from metrics.neural.runtime.loading import warm
+        from metrics.neural.runtime.loading import load_cached
 
-        warm(MaskedModel, self.checkpoints["model"])
+        load_cached(MaskedModel, self.checkpoints["model"])
 
     def decode(self, problem: Problem, seed: int, trace: Trace) -> str:
         from generators.decoding.mix_and_match.algorithm import decode

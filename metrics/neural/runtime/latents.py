@@ -13,7 +13,7 @@ from metrics.disk_cache import DiskCache, cache_key
 from metrics.neural.checkpoints import Checkpoint
 from metrics.neural.revisions import is_read_differently
 from metrics.neural.runtime.encoders import Encoder
-from metrics.neural.runtime.loading import warm
+from metrics.neural.runtime.loading import load_cached
 from metrics.neural.trained import features_model, training_of
 
 ENCODER_FILE = "encoder.safetensors"
@@ -26,7 +26,7 @@ _LEAST_DEVIATION = 1e-6
 
 def _pooled(checkpoint: Checkpoint, pooling: str, texts: Sequence[str]) -> list[Tensor]:
     """Each text's first state, or else the mean of its states."""
-    encoder = warm(Encoder, checkpoint)
+    encoder = load_cached(Encoder, checkpoint)
 
     def pool(states: Tensor) -> Tensor:
         counted = states[:1] if pooling == "first" else states

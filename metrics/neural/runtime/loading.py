@@ -53,7 +53,7 @@ def device() -> torch.device:
     return torch.device("cpu")
 
 
-def warm(kind: Callable[..., LoadedT], *arguments: Hashable) -> LoadedT:
+def load_cached(kind: Callable[..., LoadedT], *arguments: Hashable) -> LoadedT:
     """`kind(*arguments)`, loaded once. Over the budget the least recently used go, but never this one."""
     key = (kind, arguments)
     budget = float(os.environ.get("EVALHUB_MODEL_MEMORY_MB") or _DEFAULT_MEMORY_MB) * 2**20

@@ -19,7 +19,7 @@ import numpy as np
 
 from metrics.arrays import Floats, Ints
 from metrics.stats.floats import present
-from metrics.stats.ordering import places_in, system_order
+from metrics.stats.ordering import positions_in, system_order
 
 FIRST_ITEMS = 3
 # These four were tuned on other criteria than those that docs/campaigns.md reports.
@@ -151,7 +151,7 @@ class Race:
         variances, axes = np.linalg.eigh(covariance)
         symmetric_root = (axes * np.sqrt(variances.clip(0))) @ axes.T
         normal = np.random.default_rng(0).standard_normal((_DRAWS, len(covariance)))
-        return np.asarray(self._posterior.means + normal[:, places_in(system_order(self.scores))] @ symmetric_root)
+        return np.asarray(self._posterior.means + normal[:, positions_in(system_order(self.scores))] @ symmetric_root)
 
     def _gains(self, covariance: Floats) -> Floats:
         """How far each system is expected to pass the leader: its expected improvement under a normal distribution."""

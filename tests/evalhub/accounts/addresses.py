@@ -126,8 +126,8 @@ def endpoints():
 
 def filler(benchmark):
     """What fills an address's blanks with things that exist."""
-    from annotation.campaigns.design import Design
     from annotation.campaigns.lifecycle import change_campaign, create_campaign
+    from annotation.design import Design
     from evalhub.reports.snapshots import freeze
     from tests.fixtures import report_of
 

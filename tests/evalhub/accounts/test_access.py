@@ -1,7 +1,7 @@
 """What outsiders and members are shown."""
 
-from annotation.campaigns.design import Design
 from annotation.campaigns.lifecycle import change_campaign, create_campaign
+from annotation.design import Design
 from evalhub.benchmarks.changes import change_settings
 from evalhub.kinds.text.add_outputs import plan_reference_system
 from evalhub.kinds.text.add_references import plan_references

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import pytest
 
-from annotation.campaigns.design import Design
 from annotation.campaigns.lifecycle import change_campaign, create_campaign
+from annotation.design import Design
 from annotation.models import Campaign
-from annotation.rating.screens import contexts_of
+from annotation.screens.content import contexts_of
 from evalhub.benchmarks.add_outputs import plan_outputs
 from evalhub.benchmarks.changes import change_settings
 from evalhub.benchmarks.plans import Plan

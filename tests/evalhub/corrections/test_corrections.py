@@ -180,11 +180,11 @@ def test_a_combination_follows_its_columns(combined):
 
 
 def test_a_race_keeps_its_guide_under_a_new_name(wide, open_campaign):
-    from annotation.campaigns.find_best import field_of
+    from annotation.campaigns.find_best import race_state
 
     race = open_campaign(wide, goal="find-best", covariate="length")
     correct(wide, plan_column_edit, wide.columns.get(), name="words")
-    assert field_of(race, race.schedule).race.covariate.tolist() == [7] * 6
+    assert race_state(race, race.schedule).race.covariate.tolist() == [7] * 6
 
 
 @pytest.mark.parametrize("metric", ["bleu", "ter", "length", "usim", "judge"])

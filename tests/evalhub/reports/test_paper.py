@@ -7,10 +7,10 @@ import pytest
 from lxml import html
 
 from evalhub.benchmarks.add_outputs import plan_outputs
+from evalhub.reports.cells import Cell
 from evalhub.reports.options import REPORTS
 from evalhub.reports.paper.caption import caption
 from evalhub.reports.paper.selection import Selection, by_shown_figure
-from evalhub.reports.systems.standings import Cell
 from metrics.errors import InputError
 from tests.evalhub.reports.conftest import AWKWARD
 from tests.fixtures import leaderboard_of, report_of

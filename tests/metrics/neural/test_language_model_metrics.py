@@ -10,7 +10,7 @@ from metrics.neural.base import DefaultModels
 from metrics.neural.checkpoints import resolve
 from metrics.neural.perplexity import Perplexity
 from metrics.neural.runtime import causal
-from metrics.neural.runtime.loading import warm
+from metrics.neural.runtime.loading import load_cached
 from tests.metrics.texts import A, B, X
 from tests.tiny_models import TEXTS, tiny_language_model, tiny_model
 
@@ -68,7 +68,7 @@ def test_coherence_is_what_each_link_adds_to_the_likelihood():
     st.sampled_from(["gpt2", "llama"]),
 )
 def test_sharing_prefixes_changes_no_prediction(sequences, pack_tokens, family):
-    model = warm(causal.LanguageModel, resolve(tiny_language_model(family)))
+    model = load_cached(causal.LanguageModel, resolve(tiny_language_model(family)))
     queries = [causal.Query(tuple(ids), min(first, len(ids) - 1)) for ids, first in sequences]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(causal, "_PACK_TOKENS", pack_tokens)

@@ -83,7 +83,7 @@ def test_systems_with_raters_of_their_own_are_not_tested_unless_others_show_how_
 def test_a_rater_who_uses_more_of_the_scale_hides_no_difference():
     design = crossed(6, 60, 3)
     score = design.system * np.array([0.3, 1, 3])[design.rater] + np.random.default_rng(0).normal(size=len(design.item))
-    assert [place.cluster for place in ranking_of(design.analysis(score)).places] == [6, 5, 4, 3, 2, 1]
+    assert [place.cluster for place in ranking_of(design.analysis(score)).ranges] == [6, 5, 4, 3, 2, 1]
 
 
 def test_raters_past_the_limit_are_not_fitted_but_count_as_chance(monkeypatch):

@@ -69,7 +69,7 @@ def test_equal_systems_are_told_apart_about_5_times_in_100(systems, items):
 
 def test_each_range_holds_its_systems_true_rank():
     rng, quality = np.random.default_rng(0), np.array([0.32, 0.31, 0.3, 0.1, 0.09, 0])
-    trials = [ranking_of(analysis_of(quality[:, None] + rng.normal(size=(6, 200)))).places for _ in range(200)]
+    trials = [ranking_of(analysis_of(quality[:, None] + rng.normal(size=(6, 200)))).ranges for _ in range(200)]
     held = [[place.best <= rank <= place.worst for rank, place in enumerate(trial, 1)] for trial in trials]
     assert np.mean(held, axis=0).min() >= 0.95
     assert np.mean([place.worst - place.best for trial in trials for place in trial]) < 4
@@ -79,7 +79,7 @@ def test_a_leader_who_beats_each_rival_in_its_own_test_is_first_alone():
     noise = np.linalg.qr(stats.zscore(np.random.default_rng(0).normal(size=(100, 6))))[0].T * 99**0.5
     ranking = ranking_of(analysis_of(noise + np.array([0.3, 0, 0, 0, 0, 0])[:, None]))
     assert (ranking.corrected.over_own[0, 1:] > 0.05).all()
-    assert ranking.places == [(1, 1, 1)] + [(2, 6, 1)] * 5
+    assert ranking.ranges == [(1, 1, 1)] + [(2, 6, 1)] * 5
 
 
 def test_ties_share_their_ranks_and_a_cluster_ends_only_where_all_above_beat_all_below():

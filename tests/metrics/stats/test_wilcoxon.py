@@ -52,7 +52,7 @@ def test_ranges_count_wins_and_losses_and_a_cluster_ends_where_no_tie_crosses(si
     scores = noise + np.array([[0.15], [3], [0], [0.3], [-3]])
     found = wilcoxon_ranking(sign * scores, higher_is_better=sign > 0)
     assert found.ranks == [3, 1, 4, 2, 5]
-    assert found.places == [(2, 4, 2), (1, 1, 1), (3, 4, 2), (2, 3, 2), (5, 5, 3)]
+    assert found.ranges == [(2, 4, 2), (1, 1, 1), (3, 4, 2), (2, 3, 2), (5, 5, 3)]
 
 
 def test_the_order_of_systems_and_items_changes_nothing():
@@ -60,7 +60,7 @@ def test_the_order_of_systems_and_items_changes_nothing():
     scores, domains = graded([0, 0.2, 0.5, 1], 90).round(1), rng.integers(3, size=90)
     systems, items = rng.permutation(4), rng.permutation(90)
     found, shuffled = wilcoxon_ranking(scores, domains), wilcoxon_ranking(scores[systems][:, items], 2 - domains[items])
-    assert shuffled.places == [found.places[row] for row in systems]
+    assert shuffled.ranges == [found.ranges[row] for row in systems]
     assert shuffled.p_values == pytest.approx(found.p_values[systems][:, systems], nan_ok=True)
 
 
@@ -72,7 +72,7 @@ def test_copies_tie_and_systems_that_share_no_item_are_not_told_apart():
     assert found.p_values[0, 1] == 1
     assert np.isnan(found.p_values[2:]).all()
     assert found.ranks == [2, 2, 1, None]
-    assert found.places == [(1, 3, 1)] * 3 + [None]
+    assert found.ranges == [(1, 3, 1)] * 3 + [None]
 
 
 def test_a_domain_in_which_two_systems_always_agree_is_left_out():
@@ -82,9 +82,9 @@ def test_a_domain_in_which_two_systems_always_agree_is_left_out():
 
 
 def test_one_system_one_item_or_none():
-    assert wilcoxon_ranking(np.array([[3.0, 4.0]])).places == [(1, 1, 1)]
-    assert wilcoxon_ranking(np.array([[3.0], [4.0]])).places == [(1, 2, 1)] * 2
-    assert wilcoxon_ranking(np.empty((2, 0))).places == [None] * 2
+    assert wilcoxon_ranking(np.array([[3.0, 4.0]])).ranges == [(1, 1, 1)]
+    assert wilcoxon_ranking(np.array([[3.0], [4.0]])).ranges == [(1, 2, 1)] * 2
+    assert wilcoxon_ranking(np.empty((2, 0))).ranges == [None] * 2
 
 
 @needs_data
@@ -96,4 +96,4 @@ def test_on_wmt24_every_pair_has_scipys_p_value_and_ikun_c_is_last_and_alone():
     found = wilcoxon_ranking(scores, domains)
     for a, b in combinations(range(12), 2):
         assert found.p_values[a, b] == pytest.approx(scipys(scores[a], scores[b], domains), rel=1e-6, abs=0)
-    assert found.places[table.index.get_loc("IKUN-C")][:2] == (12, 12)
+    assert found.ranges[table.index.get_loc("IKUN-C")][:2] == (12, 12)
