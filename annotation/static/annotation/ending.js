@@ -39,7 +39,7 @@ function showCompletion(completion, answered) {
   const code = completion?.code ?? "";
   const link = completion?.link ?? "";
   byId("code").hidden = !code;
-  byId("code").lastElementChild.textContent = code;
+  byId("completion-code").textContent = code;
   byId("return").hidden = !link;
   byId("return").href = link;
   const mturkForm = byId("mturk");

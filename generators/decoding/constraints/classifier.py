@@ -66,7 +66,7 @@ class Classifier(Constraint[ClassifierOptions]):
         from metrics.neural.runtime import encoders, loading
 
         checkpoint = self.checkpoints["model"]
-        model = loading.warm(encoders.Classifier, checkpoint)
+        model = loading.load_cached(encoders.Classifier, checkpoint)
         # One of our own classifiers learned from texts with normal spacing.
         if kind_of(checkpoint):
             texts = [normal_spacing(text) for text in texts]
