@@ -1,12 +1,12 @@
 """Read the files that users bring. Whatever cannot be read for certain raises InputError; see docs/files.md."""
 
 from .documents import read_document
-from .errors import UnplacedColumnsError
+from .errors import UndecodedTextError, UnplacedColumnsError
 from .fields import read_fields
 from .items import read_items
 from .key_columns import item_columns
 from .limits import MAX_ITEMS, MAX_TEXT_CHARACTERS, MAX_UPLOAD_BYTES
-from .mapping import NO_MAPPING, ColumnMapping, Layout, MappingTexts
+from .mapping import NO_MAPPING, ColumnMapping, Layout, MappingTexts, TextChoice
 from .outputs import read_outputs
 from .parsed import (
     Caution,
@@ -46,6 +46,8 @@ __all__ = [
     "ScoreRow",
     "ScoreRows",
     "SystemOutputs",
+    "TextChoice",
+    "UndecodedTextError",
     "UnplacedColumnsError",
     "UploadKind",
     "describe_files",

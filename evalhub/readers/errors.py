@@ -1,4 +1,4 @@
-"""The refusal that a user can settle by saying which column is which."""
+"""The refusals that a user can settle with a mapping."""
 
 from metrics.errors import InputError
 
@@ -10,3 +10,14 @@ class UnplacedColumnsError(InputError):
         super().__init__(message)
         # As `FileShape.file` spells it.
         self.file = file
+
+
+class UndecodedTextError(InputError):
+    """The texts still carry a tokenizer's marks, or another Unicode form. `ColumnMapping.text` settles it."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(
+            f"{cause} Choose --fill text=clean to decode the texts, or --fill text=keep to take them as they are."
+        )
+        # The message without the options, for a page, which has controls of its own.
+        self.cause = cause

@@ -24,6 +24,13 @@ class Layout(StrEnum):
     REFERENCE_GROUPS = "reference-groups"
 
 
+class TextChoice(StrEnum):
+    """What to do with text that was never decoded: subword marks, special tokens, or another Unicode form."""
+
+    CLEAN = "clean"
+    KEEP = "keep"
+
+
 class MappingTexts(TypedDict):
     """A mapping as JSON: the texts of the three options."""
 
@@ -52,6 +59,8 @@ class ColumnMapping:
     layout: Layout | None = None
     # From --fill header=A,B: the columns' names, for CSV, TSV or plain text that has none.
     header: tuple[str, ...] = ()
+    # From --fill text=clean or text=keep. None: text that was never decoded is refused.
+    text: TextChoice | None = None
 
     @classmethod
     def parse(cls, maps: Iterable[str] = (), fills: Iterable[str] = (), where: Iterable[str] = ()) -> Self:
@@ -66,12 +75,13 @@ class ColumnMapping:
         conditions = _pairs(where, "--where", "COLUMN=VALUE, such as split=test")
         layout = _parse_layout(texts.pop("layout", []))
         header = tuple(name.strip() for names in texts.pop("header", []) for name in names.split(","))
+        text = _parse_text_choice(texts.pop("text", []))
         for role, own in texts.items():
             if columns.get(role):
                 raise InputError(f"The role {quoted(role)} has both a column (--map) and a text (--fill). Keep one.")
             if not all(own):
                 raise InputError(f"The text for the role {quoted(role)} is empty (--fill). Give one.")
-        return cls(columns, texts, conditions, layout, header)
+        return cls(columns, texts, conditions, layout, header, text)
 
     @classmethod
     def from_json(cls, texts: MappingTexts) -> Self:
@@ -85,6 +95,8 @@ class ColumnMapping:
             fills.append(f"layout={self.layout}")
         if self.header:
             fills.append(f"header={','.join(self.header)}")
+        if self.text:
+            fills.append(f"text={self.text}")
         return {"map": _spelled(self.columns), "fill": fills, "where": _spelled(self.where)}
 
     @property
@@ -98,10 +110,11 @@ class ColumnMapping:
         return list(dict.fromkeys(name for names in self.columns.values() for name in names))
 
     def only(self, roles: Collection[str]) -> "ColumnMapping":
-        """The columns and texts of these roles, and nothing else, where one mapping is given for several files."""
+        """The columns and texts of these roles, where one mapping is given for several files. `text` is for all."""
         return ColumnMapping(
             {role: names for role, names in self.columns.items() if role in roles},
             {role: texts for role, texts in self.fills.items() if role in roles},
+            text=self.text,
         )
 
     def without(self, roles: Collection[str]) -> Self:
@@ -119,7 +132,8 @@ class ColumnMapping:
             elif role not in self.columns:
                 columns.pop(role, None)
         where = implied.where | self.where
-        return ColumnMapping(columns, rest.fills | self.fills, where, self.layout or implied.layout, self.header)
+        layout = self.layout or implied.layout
+        return ColumnMapping(columns, rest.fills | self.fills, where, layout, self.header, self.text or implied.text)
 
 
 NO_MAPPING = ColumnMapping()
@@ -145,3 +159,11 @@ def _parse_layout(names: list[str]) -> Layout | None:
     if len(set(names)) > 1 or names[0] not in list(Layout):
         raise InputError(f"The layout is one of {listed(list(Layout))}, and not {listed(names)}.")
     return Layout(names[0])
+
+
+def _parse_text_choice(names: list[str]) -> TextChoice | None:
+    if not names:
+        return None
+    if len(set(names)) > 1 or names[0] not in list(TextChoice):
+        raise InputError(f"Undecoded text takes one of {listed(list(TextChoice))}, and not {listed(names)}.")
+    return TextChoice(names[0])

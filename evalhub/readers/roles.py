@@ -22,7 +22,7 @@ def read_mapped_table(upload: Upload, schema: Schema, mapping: ColumnMapping = N
     _check_mapping(schema, mapping)
     table = read_unmapped_table(upload, schema, mapping)
     if isinstance(table, SegmentTable):
-        if replace(mapping, layout=None) != NO_MAPPING:
+        if replace(mapping, layout=None, text=None) != NO_MAPPING:
             raise InputError(f"{table.file}: WMT XML has no columns, so --map, --fill and --where do not apply to it.")
         return table
 
