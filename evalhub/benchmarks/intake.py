@@ -3,6 +3,7 @@
 from evalhub.accounts.models import User
 from evalhub.benchmarks.models import Benchmark, System
 from evalhub.benchmarks.submissions import admit, check_own_name
+from evalhub.common.controls import option_aside
 from metrics.errors import InputError
 
 
@@ -35,9 +36,10 @@ class Intake:
                 return other
         if versions and not self._allows_new_version:
             start = f"{where}the" if where else "The"
+            option = option_aside("--new-version, or new_version=True")
             raise InputError(
                 f"{start} system {system.name!r} is already stored with other outputs, which never change. "
-                f'Give these another name, or choose "new version" (--new-version, or new_version=True).{advice}'
+                f'Give these another name, or choose "new version"{option}.{advice}'
             )
         system.version = max((other.version for other in versions), default=0) + 1
         system.description = self._description

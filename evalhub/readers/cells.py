@@ -7,6 +7,8 @@ import re
 import warnings
 from typing import Any
 
+from evalhub.common.controls import control
+
 from . import limits
 from .errors import UnplacedColumnsError
 from .table import NotText, Number, Table
@@ -56,9 +58,10 @@ def text(table: Table, row: int, column: str, cell: Any, *, optional: bool = Fal
         problem = f"is {cell.kind} ({quoted(cell.spelling)}), not text. Store it as text."
     else:
         shape = "a list" if isinstance(cell, list) else "an object"
+        how = control("--map ROLE=PATH", on_page="the menu over that path")
         raise UnplacedColumnsError(
             f"{table.where(row)}: {table.label(column)} is {shape}, not text. Give one text a row, or the path to it "
-            "with --map ROLE=PATH.",
+            f"with {how}.",
             table.file,
         )
     raise table.refusal(row, f"{table.label(column)} {problem}")

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from evalhub.common.controls import header_control
 from metrics.errors import InputError
 
 from . import cells
@@ -16,17 +17,10 @@ from .matching import RowMatcher
 from .parsed import Items, References
 from .references import align_references, by_item, reference_sets, reference_tables
 from .roles import read_mapped_table
-from .schemas import ITEMS, SUMMARY_WORDS, fields_schema
+from .schemas import ITEMS, SUMMARY_WORDS, Schema, fields_schema
 from .table import SegmentTable, Table
 from .uploads import Budget, open_one_file
 from .wording import counted, quoted
-
-# Beside sources or references, an items file may hold nothing but fields, such as "domain" and "doc".
-_ITEMS_OR_FIELDS = replace(
-    ITEMS,
-    other_names=fields_schema((), ()).other_names,
-    header_advice="Or name its columns in their order, as in --fill header=domain,doc.",
-)
 
 
 def read_items(
@@ -62,7 +56,7 @@ def read_items(
 
     item_table = None
     if items:
-        item_table = read_mapped_table(open_one_file(items, budget), _ITEMS_OR_FIELDS, _row_by_row(mapping))
+        item_table = read_mapped_table(open_one_file(items, budget), _items_or_fields(), _row_by_row(mapping))
         _refuse_unclear_sources(item_table, sources)
     source_table = None
     if sources:
@@ -70,6 +64,12 @@ def read_items(
         source_table.column("source")
     references = reference_tables(refs, budget, reference_mapping) if refs else []
     return _from_parallel_tables(item_table, source_table, references)
+
+
+def _items_or_fields() -> Schema:
+    """Beside sources or references, an items file may hold nothing but fields, such as "domain" and "doc"."""
+    advice = f"Or name its columns in their order, as in {header_control('domain,doc')}."
+    return replace(ITEMS, other_names=fields_schema((), ()).other_names, header_advice=advice)
 
 
 def _row_by_row(mapping: ColumnMapping) -> ColumnMapping:
@@ -83,7 +83,7 @@ def _refuse_unclear_sources(table: Table, sources: Path | None) -> None:
     if not table.has_header and all("\t" in str(cell) for cell in table.cells(table.column("source"))):
         raise UnplacedColumnsError(
             f"{table.file}: every line has a tab, but there is no header. Name its columns in their order, as in "
-            "--fill header=domain,doc. If the lines are sources, give the file as the sources.",
+            f"{header_control('domain,doc')}. If the lines are sources, give the file as the sources.",
             table.file,
         )
     if sources:

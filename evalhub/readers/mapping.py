@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Self, TypedDict
 
+from evalhub.common.controls import option_aside
 from metrics.errors import InputError
 
 from .wording import listed, quoted
@@ -78,9 +79,10 @@ class ColumnMapping:
         text = _parse_text_choice(texts.pop("text", []))
         for role, own in texts.items():
             if columns.get(role):
-                raise InputError(f"The role {quoted(role)} has both a column (--map) and a text (--fill). Keep one.")
+                both = f"a column{option_aside('--map')} and a text{option_aside('--fill')}"
+                raise InputError(f"The role {quoted(role)} has both {both}. Keep one.")
             if not all(own):
-                raise InputError(f"The text for the role {quoted(role)} is empty (--fill). Give one.")
+                raise InputError(f"The text for the role {quoted(role)} is empty{option_aside('--fill')}. Give one.")
         return cls(columns, texts, conditions, layout, header, text)
 
     @classmethod

@@ -5,6 +5,7 @@ from functools import cached_property
 from itertools import product
 from typing import cast
 
+from evalhub.common.controls import layout_control
 from metrics.errors import InputError
 
 from .alignment import ItemIndex, is_empty_row, repeated_id
@@ -256,7 +257,7 @@ class RowMatcher:
         if len(sets) > 1 and row_count == sum(bool(text) for known in sets[:-1] for text in known.values):
             causes.append(
                 "That is one for each reference. If the items file has a row for each reference, keep one output "
-                f"for each item, or make an item of each of its rows with --fill layout={Layout.ITEM_ROWS}."
+                f"for each item, or make an item of each of its rows with {layout_control(Layout.ITEM_ROWS)}."
             )
         group_count = 0
         if len(sets) == 1 and len(groups_between_blanks(sets[0].values)) == row_count:
@@ -268,7 +269,7 @@ class RowMatcher:
         if group_count > 1:
             causes.append(
                 f"The references look like {group_count:,} groups between blank lines. If they are, give them with "
-                f"--fill layout={Layout.REFERENCE_GROUPS}."
+                f"{layout_control(Layout.REFERENCE_GROUPS)}."
             )
         return causes
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from evalhub.common.controls import column_control, layout_control, option_aside
 from metrics.errors import InputError
 
 from . import cells, limits
@@ -23,7 +24,7 @@ def keep_rows_where(table: Table, conditions: dict[str, list[str]]) -> None:
         kept = [row for row, value in enumerate(values) if value in allowed]
         if not kept:
             raise UnplacedColumnsError(
-                f"{table.file}: no row has {listed(wanted)} as its {quoted(name)} (--where). "
+                f"{table.file}: no row has {listed(wanted)} as its {quoted(name)}{option_aside('--where')}. "
                 f"Its values are {listed(dict.fromkeys(values))}.",
                 table.file,
             )
@@ -128,7 +129,7 @@ def group_references(table: Table, layout: Layout | None) -> None:
         _refuse_differing_rows(table, groups)
         table.remarks.append(
             f"Took {counted(len(table.rows), 'row')} as the references of {counted(len(groups), 'item')}. "
-            f"To make an item of each row, say --fill layout={Layout.ITEM_ROWS}."
+            f"To make an item of each row, use {layout_control(Layout.ITEM_ROWS)}."
         )
     else:
         return
@@ -159,7 +160,8 @@ def _rows_by_item(table: Table) -> list[list[int]]:
     keys = table.roles.get("id") or _describing_columns(table) or table.other_columns()
     if not keys:
         raise UnplacedColumnsError(
-            f"{table.file}: no column says which item each reference is for. Name one with --map id=COLUMN.", table.file
+            f"{table.file}: no column says which item each reference is for. Name one with {column_control('id')}.",
+            table.file,
         )
     groups: dict[tuple[str, ...], list[int]] = {}
     for number, row in enumerate(table.rows):
@@ -177,7 +179,7 @@ def _refuse_differing_rows(table: Table, groups: list[list[int]]) -> None:
         raise table.refusal(
             row,
             f"{quoted(column)} differs from {table.line(first)}, which is for the same item. Correct it, or leave "
-            "that column out with --map ignore=COLUMN.",
+            f"that column out with {column_control('ignore')}.",
         )
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from evalhub.common.controls import control, fill_control
 from metrics.errors import InputError
 
 from .errors import UnplacedColumnsError
@@ -23,7 +24,8 @@ def read_mapped_table(upload: Upload, schema: Schema, mapping: ColumnMapping = N
     table = read_unmapped_table(upload, schema, mapping)
     if isinstance(table, SegmentTable):
         if replace(mapping, layout=None, text=None) != NO_MAPPING:
-            raise InputError(f"{table.file}: WMT XML has no columns, so --map, --fill and --where do not apply to it.")
+            controls = control("--map, --fill and --where", on_page="roles, texts and conditions")
+            raise InputError(f"{table.file}: WMT XML has no columns, so {controls} do not apply to it.")
         return table
 
     known = recognise(table, schema, mapping)
@@ -115,7 +117,7 @@ def fills_with_column_names(
     elif not open_roles:
         raise UnplacedColumnsError(
             f"Nothing tells the columns {listed(value_columns)} apart. Say what their names are, such as "
-            f"--fill {schema.naming_roles[-1]}={COLUMN_NAME}."
+            f"{fill_control(schema.naming_roles[-1], COLUMN_NAME)}."
         )
     return mapping.fills | {role: [COLUMN_NAME] for role in open_roles[:1]}
 

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
+from evalhub.common.controls import column_control
+
 from .errors import UnplacedColumnsError
 from .wording import listed
 
@@ -136,7 +138,7 @@ def _several_columns(file: str, role: str, columns: list[str]) -> UnplacedColumn
     aside = " (several references are ref1, ref2...)" if role == "reference" else ""
     return UnplacedColumnsError(
         f"{file}: the columns {listed(columns)} could each be the {role}. Keep one, and rename or remove the "
-        f"others{aside}. Or say --map {role}=COLUMN for each that is.",
+        f"others{aside}. Or use {column_control(role)} for each that is.",
         file,
     )
 

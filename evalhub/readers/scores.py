@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from evalhub.common.controls import column_control
 from metrics.errors import InputError
 
 from . import cells, limits
@@ -119,7 +120,7 @@ def _wide_columns(table: Table, measure: str) -> dict[str, str]:
     limits.check_count(table.file, len(candidates) * len(table.rows), limits.MAX_CELLS, "cells")
     columns = [column for column in candidates if holds_numbers(table, column)]
     fix = f'Give the columns "{measure}" and "score", or one column of numbers named after each {measure}.'
-    fix += " Or name the columns of scores with --map score=COLUMN."
+    fix += f" Or name the columns of scores with {column_control('score')}."
     if not columns:
         raise UnplacedColumnsError(
             f"{table.file}: none of the columns {listed(table.header)} holds scores. {fix}", table.file

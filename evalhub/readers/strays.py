@@ -9,6 +9,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
+from evalhub.common.controls import option_aside
 from metrics.arrays import Floats
 from metrics.errors import InputError
 
@@ -66,10 +67,10 @@ def refuse_strays(
     row = next((row for row in rows if row.score in strays), None)
     if row:
         culprit = f"{file}, line {row.line}: {row.score:.15g}"
-        remedy = f"If it stands for a missing score, say so ({option})."
+        remedy = f"If it stands for a missing score, say so{option_aside(option)}."
     else:
         culprit = f"{file}: the stored score {strays[0]:.15g}"
-        remedy = f"If it stands for a missing score, say so and replace it ({option} --replace)."
+        remedy = f"If it stands for a missing score, say so and replace it{option_aside(f'{option} --replace')}."
     raise InputError(f"{culprit} {lies_apart(name, scores, strays)} {remedy} If it is real, {if_real}.")
 
 

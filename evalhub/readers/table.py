@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from evalhub.common.controls import column_control
 from metrics.errors import InputError
 
 from .errors import UnplacedColumnsError
@@ -114,7 +115,7 @@ class Table:
         if role not in self.roles:
             raise UnplacedColumnsError(
                 f'{self.file}: there is no {role} column, only {listed(self.header)}. Add one named "{role}", '
-                f"or say which column holds it with --map {role}=COLUMN.",
+                f"or say which column holds it with {column_control(role)}.",
                 self.file,
             )
         return self.roles[role][0]

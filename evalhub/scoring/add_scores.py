@@ -8,15 +8,16 @@ from evalhub.benchmarks.plans import Plan
 from evalhub.benchmarks.stored_keys import item_keys
 from evalhub.benchmarks.texts import SystemFinder
 from evalhub.common.console import comma_separated
+from evalhub.common.controls import option_aside
 from evalhub.common.wording import better_end, counted, in_words, listed
 from evalhub.readers import ScoreRow, read_scores
 from evalhub.readers.strays import parse_missing, refuse_strays
 from evalhub.scoring.imported import (
-    KEEP_OUTLIERS,
     WHOLE_SYSTEM,
     Cells,
     cells_of,
     imported_signature,
+    keep_outliers_advice,
     outdated_systems,
     store_cells,
     usual_scores,
@@ -176,7 +177,9 @@ def _refuse_strays(planned: _ColumnImport, file: str) -> None:
     rows = [row for own in planned.rows.values() for row in own if row.position is not None]
     if not rows:
         return
-    refuse_strays(file, planned.column.name, rows, usual_scores(planned.column), long_tail=True, if_real=KEEP_OUTLIERS)
+    refuse_strays(
+        file, planned.column.name, rows, usual_scores(planned.column), long_tail=True, if_real=keep_outliers_advice()
+    )
 
 
 def _compare_with_stored(benchmark: Benchmark, planned: _ColumnImport, file: str, *, replace: bool) -> None:
@@ -201,7 +204,7 @@ def _compare_with_stored(benchmark: Benchmark, planned: _ColumnImport, file: str
         if differing and not replace:
             raise InputError(
                 f"{file}, line {differing[0].line}: {system.label} already has another {column.name} score here. "
-                "Give the metric another name, or choose to replace what differs (--replace)."
+                f"Give the metric another name, or choose to replace what differs{option_aside('--replace')}."
             )
         replaced = sum(row.position in old for row in differing)
         planned.replaced += replaced

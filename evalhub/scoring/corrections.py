@@ -20,10 +20,10 @@ from evalhub.readers.strays import find_strays, lies_apart
 from evalhub.scoring.columns import check_column_name, check_new_signature, find_column, stored_options
 from evalhub.scoring.forms import edit_column_form
 from evalhub.scoring.imported import (
-    KEEP_OUTLIERS,
     WHOLE_SYSTEM,
     cells_of,
     imported_signature,
+    keep_outliers_advice,
     store_cells,
     usual_scores,
     without_stated_mean,
@@ -195,7 +195,7 @@ def _check_score(column: MetricColumn, score: float, *, may_stray: bool) -> None
     if score in strays:
         raise InputError(
             f"{score:.15g} {lies_apart(column.name, scores, strays)} If it stands for a missing score, remove the "
-            f"score instead. If it is real, {KEEP_OUTLIERS}."
+            f"score instead. If it is real, {keep_outliers_advice()}."
         )
 
 

@@ -7,6 +7,7 @@ from typing import Final
 import numpy as np
 
 from evalhub.benchmarks.models import Benchmark, System
+from evalhub.common.controls import option_aside
 from evalhub.readers.strays import find_strays
 from evalhub.scoring.models import MetricColumn, Score
 from metrics.arrays import Floats
@@ -21,7 +22,11 @@ _FEWEST_DIGITS = 3
 # Within these, two numbers differ only by the arithmetic that gave them.
 _RELATIVE_TOLERANCE = 1e-6
 _ABSOLUTE_TOLERANCE = 1e-12
-KEEP_OUTLIERS = "choose to keep outliers (--keep-outliers)"
+
+
+def keep_outliers_advice() -> str:
+    """Completes "If it is real, ..."."""
+    return f"choose to keep outliers{option_aside('--keep-outliers')}"
 
 
 def imported_signature(metric: str) -> str:

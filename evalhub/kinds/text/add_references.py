@@ -15,6 +15,7 @@ from evalhub.benchmarks.plans import Plan, excerpt
 from evalhub.benchmarks.stored_keys import stored_columns
 from evalhub.benchmarks.texts import item_ids, item_sources, reference_sets, stored_sets
 from evalhub.common.bulk import insert_rows
+from evalhub.common.controls import option_aside
 from evalhub.common.wording import counted
 from evalhub.readers import References, read_references
 from evalhub.scoring.columns import store_column
@@ -35,7 +36,7 @@ def plan_references(benchmark: Benchmark, files: Sequence[Path], *, replace: boo
     if taken and not replace:
         raise InputError(
             f"There is already a reference set {min(taken)!r} with other text. To correct it, upload all the sets "
-            "and choose to replace (--replace). To add a set, give it another name."
+            f"and choose to replace{option_aside('--replace')}. To add a set, give it another name."
         )
     sets = uploaded if replace else old | new
     if sets == old:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
+from evalhub.common.controls import control
 from metrics.errors import InputError
 
 from .. import limits
@@ -60,7 +61,8 @@ def no_header(file: str, schema: Schema) -> InputError:
     if schema.header_advice:
         message += f" {schema.header_advice}"
     if schema.kind:
-        message += " If it has a header, name its columns' roles with --map ROLE=COLUMN."
+        how = control("--map ROLE=COLUMN", on_page="the menus over them")
+        message += f" If it has a header, name its columns' roles with {how}."
     return UnplacedColumnsError(message, file)
 
 

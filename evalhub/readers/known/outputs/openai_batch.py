@@ -1,5 +1,7 @@
 """The results of OpenAI's Batch API, whose rows come in any order and carry the request's `custom_id`."""
 
+from evalhub.common.controls import where_control
+
 from ...key_columns import key_text
 from ...mapping import ColumnMapping
 from ...paths import CellPath
@@ -17,7 +19,7 @@ def _refuse_failed_requests(table: Table, kind: UploadKind) -> None:
             raise table.refusal(
                 row,
                 f"the request {quoted(key_text(result.get('custom_id')))} failed, so it has no output. Run it again, "
-                f"or make a partial upload of the others with --where {_STATUS.name}=200.",
+                f"or make a partial upload of the others with {where_control(_STATUS.name, '200')}.",
             )
 
 
