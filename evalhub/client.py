@@ -20,6 +20,9 @@ _POLL_SECONDS = 0.3
 _DEFAULT_URL = "http://127.0.0.1:8000"
 _LONGEST_FILE_STEM = 100
 
+# One value for each key, or several.
+Pairs = Mapping[str, str | int | Sequence[str | int]]
+
 
 class EvalhubError(Exception):
     """The server's reason for a refusal."""
@@ -93,6 +96,9 @@ class Client:
         *,
         description: str = "",
         new_version: bool = False,
+        map: Pairs | None = None,
+        fill: Pairs | None = None,
+        where: Pairs | None = None,
         wait: bool = True,
     ) -> Receipt:
         """Store one system's outputs. It needs a token. The server's warnings become Python's.
@@ -103,6 +109,9 @@ class Client:
             outputs: Texts in the items' order or by their ids, a frame with `id` and `output`, or a file.
             description: A sentence or two about the system.
             new_version: If the name is taken by other outputs, store these as its next version.
+            map: For each role, its column or path in the frame or file, as in `{"output": "answer"}`.
+            fill: For each role, the text that every row has, as in `{"sample": "1"}`.
+            where: For each column, the value that a row must have, as in `{"split": "test"}`, or a list of values.
             wait: Return only when the scores are ready.
 
         Returns:
@@ -113,7 +122,14 @@ class Client:
             items = client.sources("formality-demo")
             client.upload("formality-demo", "capitalised", [source.capitalize() for source in items["source"]])
         """
-        form = {"system": system, "description": description, "new_version": new_version}
+        form = {
+            "system": system,
+            "description": description,
+            "new_version": new_version,
+            "map": _assignments(map),
+            "fill": _assignments(fill),
+            "where": _assignments(where),
+        }
         files = {"files": _as_file(system, outputs)}
         reply = self._request("POST", benchmark, "outputs", data=form, files=files).json()
         for warning in reply["warnings"]:
@@ -223,6 +239,16 @@ class Client:
             return rows
         table = rows.pivot(index="system", columns="column", values="value")
         return table.loc[rows["system"].unique(), rows["column"].unique()]
+
+
+def _assignments(pairs: Pairs | None) -> list[str]:
+    """A text KEY=VALUE for each value, as the API takes them."""
+    texts = []
+    for key, given in (pairs or {}).items():
+        is_several = isinstance(given, Sequence) and not isinstance(given, str)
+        values: Any = given if is_several else [given]
+        texts += [f"{key}={value}" for value in values]
+    return texts
 
 
 def _as_file(system: str, outputs: Any) -> tuple[str, bytes]:

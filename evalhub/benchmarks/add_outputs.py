@@ -8,6 +8,7 @@ from evalhub.benchmarks.kinds import OutputsUpload, kind_of
 from evalhub.benchmarks.models import Benchmark
 from evalhub.benchmarks.plans import Plan
 from evalhub.benchmarks.submissions import check_open
+from evalhub.readers import NO_MAPPING, ColumnMapping
 from metrics.errors import InputError
 
 
@@ -20,6 +21,7 @@ def plan_outputs(
     new_version: bool = False,
     partial: bool = False,
     submitter: User | None = None,
+    mapping: ColumnMapping = NO_MAPPING,
 ) -> Plan:
     """The arguments are those of `OutputsUpload`."""
     if submitter:
@@ -33,5 +35,6 @@ def plan_outputs(
         new_version=new_version,
         partial=partial,
         submitter=submitter,
+        mapping=mapping,
     )
     return kind_of(benchmark).plan_outputs(benchmark, upload)

@@ -23,6 +23,7 @@ from evalhub.common.wording import counted
 from evalhub.jobs.handlers import JobHandler, JobProvider
 from evalhub.jobs.models import ACTIVE, Job
 from evalhub.jobs.queues import DEFAULT_QUEUE
+from evalhub.readers import NO_MAPPING, ColumnMapping
 from metrics.arrays import Floats
 from metrics.errors import InputError
 
@@ -40,6 +41,8 @@ class OutputsUpload:
     # Whether a system may leave out some items.
     partial: bool = False
     submitter: User | None = None
+    # A kind that cannot follow it must refuse any other than the empty one.
+    mapping: ColumnMapping = NO_MAPPING
 
 
 class BenchmarkKind(JobProvider):

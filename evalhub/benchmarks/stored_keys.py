@@ -24,6 +24,7 @@ def read_outputs_for(benchmark: Benchmark, upload: OutputsUpload) -> Outputs:
         columns=stored_columns(benchmark, public_only=by_submitter),
         hides_fields=by_submitter,
         partial=upload.partial,
+        mapping=upload.mapping,
     )
     if upload.system:
         if len(read.systems) > 1:

@@ -3,7 +3,7 @@
 from .documents import read_document
 from .errors import UndecodedTextError, UnplacedColumnsError
 from .fields import read_fields
-from .items import read_items
+from .items import ItemMappings, read_items
 from .key_columns import item_columns
 from .limits import MAX_ITEMS, MAX_TEXT_CHARACTERS, MAX_UPLOAD_BYTES
 from .mapping import NO_MAPPING, ColumnMapping, Layout, MappingTexts, TextChoice
@@ -34,6 +34,7 @@ __all__ = [
     "Caution",
     "ColumnMapping",
     "FileShape",
+    "ItemMappings",
     "Items",
     "KeyNote",
     "Layout",

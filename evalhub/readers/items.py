@@ -1,7 +1,7 @@
 """A benchmark's items, from one table or from parallel files of sources and references."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -23,12 +23,36 @@ from .uploads import Budget, open_one_file
 from .wording import counted, quoted
 
 
+@dataclass(frozen=True)
+class ItemMappings:
+    """A mapping for each of the files that describe a benchmark's items."""
+
+    items: ColumnMapping = NO_MAPPING
+    refs: ColumnMapping = NO_MAPPING
+    sources: ColumnMapping = NO_MAPPING
+
+
+def share_out(mapping: ColumnMapping, items: Path | None, refs: Sequence[Path], sources: Path | None) -> ItemMappings:
+    """Each file's part of one mapping for them all, as `read_items` describes it."""
+    if not items and not sources:
+        return ItemMappings(refs=mapping)
+    for_refs = NO_MAPPING
+    if refs:
+        for_refs = replace(mapping.only(["reference"]), layout=mapping.layout)
+        mapping = replace(mapping.without(["reference"]), layout=None)
+    if not items:
+        return ItemMappings(refs=for_refs, sources=mapping)
+    if not sources:
+        return ItemMappings(items=mapping, refs=for_refs)
+    return ItemMappings(mapping.without(["source"]), for_refs, mapping.only(["source"]))
+
+
 def read_items(
     items: Path | None = None,
     refs: Sequence[Path] = (),
     sources: Path | None = None,
     *,
-    mapping: ColumnMapping = NO_MAPPING,
+    mapping: ColumnMapping | ItemMappings = NO_MAPPING,
 ) -> Items:
     """The items that these files describe together. Their notes include their references' notes.
 
@@ -38,31 +62,24 @@ def read_items(
         sources: A file of sources, matched with the items.
         mapping: The role "source" is for `sources`, and the role "reference" and the layout are for `refs`, where
             those are given. The rest is for `items`, or else for `sources`, or else for `refs`.
+            `ItemMappings` give each file its own.
     """
     if items is None and sources is None and not refs:
         raise InputError("No items were given. Give an items file, or reference and source files.")
+    mappings = mapping if isinstance(mapping, ItemMappings) else share_out(mapping, items, refs, sources)
     budget = Budget()
     if items is not None and sources is None and not refs:
-        return _from_one_table(read_mapped_table(open_one_file(items, budget), ITEMS, mapping))
-
-    reference_mapping = mapping
-    if refs and (items or sources):
-        reference_mapping = replace(mapping.only(["reference"]), layout=mapping.layout)
-        mapping = replace(mapping.without(["reference"]), layout=None)
-    source_mapping = mapping
-    if items and sources:
-        source_mapping = mapping.only(["source"])
-        mapping = mapping.without(["source"])
+        return _from_one_table(read_mapped_table(open_one_file(items, budget), ITEMS, mappings.items))
 
     item_table = None
     if items:
-        item_table = read_mapped_table(open_one_file(items, budget), _items_or_fields(), _row_by_row(mapping))
+        item_table = read_mapped_table(open_one_file(items, budget), _items_or_fields(), _row_by_row(mappings.items))
         _refuse_unclear_sources(item_table, sources)
     source_table = None
     if sources:
-        source_table = read_mapped_table(open_one_file(sources, budget), ITEMS, _row_by_row(source_mapping))
+        source_table = read_mapped_table(open_one_file(sources, budget), ITEMS, _row_by_row(mappings.sources))
         source_table.column("source")
-    references = reference_tables(refs, budget, reference_mapping) if refs else []
+    references = reference_tables(refs, budget, mappings.refs) if refs else []
     return _from_parallel_tables(item_table, source_table, references)
 
 

@@ -10,7 +10,7 @@ from evalhub.benchmarks.texts import SystemFinder
 from evalhub.common.console import comma_separated
 from evalhub.common.controls import option_aside
 from evalhub.common.wording import better_end, counted, in_words, listed
-from evalhub.readers import ScoreRow, read_scores
+from evalhub.readers import NO_MAPPING, ColumnMapping, ScoreRow, read_scores
 from evalhub.readers.strays import parse_missing, refuse_strays
 from evalhub.scoring.imported import (
     WHOLE_SYSTEM,
@@ -82,13 +82,14 @@ def plan_scores(
     missing: str = "",
     keep_outliers: bool = False,
     replace: bool = False,
+    mapping: ColumnMapping = NO_MAPPING,
 ) -> Plan:
     """`lower_is_better` and `higher_is_better` name such metrics, comma-separated. Others keep their direction.
 
     `missing` lists numbers that are no scores. A score that looks like one is refused, unless `keep_outliers`.
     """
     ids, sources, key_columns = item_keys(benchmark)
-    read = read_scores(file, ids, sources, key_columns)
+    read = read_scores(file, ids, sources, key_columns, mapping=mapping)
     codes = parse_missing(missing)
     real = [row for row in read.rows if row.score not in codes]
     if not real:

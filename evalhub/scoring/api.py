@@ -10,7 +10,7 @@ from ninja import Field, File, Form, Router, Schema, UploadedFile
 
 from evalhub.benchmarks.access import access_to
 from evalhub.benchmarks.corrections.endpoints import DryRun, EditIn, PreviewOut, answer_correction, answer_edit
-from evalhub.benchmarks.uploads.endpoints import UploadIn, UploadOut, answer_files
+from evalhub.benchmarks.uploads.endpoints import MappedUploadIn, UploadOut, answer_files
 from evalhub.common.schemas import StrictIn, Text
 from evalhub.jobs.control import wake_worker
 from evalhub.jobs.models import Job
@@ -25,7 +25,7 @@ from evalhub.scoring.queueing import queue_scoring
 router = Router(tags=["scoring"])
 
 
-class ScoresIn(UploadIn):
+class ScoresIn(MappedUploadIn):
     """What a file of scores cannot say itself."""
 
     lower_is_better: Text = Field("", description="Name the metrics where lower is better, comma-separated.")

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from evalhub.benchmarks.uploads.commands import open_benchmark, run_upload
+from evalhub.benchmarks.uploads.mapping_options import Conditions, Fills, Maps, parse_mapping
 from evalhub.common import console
 from evalhub.common.console import add_commands, commands
 
@@ -62,12 +63,16 @@ def add_scores(
     missing: Annotated[str, Option(help="These numbers, such as -999, stand for a missing score.")] = "",
     keep_outliers: Annotated[bool, Option("--keep-outliers", help="Take a score such as -999 as real.")] = False,
     replace: Annotated[bool, Option("--replace", help="Replace the stored scores that the file has rows for.")] = False,
+    maps: Maps = None,
+    fills: Fills = None,
+    where: Conditions = None,
     dry_run: console.DryRun = False,
 ) -> None:
     """Import scores that were computed elsewhere."""
     benchmark = open_benchmark(name)
     from evalhub.scoring.add_scores import plan_scores
 
+    mapping = parse_mapping(maps, fills, where)
     run_upload(
         benchmark,
         lambda: plan_scores(
@@ -78,6 +83,7 @@ def add_scores(
             missing=missing,
             keep_outliers=keep_outliers,
             replace=replace,
+            mapping=mapping,
         ),
         dry_run,
     )

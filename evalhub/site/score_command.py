@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+from evalhub.benchmarks.uploads.mapping_options import Conditions, Fills, Maps, parse_mapping
 from evalhub.common import console
 from evalhub.common.console import commands
 from metrics.errors import InputError
@@ -26,6 +27,9 @@ def score(
     language: console.Language = "",
     settings: console.Settings = None,
     partial: console.Partial = False,
+    maps: Maps = None,
+    fills: Fills = None,
+    where: Conditions = None,
     per_item: Annotated[bool, Option("--per-item", help="Also give each item's score.")] = False,
     intervals: Annotated[bool, Option("--intervals", help="Also give 95% intervals, and test every pair.")] = False,
     documents: Annotated[
@@ -40,16 +44,21 @@ def score(
     has_graph_options = labels or held_out
     if (graph and has_text_options) or (not graph and has_graph_options):
         raise InputError("--labels and --held-out go with --graph, and the options for texts do not.")
+    mapping = parse_mapping(maps, fills, where)
     if graph:
+        from evalhub.kinds.graph.mapping import refuse_mapping
         from evalhub.kinds.graph.score_files import score_graph_files
 
+        refuse_mapping(mapping)
         score_graph_files(
             outputs, graph, labels=labels, held_out=held_out, names=console.comma_separated(metrics), as_json=as_json
         )
         return
     from evalhub.kinds.text.score_files import compute, print_document, print_tables, read_inputs
 
-    ids, corpus, systems = read_inputs(outputs, items, refs or (), sources, language=language, partial=partial)
+    ids, corpus, systems = read_inputs(
+        outputs, items, refs or (), sources, language=language, partial=partial, mapping=mapping
+    )
     chosen, results = compute(corpus, systems, console.comma_separated(metrics), task, settings or ())
     tests = []
     if intervals:

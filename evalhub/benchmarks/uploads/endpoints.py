@@ -1,6 +1,7 @@
 """What the API's upload endpoints share."""
 
 from collections.abc import Callable
+from typing import Any
 
 from django.http import HttpRequest
 from ninja import Field, Schema, UploadedFile
@@ -8,10 +9,12 @@ from ninja import Field, Schema, UploadedFile
 from evalhub.benchmarks.models import Benchmark
 from evalhub.benchmarks.plans import Plan
 from evalhub.benchmarks.storing import carry_out
+from evalhub.benchmarks.uploads.mapping_options import FILL_HELP, MAP_HELP, WHERE_HELP
 from evalhub.benchmarks.uploads.staging import temporary_stage
-from evalhub.common.schemas import StrictIn
+from evalhub.common.schemas import StrictIn, Text
 from evalhub.jobs.control import wake_worker
 from evalhub.jobs.schemas import JobOut
+from evalhub.readers import ColumnMapping
 from metrics.errors import InputError
 
 
@@ -19,6 +22,19 @@ class UploadIn(StrictIn):
     """The base of every upload's text fields."""
 
     dry_run: bool = Field(False, description="Return the preview, and store nothing.")
+
+
+class MappedUploadIn(UploadIn):
+    """The base of the text fields of an upload that has tables. Each of the three can be repeated."""
+
+    map: list[Text] = Field([], description=MAP_HELP)
+    fill: list[Text] = Field([], description=FILL_HELP)
+    where: list[Text] = Field([], description=WHERE_HELP)
+
+    def planner_options(self) -> dict[str, Any]:
+        """The fields as the planner's keywords."""
+        options = self.model_dump(exclude=set(MappedUploadIn.model_fields))
+        return options | {"mapping": ColumnMapping.parse(self.map, self.fill, self.where)}
 
 
 class UploadOut(Schema):
@@ -61,10 +77,10 @@ def answer_files(
     benchmark: Benchmark,
     planner: Callable[..., Plan],
     files: UploadedFile | list[UploadedFile],
-    form: UploadIn,
+    form: MappedUploadIn,
 ) -> UploadOut:
     """The form's fields are named after the planner's options."""
     with temporary_stage() as stage:
         paths = [stage.save(file) for file in files] if isinstance(files, list) else stage.save(files)
-        options = form.model_dump(exclude={"dry_run"})
+        options = form.planner_options()
         return answer_upload(request, benchmark, lambda: planner(benchmark, paths, **options), form)

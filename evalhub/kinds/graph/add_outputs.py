@@ -15,6 +15,7 @@ from evalhub.benchmarks.names import check_system_name
 from evalhub.benchmarks.plans import Plan
 from evalhub.common.arrays import pack
 from evalhub.common.wording import counted
+from evalhub.kinds.graph.mapping import refuse_mapping
 from evalhub.kinds.graph.models import GraphOutput
 from evalhub.readers.graphs import NamedGraph, read_graph_systems
 from evalhub.readers.graphs.systems import GraphSystem
@@ -48,6 +49,7 @@ class Submission(NamedTuple):
 
 def plan_graph_outputs(benchmark: Benchmark, upload: OutputsUpload) -> Plan:
     """From files of edges, and of scores for pairs of nodes."""
+    refuse_mapping(upload.mapping)
     network = benchmark.network
     names = network.node_names
     training = NamedGraph(names["kept"], network.training())

@@ -17,7 +17,7 @@ from evalhub.benchmarks.texts import reference_sets
 from evalhub.common.wording import counted
 from evalhub.kinds.text.add_references import store_references
 from evalhub.kinds.text.named_sets import named_test_set
-from evalhub.readers import Items, read_items
+from evalhub.readers import NO_MAPPING, ColumnMapping, ItemMappings, Items, read_items
 from evalhub.readers.item_documents import usual_document_field
 from evalhub.scoring.columns import store_column
 from metrics.corpus import Corpus, CorpusFacts
@@ -43,6 +43,7 @@ def plan_text_benchmark(
     hide_references: bool = False,
     owner: User | None = None,
     by_operator: bool = False,
+    mapping: ColumnMapping | ItemMappings = NO_MAPPING,
 ) -> Plan:
     """From a table of items, from files of references and sources, or from a test set that sacrebleu names."""
     check_new_name(name)
@@ -54,7 +55,7 @@ def plan_text_benchmark(
             language = language or own_language
             if task == "general":
                 task = "translation"
-        read = read_items(items, refs, sources)
+        read = read_items(items, refs, sources, mapping=mapping)
     language = language_code(language or read.language or "")
     corpus = Corpus(read.references.texts, sources=read.sources, keywords=read.keywords)
     facts = replace(corpus.facts, language=language or corpus.facts.language)

@@ -16,7 +16,7 @@ from evalhub.benchmarks.stored_keys import stored_columns
 from evalhub.benchmarks.texts import each_item_fields, item_ids, item_sources
 from evalhub.common.console import comma_separated
 from evalhub.common.wording import counted, in_words, listed
-from evalhub.readers import read_fields
+from evalhub.readers import NO_MAPPING, ColumnMapping, read_fields
 from evalhub.readers.item_documents import number_documents, usual_document_field
 from evalhub.readers.names import likeness
 from evalhub.scoring.field_options import columns_reading
@@ -83,7 +83,9 @@ def _shown(value: Any) -> str:
     return excerpt(value_label(value))
 
 
-def plan_fields(benchmark: Benchmark, file: Path, *, columns: str = "", replace: bool = False) -> Plan:
+def plan_fields(
+    benchmark: Benchmark, file: Path, *, columns: str = "", replace: bool = False, mapping: ColumnMapping = NO_MAPPING
+) -> Plan:
     """Add the file's columns to the items as fields. Only with `replace` may it change a stored value.
 
     `columns` has the comma-separated names for a file without a header.
@@ -97,6 +99,7 @@ def plan_fields(benchmark: Benchmark, file: Path, *, columns: str = "", replace:
         columns=stored_columns(benchmark),
         stored_names=sorted({name for fields in stored for name in fields}),
         header=comma_separated(columns),
+        mapping=mapping,
     )
     found = [_Change.of(name, given, stored) for name, given in read.values.items()]
     changes = [change for change in found if change.filled or change.corrected]

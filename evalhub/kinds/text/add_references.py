@@ -17,18 +17,20 @@ from evalhub.benchmarks.texts import item_ids, item_sources, reference_sets, sto
 from evalhub.common.bulk import insert_rows
 from evalhub.common.controls import option_aside
 from evalhub.common.wording import counted
-from evalhub.readers import References, read_references
+from evalhub.readers import NO_MAPPING, ColumnMapping, References, read_references
 from evalhub.scoring.columns import store_column
 from metrics.corpus import Corpus
 from metrics.errors import InputError
 from metrics.registry import create_metrics, default_metrics
 
 
-def plan_references(benchmark: Benchmark, files: Sequence[Path], *, replace: bool = False) -> Plan:
+def plan_references(
+    benchmark: Benchmark, files: Sequence[Path], *, replace: bool = False, mapping: ColumnMapping = NO_MAPPING
+) -> Plan:
     """Add reference sets; or, with `replace`, make these the only ones."""
     ids = item_ids(benchmark)
     sources = item_sources(benchmark)
-    read = read_references(files, ids, sources, stored_columns(benchmark))
+    read = read_references(files, ids, sources, stored_columns(benchmark), mapping=mapping)
     old = stored_sets(benchmark)
     uploaded = reference_sets(read)
     new = {name: texts for name, texts in uploaded.items() if texts not in old.values()}

@@ -17,7 +17,7 @@ from evalhub.benchmarks.corrections.endpoints import (
 )
 from evalhub.benchmarks.item_fields import filled_counts
 from evalhub.benchmarks.models import Benchmark
-from evalhub.benchmarks.uploads.endpoints import UploadIn, UploadOut, answer_files, answer_upload
+from evalhub.benchmarks.uploads.endpoints import MappedUploadIn, UploadIn, UploadOut, answer_files, answer_upload
 from evalhub.common.schemas import Text
 from evalhub.kinds.text.add_fields import plan_fields
 from evalhub.kinds.text.add_outputs import plan_reference_system
@@ -27,13 +27,13 @@ from evalhub.kinds.text.field_corrections import plan_field_deletion, plan_field
 router = Router(tags=["benchmarks"])
 
 
-class ReferencesIn(UploadIn):
+class ReferencesIn(MappedUploadIn):
     """The text fields beside the files of references."""
 
     replace: bool = Field(False, description="Make these the only reference sets.")
 
 
-class FieldsIn(UploadIn):
+class FieldsIn(MappedUploadIn):
     """The text fields beside the file of item fields."""
 
     columns: Text = Field("", description="For a file without a header, name its columns, as in domain,doc.")

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from evalhub.benchmarks.uploads.commands import Files, open_benchmark, run_upload
+from evalhub.benchmarks.uploads.mapping_options import Conditions, Fills, Maps, parse_mapping
 from evalhub.common import console
 from evalhub.common.console import add_commands
 
@@ -15,13 +16,17 @@ def add_references(
     name: console.Name,
     files: Files,
     replace: Annotated[bool, Option("--replace", help="Make these the only reference sets.")] = False,
+    maps: Maps = None,
+    fills: Fills = None,
+    where: Conditions = None,
     dry_run: console.DryRun = False,
 ) -> None:
     """Add or correct references, and score the systems again."""
     benchmark = open_benchmark(name)
     from evalhub.kinds.text.add_references import plan_references
 
-    run_upload(benchmark, lambda: plan_references(benchmark, files, replace=replace), dry_run)
+    mapping = parse_mapping(maps, fills, where)
+    run_upload(benchmark, lambda: plan_references(benchmark, files, replace=replace, mapping=mapping), dry_run)
 
 
 @add_commands.command("fields")
@@ -30,13 +35,19 @@ def add_fields(
     file: Annotated[Path, Argument(metavar="FILE", help="Read this table, which has id and a column for each field.")],
     columns: Annotated[str, Option(help="For a file without a header, name its columns, as in domain,doc.")] = "",
     replace: Annotated[bool, Option("--replace", help="Correct stored values where the file has others.")] = False,
+    maps: Maps = None,
+    fills: Fills = None,
+    where: Conditions = None,
     dry_run: console.DryRun = False,
 ) -> None:
     """Add fields to the items, such as their domain and document, or correct them."""
     benchmark = open_benchmark(name)
     from evalhub.kinds.text.add_fields import plan_fields
 
-    run_upload(benchmark, lambda: plan_fields(benchmark, file, columns=columns, replace=replace), dry_run)
+    mapping = parse_mapping(maps, fills, where)
+    run_upload(
+        benchmark, lambda: plan_fields(benchmark, file, columns=columns, replace=replace, mapping=mapping), dry_run
+    )
 
 
 @add_commands.command("reference-system")

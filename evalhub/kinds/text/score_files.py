@@ -10,7 +10,18 @@ from evalhub.benchmarks.misalignment import Witness, assign_blame, find_misfit, 
 from evalhub.common.console import print_json, progress_display, say, table, warn
 from evalhub.common.figures import shown, with_interval
 from evalhub.common.wording import flag_counts
-from evalhub.readers import KeyNote, References, SystemOutputs, item_columns, read_items, read_outputs
+from evalhub.readers import (
+    NO_MAPPING,
+    ColumnMapping,
+    KeyNote,
+    References,
+    SystemOutputs,
+    UploadKind,
+    item_columns,
+    read_items,
+    read_outputs,
+)
+from evalhub.readers.score_mapping import divide_mapping
 from metrics.base import Metric, Scores
 from metrics.corpus import Corpus
 from metrics.engine import score_systems
@@ -39,14 +50,25 @@ def read_inputs(
     sources: Path | None,
     language: str,
     partial: bool,
+    mapping: ColumnMapping = NO_MAPPING,
 ) -> Inputs:
     """Read the files, and warn of what looks wrong. With outputs alone, the items are numbered."""
     if items or refs or sources:
-        read = read_items(items, refs, sources)
+        if first_file := items or sources:
+            mappings = divide_mapping(mapping, outputs, [first_file], UploadKind.ITEMS)
+        else:
+            mappings = divide_mapping(mapping, outputs, refs, UploadKind.REFERENCES)
+        read = read_items(items, refs, sources, mapping=mappings.items)
         ids = read.ids
         columns = item_columns(read)
         uploaded = read_outputs(
-            outputs, ids, sources=read.sources, columns=columns, has_own_ids=read.has_own_ids, partial=partial
+            outputs,
+            ids,
+            sources=read.sources,
+            columns=columns,
+            has_own_ids=read.has_own_ids,
+            partial=partial,
+            mapping=mappings.outputs,
         )
         _say_keys(read.notes)
         corpus = Corpus(
@@ -61,7 +83,7 @@ def read_inputs(
             warn([gaps])
         references = read.references
     else:
-        uploaded = read_outputs(outputs, None, partial=partial)
+        uploaded = read_outputs(outputs, None, partial=partial, mapping=mapping)
         first_sample = next(iter(uploaded.systems[0].samples.values()))
         ids = [str(number) for number in range(1, len(first_sample) + 1)]
         corpus = Corpus([()] * len(ids), language=language)

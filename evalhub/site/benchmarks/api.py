@@ -2,7 +2,6 @@
 
 from datetime import datetime
 from functools import partial
-from typing import Any
 
 from django.db.models import QuerySet
 from django.http import HttpRequest
@@ -27,7 +26,7 @@ from evalhub.benchmarks.corrections.endpoints import (
 from evalhub.benchmarks.kinds import kind_of
 from evalhub.benchmarks.models import Benchmark, System
 from evalhub.benchmarks.system_corrections import SYSTEMS, plan_benchmark_deletion, plan_benchmark_rename
-from evalhub.benchmarks.uploads.endpoints import UploadIn, UploadOut, answer_files, answer_upload
+from evalhub.benchmarks.uploads.endpoints import MappedUploadIn, UploadOut, answer_files, answer_upload
 from evalhub.benchmarks.uploads.staging import temporary_stage
 from evalhub.common.console import comma_separated
 from evalhub.common.schemas import StrictIn, Text
@@ -46,7 +45,7 @@ class SettingsIn(Schema):
     hide_references: bool = Field(False, description="Only members see the references, and what gives them away.")
 
 
-class BenchmarkIn(UploadIn, SettingsIn):
+class BenchmarkIn(MappedUploadIn, SettingsIn):
     """The text fields beside the files."""
 
     name: Text = Field(description="Use letters, digits, dots, dashes and underscores.")
@@ -89,7 +88,7 @@ class BenchmarkOut(AllSettings):
         return kind_of(benchmark).unit_count(benchmark)
 
 
-class OutputsIn(UploadIn):
+class OutputsIn(MappedUploadIn):
     """The text fields beside the files."""
 
     system: Text = Field("", description="The system gets this name, in place of its file's.")
@@ -141,7 +140,7 @@ def create_benchmark(
 ) -> UploadOut:
     """From a table of `items`, from `refs` and `sources`, from a named test set, or from a `graph`."""
     owner = creator(request)
-    options: dict[str, Any] = form.model_dump(exclude={"dry_run"}) | {"metrics": comma_separated(form.metrics)}
+    options = form.planner_options() | {"metrics": comma_separated(form.metrics)}
     with temporary_stage() as stage:
         options["refs"] = [stage.save(file) for file in refs or ()]
         single = {"items": items, "sources": sources, "graph": graph, "labels": labels}

@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from evalhub.benchmarks.uploads.commands import Files, open_benchmark, run_upload
+from evalhub.benchmarks.uploads.mapping_options import Conditions, Fills, Maps, parse_mapping
 from evalhub.common import console
 from evalhub.common.console import add_commands
 from metrics.errors import InputError
@@ -28,6 +29,9 @@ def add_benchmark(
     public: console.Public = False,
     hide_references: Annotated[bool, Option("--hide-references", help="Show references only to members.")] = False,
     owner: console.Owner = "",
+    maps: Maps = None,
+    fills: Fills = None,
+    where: Conditions = None,
     dry_run: console.DryRun = False,
 ) -> None:
     """Create a benchmark from its items, or from a graph."""
@@ -37,6 +41,7 @@ def add_benchmark(
     from evalhub.benchmarks.members import find_user
     from evalhub.site.benchmarks.creation import plan_benchmark
 
+    mapping = parse_mapping(maps, fills, where)
     run_upload(
         None,
         lambda: plan_benchmark(
@@ -57,6 +62,7 @@ def add_benchmark(
             hide_references=hide_references,
             owner=find_user(owner) if owner else None,
             by_operator=True,
+            mapping=mapping,
         ),
         dry_run,
     )
@@ -72,16 +78,26 @@ def add_outputs(
         bool, Option("--new-version", help="If a name is taken by other outputs, store its next version.")
     ] = False,
     partial: console.Partial = False,
+    maps: Maps = None,
+    fills: Fills = None,
+    where: Conditions = None,
     dry_run: console.DryRun = False,
 ) -> None:
     """Store systems' outputs and score them."""
     benchmark = open_benchmark(name, "any")
     from evalhub.benchmarks.add_outputs import plan_outputs
 
+    mapping = parse_mapping(maps, fills, where)
     run_upload(
         benchmark,
         lambda: plan_outputs(
-            benchmark, files, system=system, description=description, new_version=new_version, partial=partial
+            benchmark,
+            files,
+            system=system,
+            description=description,
+            new_version=new_version,
+            partial=partial,
+            mapping=mapping,
         ),
         dry_run,
     )

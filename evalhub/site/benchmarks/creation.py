@@ -6,7 +6,9 @@ from pathlib import Path
 from evalhub.accounts.models import User
 from evalhub.benchmarks.plans import Plan
 from evalhub.kinds.graph.add_benchmark import plan_graph_benchmark
+from evalhub.kinds.graph.mapping import refuse_mapping
 from evalhub.kinds.text.add_benchmark import plan_text_benchmark
+from evalhub.readers import NO_MAPPING, ColumnMapping
 from metrics.errors import InputError
 
 
@@ -29,11 +31,13 @@ def plan_benchmark(
     hide_references: bool = False,
     owner: User | None = None,
     by_operator: bool = False,
+    mapping: ColumnMapping = NO_MAPPING,
 ) -> Plan:
     """A graph benchmark if a graph is given, and otherwise a text benchmark."""
     if graph:
         if items or refs or sources or test_set or language or settings:
             raise InputError("A graph benchmark takes no items, references, sources, language or metric options.")
+        refuse_mapping(mapping)
         return plan_graph_benchmark(
             name,
             graph=graph,
@@ -61,4 +65,5 @@ def plan_benchmark(
         hide_references=hide_references,
         owner=owner,
         by_operator=by_operator,
+        mapping=mapping,
     )
