@@ -1,4 +1,4 @@
-"""Accounts, memberships, API tokens and invitations."""
+"""Accounts, memberships, API tokens, invitations, and what is remembered for an account."""
 
 import hashlib
 
@@ -56,3 +56,19 @@ class Invitation(models.Model):
     # Null where a command or the server made it.
     inviter = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
     expires = models.DateTimeField()
+
+
+class RememberedMapping(models.Model):
+    """The roles that an account last gave the columns of a file, for the preview of its next one of that shape."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="remembered_mappings")
+    # The kind of upload, such as "ratings".
+    kind = models.CharField(max_length=20)
+    # A digest of the columns' names.
+    shape = models.CharField(max_length=64)
+    # JSON, kept as text because PostgreSQL's own type refuses some characters that a column's name may have.
+    choices = models.TextField()
+    used = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "kind", "shape"], name="one_mapping_per_shape")]

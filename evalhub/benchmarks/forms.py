@@ -6,6 +6,7 @@ from django import forms
 
 from evalhub.benchmarks.models import System
 from evalhub.benchmarks.upload_forms import ManyFiles, UploadForm
+from evalhub.readers import UploadKind
 
 
 class SettingsForm(forms.Form):
@@ -114,6 +115,7 @@ class OutputsForm(UploadForm):
 
     title = "Upload outputs"
     introduction = "Each file is one system, named after the file, unless it has a system column."
+    upload_kinds = {"files": UploadKind.OUTPUTS}
 
     # Django moves declared fields off the class, so this does not hide a form's own `files`.
     files = ManyFiles(  # type: ignore[assignment]

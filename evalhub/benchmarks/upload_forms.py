@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 from django import forms
 
-from evalhub.readers import MAX_UPLOAD_BYTES
+from evalhub.readers import MAX_UPLOAD_BYTES, ColumnMapping, ItemMappings, UploadKind
 
 
 class _ManyFilesInput(forms.FileInput):
@@ -42,3 +42,13 @@ class UploadForm(forms.Form):
     introduction: ClassVar[str]
     # A further sentence, without its full stop, which leads to the page of the benchmark's data.
     data_link: ClassVar[str] = ""
+    # What each field's files are read as. The preview has menus over their columns, and the planner takes `mapping`.
+    upload_kinds: ClassVar[dict[str, UploadKind]] = {}
+    # A field that names the columns of a file without a header. The preview's own control takes over its text.
+    header_field: ClassVar[str] = ""
+
+    @classmethod
+    def planner_mapping(cls, by_field: dict[str, ColumnMapping]) -> ColumnMapping | ItemMappings:
+        """The planner's `mapping`. A form with several `upload_kinds` says how theirs are put together."""
+        (mapping,) = by_field.values()
+        return mapping

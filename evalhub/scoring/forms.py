@@ -9,6 +9,7 @@ from evalhub.benchmarks.forms import RenameForm
 from evalhub.benchmarks.models import Benchmark
 from evalhub.benchmarks.own_models import own_models
 from evalhub.benchmarks.upload_forms import OneFile, UploadForm
+from evalhub.readers import UploadKind
 from evalhub.scoring.models import MetricColumn
 from metrics.base import Options
 from metrics.errors import InputError
@@ -23,6 +24,7 @@ class ScoresForm(UploadForm):
 
     title = "Import scores"
     introduction = "Scores that another tool computed become columns beside ours."
+    upload_kinds = {"file": UploadKind.SCORES}
 
     file = OneFile(help_text="Give a table with id, system, metric and score. With no id, it scores whole systems.")
     lower_is_better = forms.CharField(

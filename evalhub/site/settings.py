@@ -157,6 +157,11 @@ NINJA_PAGINATION_CLASS = "evalhub.common.pagination.Bounded"
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 DATA_UPLOAD_MAX_NUMBER_FILES = 1000
+FILE_UPLOAD_HANDLERS = [
+    "evalhub.benchmarks.uploads.folders.FolderKeepingHandler",
+    "django.core.files.uploadhandler.MemoryFileUploadHandler",
+    "django.core.files.uploadhandler.TemporaryFileUploadHandler",
+]
 TIME_ZONE = "UTC"
 USE_I18N = False
 

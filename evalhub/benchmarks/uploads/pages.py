@@ -1,20 +1,22 @@
-"""Every upload page works alike: a form, a preview of what was understood, then storing."""
+"""Every upload page works alike: a form, a preview in which the user can correct our reading, then storing."""
 
 import uuid
 from collections.abc import Callable
-from pathlib import Path
-from typing import Any
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
+from evalhub.accounts.models import User
 from evalhub.benchmarks.access import Access
 from evalhub.benchmarks.models import Benchmark
 from evalhub.benchmarks.plans import Plan
 from evalhub.benchmarks.storing import carry_out
-from evalhub.benchmarks.upload_forms import OneFile, UploadForm
-from evalhub.benchmarks.uploads.staging import Stage, StagedUpload
+from evalhub.benchmarks.upload_forms import UploadForm
+from evalhub.benchmarks.uploads.choices import Choices, forget_choices, remember_choices
+from evalhub.benchmarks.uploads.previews import PendingUpload, Preview, StagedUpload, stage_upload
+from evalhub.benchmarks.uploads.staging import Stage
+from evalhub.common.controls import worded_for_page
 from evalhub.common.pages import errors_as_messages, errors_on, posted
 from evalhub.jobs.control import wake_worker
 from metrics.errors import InputError
@@ -23,77 +25,106 @@ from metrics.errors import InputError
 def upload_page(
     request: HttpRequest, access: Access | None, form_type: type[UploadForm], planner: Callable[..., Plan]
 ) -> HttpResponse:
-    """The planner takes the form's fields as keywords, with files as paths. A new benchmark has no Access."""
-    if "stage" in request.POST:
-        return _store(request, access, form_type, planner)
-    form = form_type(posted(request), request.FILES or None)
-    if form.is_valid():
-        stage = Stage.create()
-        with errors_on(form):
-            values = _converted(form_type, form.cleaned_data, stage.save)
-            systems = _system_keys(access)
-            plan = planner(**values)
-            stage.remember(
-                StagedUpload(
-                    user=request.user.pk, page=request.path, values=values, systems=systems, digest=plan.digest
-                )
-            )
-            return render(request, "benchmarks/preview.html", {"access": access, "plan": plan, "stage": stage.key})
-        stage.discard()
-    return render(request, "benchmarks/upload.html", {"access": access, "form": form})
+    """The planner takes the form's fields as keywords, with files as paths. A new benchmark has no Access.
+
+    It also takes `mapping`, if the form has `upload_kinds`.
+    """
+    page = _UploadPage(request, access, form_type, planner)
+    with worded_for_page():
+        return page.answer_preview() if "stage" in request.POST else page.answer_form()
 
 
-def _converted(form_type: type[UploadForm], values: dict[str, Any], convert: Callable[[Any], Path]) -> dict[str, Any]:
-    """The form's values, with each file passed through `convert`."""
-    converted = dict(values)
-    for name, value in values.items():
-        if value and isinstance(form_type.base_fields[name], OneFile):
-            converted[name] = [convert(file) for file in value] if isinstance(value, list) else convert(value)
-    return converted
+class _UploadPage:
+    """One request to an upload's page."""
 
+    def __init__(
+        self, request: HttpRequest, access: Access | None, form_type: type[UploadForm], planner: Callable[..., Plan]
+    ) -> None:
+        assert isinstance(request.user, User)
+        self.request = request
+        self.user = request.user
+        self.access = access
+        self.benchmark = access.benchmark if access else None
+        self.form_type = form_type
+        self.planner = planner
 
-def _system_keys(access: Access | None) -> dict[str, int]:
-    return {system.label: system.pk for system in access.benchmark.systems.all()} if access else {}
+    def answer_form(self) -> HttpResponse:
+        """The form, or the first preview of what it sent."""
+        form = self.form_type(posted(self.request), self.request.FILES or None)
+        if form.is_valid():
+            stage = Stage.create()
+            with errors_on(form):
+                staged = stage_upload(stage, form, self.user, self.request.path)
+                preview = PendingUpload(staged, self.form_type, self.planner).preview(self.user, self.benchmark)
+                if not preview.is_of_use:
+                    raise InputError(preview.reason)
+                return self._show(stage, staged, preview)
+            stage.discard()
+        return render(self.request, "benchmarks/upload.html", {"access": self.access, "form": form})
 
+    def answer_preview(self) -> HttpResponse:
+        """The preview was changed, confirmed or discarded."""
+        data = self.request.POST
+        found = self._posted_stage()
+        if not found:
+            messages.error(self.request, "That upload has already been stored or discarded, or has expired.")
+            return redirect(self.benchmark or "home")
+        stage, staged = found
+        if "discard" in data:
+            stage.discard()
+            return redirect(self.request.path)
 
-def _as_previewed(plan: Plan, access: Access | None, saved: StagedUpload) -> Plan:
-    """A file names systems by their labels, which can pass to others while its preview is open."""
-    if not plan.changes_anything:
-        return plan
-    again = "Nothing was stored. Check the file, and upload it again."
-    for label, key in _system_keys(access).items():
-        if saved.get("systems", {}).get(label, key) != key:
-            raise InputError(f"Since the preview, {label} has become the name of another system. {again}")
-    if plan.digest != saved.get("digest"):
-        raise InputError(f"What this upload would do has changed since its preview. {again}")
-    return plan
+        upload = PendingUpload(staged, self.form_type, self.planner)
+        # A request that names no button has no controls either, and confirms the last preview.
+        pressed = data.get("pressed", "store")
+        has_changed = "pressed" in data and upload.revise(data)
+        if pressed == "store":
+            is_last_preview = data.get("preview", staged.preview) == staged.preview
+            if is_last_preview and staged.digest and not has_changed:
+                return self._store(stage, upload)
+            messages.warning(self.request, "Nothing is stored yet. Check this preview of your latest choices first.")
+        self._forget(staged, pressed)
+        return self._show(stage, staged, upload.preview(self.user, self.benchmark))
 
+    def _posted_stage(self) -> tuple[Stage, StagedUpload] | None:
+        """None unless it is still there, and was made by this user on this page."""
+        try:
+            stage = Stage(uuid.UUID(self.request.POST["stage"]))
+            staged = StagedUpload.model_validate_json(stage.recall())
+        except (ValueError, FileNotFoundError):
+            return None
+        is_own = staged.user == self.user.pk and staged.page == self.request.path
+        return (stage, staged) if is_own else None
 
-def _store(
-    request: HttpRequest, access: Access | None, form_type: type[UploadForm], planner: Callable[..., Plan]
-) -> HttpResponse:
-    """The answer to a preview, which was either confirmed or discarded."""
-    benchmark = access.benchmark if access else None
-    stage = _posted_stage(request)
-    saved = stage.recall() if stage else None
-    if not stage or not saved or saved["user"] != request.user.pk or saved["page"] != request.path:
-        messages.error(request, "That upload has already been stored or discarded, or has expired.")
-        return redirect(benchmark or "home")
-    destination: Benchmark | str = request.path
-    if "discard" not in request.POST:
-        with errors_as_messages(request):
-            values = _converted(form_type, saved["values"], Path)
-            outcome = carry_out(benchmark, lambda: _as_previewed(planner(**values), access, saved))
+    def _forget(self, staged: StagedUpload, pressed: str) -> None:
+        for files in staged.files:
+            if files.kind and pressed == f"forget-{files.field}":
+                forget_choices(self.user, files.kind, files.shape)
+                files.choices = Choices(as_table=files.choices.as_table)
+                files.is_remembered = False
+
+    def _show(self, stage: Stage, staged: StagedUpload, preview: Preview) -> HttpResponse:
+        stage.remember(staged.model_dump_json())
+        context = {
+            "access": self.access,
+            "stage": stage.key,
+            "preview_key": staged.preview,
+            "preview": preview,
+            "plan": preview.plan,
+        }
+        return render(self.request, "benchmarks/preview.html", context)
+
+    def _store(self, stage: Stage, upload: PendingUpload) -> HttpResponse:
+        destination: Benchmark | str = self.request.path
+        with errors_as_messages(self.request):
+            outcome = carry_out(self.benchmark, lambda: upload.plan_as_previewed(self.benchmark))
             wake_worker(outcome.jobs)
+            for files in upload.staged.files:
+                # Names that the user typed say nothing of the next file, whose first row may be a header.
+                if files.kind and files.shape and not files.choices.header:
+                    remember_choices(self.user, files.kind, files.shape, files.choices)
             summary = outcome.plan.summary
-            messages.success(request, f"Stored. {summary}" if outcome.stored else summary)
+            messages.success(self.request, f"Stored. {summary}" if outcome.stored else summary)
             destination = outcome.benchmark or destination
-    stage.discard()
-    return redirect(destination)
-
-
-def _posted_stage(request: HttpRequest) -> Stage | None:
-    try:
-        return Stage(uuid.UUID(request.POST["stage"]))
-    except ValueError:
-        return None
+        stage.discard()
+        return redirect(destination)

@@ -1,35 +1,23 @@
 """Uploaded files wait in a folder of their own between the preview and storing."""
 
-import json
 import shutil
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any
 
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
 
+from evalhub.benchmarks.uploads.folders import folders_of
 from evalhub.common.outages import is_outage
 from metrics.errors import InputError
 
 _KEPT_SECONDS = 24 * 3600
-
-
-class StagedUpload(TypedDict):
-    """What a preview was made from, and for whom. It is kept as form.json beside the files."""
-
-    user: int | None
-    # The address of the upload's page.
-    page: str
-    # The form's values, with each file as its path.
-    values: dict[str, Any]
-    # The key of each of the benchmark's systems, by the label that it had.
-    systems: dict[str, int]
-    # The plan's.
-    digest: str
+# No folder of the user's starts with a dot.
+_STATE_FILE = ".state.json"
 
 
 class Stage:
@@ -54,10 +42,15 @@ class Stage:
         return stage
 
     def save(self, upload: "UploadedFile[Any]") -> Path:
-        """The file keeps its name, which may name a system."""
-        path = self.folder / uuid.uuid4().hex / Path(upload.name or "upload").name
-        path.parent.mkdir()
+        """The file keeps its name, which may name a system, and any folders that came with it."""
+        name = Path(upload.name or "upload").name
+        folders = folders_of(upload)
+        path = self.folder.joinpath(*folders, name)
         try:
+            # A file whose stem is taken in its folder waits alone too, so that it can be given another extension.
+            if not folders or any(other.stem == path.stem for other in path.parent.glob("*")):
+                path = self.folder / uuid.uuid4().hex / name
+            path.parent.mkdir(parents=True, exist_ok=True)
             with path.open("wb") as file:
                 file.writelines(upload.chunks())
         except OSError as error:
@@ -66,17 +59,17 @@ class Stage:
             raise InputError(f"{path.name} could not be saved: {error.strerror}.") from None
         return path
 
-    def remember(self, upload: StagedUpload) -> None:
-        """Keep it until the preview is confirmed, which another process may serve."""
-        (self.folder / "form.json").write_text(json.dumps(upload, default=str))
+    def remember(self, state: str) -> None:
+        """Keep it until the preview is answered, which another process may serve."""
+        draft = self.folder / f".{uuid.uuid4().hex}"
+        # The upload may have been discarded while this preview was made.
+        with suppress(FileNotFoundError):
+            draft.write_text(state, encoding="utf-8")
+            draft.replace(self.folder / _STATE_FILE)
 
-    def recall(self) -> StagedUpload | None:
-        """None once the upload has been stored, discarded or cleared away."""
-        try:
-            upload: StagedUpload = json.loads((self.folder / "form.json").read_text())
-        except FileNotFoundError:
-            return None
-        return upload
+    def recall(self) -> str:
+        """Raises FileNotFoundError once the upload has been stored, discarded or cleared away."""
+        return (self.folder / _STATE_FILE).read_text(encoding="utf-8")
 
     def discard(self) -> None:
         """Delete the folder, if it is still there."""

@@ -41,6 +41,8 @@ class GraphOutputsForm(OutputsForm):
         "Send a system's graphs and scores together."
     )
     data_link = "The training edges are under Graphs"
+    # A graph's files take no mapping.
+    upload_kinds = {}
 
     files = ManyFiles(
         help_text=f"{_FORMATS} NAME.scores.csv, with source, target and score, has NAME's scores for pairs."
