@@ -1,6 +1,7 @@
 """The part of a preview that shows one form field's files, with a menu of roles over each column."""
 
 import hashlib
+import shutil
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -13,7 +14,7 @@ from evalhub.accounts.models import User
 from evalhub.benchmarks.uploads.choices import Choices, recall_choices
 from evalhub.common import controls
 from evalhub.readers import NO_MAPPING, FileShape, UploadKind, describe_files
-from evalhub.readers.mapping import FIELD, IGNORE
+from evalhub.readers.mapping import COLUMN_NAME, FIELD, IGNORE
 from evalhub.readers.roles import offered_roles
 from evalhub.readers.schemas import UPLOAD_SCHEMAS
 from metrics.errors import InputError
@@ -45,8 +46,8 @@ class StagedFiles(BaseModel):
             return self.paths
         twins = [path.with_suffix(".tsv") for path in self.paths]
         for path, twin in zip(self.paths, twins, strict=True):
-            with suppress(FileExistsError):
-                twin.hardlink_to(path)
+            if not twin.exists():
+                shutil.copyfile(path, twin)
         return twins
 
     def menu_name(self, column: str) -> str:
@@ -102,6 +103,7 @@ class PairRows(NamedTuple):
 
     name: str
     label: str
+    help: str
     key_label: str
     value_label: str
     keys: list[str]
@@ -118,7 +120,10 @@ class FileControls:
     def __init__(self, files: StagedFiles, kind: UploadKind, user: User) -> None:
         self.files = files
         self._kind = kind
-        self.roles = offered_roles(UPLOAD_SCHEMAS[kind])
+        schema = UPLOAD_SCHEMAS[kind]
+        self.roles = offered_roles(schema)
+        self.value_role = schema.value_role
+        self.naming_roles = schema.naming_roles
         self.shapes = self._describe()
         is_new_shape = self._common_digest() not in ("", files.shape)
         if is_new_shape and not files.choices.header:
@@ -202,19 +207,32 @@ class FileControls:
         """The controls that fill in a role, and those that keep only some rows."""
         choices = self.files.choices
         field = self.files.field
-        fillable = [role for role in self.roles if role not in (FIELD, IGNORE)]
-        groups = [PairRows(f"{field}-fill", controls.FILL_LABEL, "Role", "Text", fillable, [*choices.fills, ("", "")])]
-        columns = list(dict.fromkeys([*self.files.shown_roles, *(column for column, _ in choices.conditions)]))
-        if columns:
-            conditions = [*choices.conditions, ("", "")]
-            groups.append(PairRows(f"{field}-where", controls.WHERE_LABEL, "Column", "Value", columns, conditions))
-        return groups
+        fills = PairRows(
+            name=f"{field}-fill",
+            label=controls.FILL_LABEL,
+            help=f"The text {COLUMN_NAME} stands for the name of the column that an output or score is in.",
+            key_label="Role",
+            value_label="Text",
+            keys=[role for role in self.roles if role not in (FIELD, IGNORE)],
+            pairs=[*choices.fills, ("", "")],
+        )
+        columns_in_use = [column for column, _ in choices.conditions]
+        conditions = PairRows(
+            name=f"{field}-where",
+            label=controls.WHERE_LABEL,
+            help="A row must have this value. Choose a column twice to allow either of two values.",
+            key_label="Column",
+            value_label="Value",
+            keys=list(dict.fromkeys([*self.files.shown_roles, *columns_in_use])),
+            pairs=[*choices.conditions, ("", "")],
+        )
+        return [group for group in (fills, conditions) if group.keys]
 
     @property
     def has_further_choices(self) -> bool:
-        """Whether anything but the menus over the columns is in use."""
+        """Whether any of the folded controls is in use."""
         choices = self.files.choices
-        return bool(choices.fills or choices.conditions or choices.layout or choices.header)
+        return bool(choices.fills or choices.conditions or choices.header)
 
 
 def _starts_with_tabs(path: Path) -> bool:

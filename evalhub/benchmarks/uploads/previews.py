@@ -3,7 +3,7 @@
 import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from django.utils.datastructures import MultiValueDict
 from pydantic import BaseModel
@@ -15,7 +15,7 @@ from evalhub.benchmarks.upload_forms import ManyFiles, OneFile, UploadForm
 from evalhub.benchmarks.uploads.choices import Choices
 from evalhub.benchmarks.uploads.file_controls import FileControls, StagedFiles
 from evalhub.benchmarks.uploads.staging import Stage
-from evalhub.readers import UndecodedTextError, UnplacedColumnsError
+from evalhub.readers import TextChoice, UndecodedTextError, UnplacedColumnsError
 from metrics.errors import InputError
 
 
@@ -39,6 +39,11 @@ class StagedUpload(BaseModel):
 @dataclass
 class Preview:
     """What the page shows. It has a plan or a refusal, or else its options have errors."""
+
+    text_choices: ClassVar[dict[TextChoice, str]] = {
+        TextChoice.CLEAN: "Decode the texts",
+        TextChoice.KEEP: "Take them as they are",
+    }
 
     options: UploadForm
     controls: list[FileControls]
