@@ -1,5 +1,6 @@
 """The refusals that a user can settle with a mapping."""
 
+from evalhub.common.controls import control
 from metrics.errors import InputError
 
 
@@ -16,8 +17,9 @@ class UndecodedTextError(InputError):
     """The texts still carry a tokenizer's marks, or another Unicode form. `ColumnMapping.text` settles it."""
 
     def __init__(self, cause: str) -> None:
-        super().__init__(
-            f"{cause} Choose --fill text=clean to decode the texts, or --fill text=keep to take them as they are."
+        choice = control(
+            "Choose --fill text=clean to decode the texts, or --fill text=keep to take them as they are.",
+            on_page="Choose below whether to decode the texts, or to take them as they are.",
         )
-        # The message without the options, for a page, which has controls of its own.
+        super().__init__(f"{cause} {choice}")
         self.cause = cause

@@ -112,7 +112,7 @@ class _UploadPage:
             "preview": preview,
             "plan": preview.plan,
         }
-        return render(self.request, "benchmarks/upload_preview.html", context)
+        return render(self.request, "benchmarks/preview.html", context)
 
     def _store(self, stage: Stage, upload: PendingUpload) -> HttpResponse:
         destination: Benchmark | str = self.request.path

@@ -53,8 +53,6 @@ class Preview:
     @property
     def reason(self) -> str:
         """Why there is no plan."""
-        if isinstance(self.refusal, UndecodedTextError):
-            return self.refusal.cause
         return str(self.refusal or "Correct the options below.")
 
     @property

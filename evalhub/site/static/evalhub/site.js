@@ -132,10 +132,19 @@ function valuesOf(form) {
   return new URLSearchParams(new FormData(form)).toString();
 }
 
-/** Make a form's options follow the choice above them, such as the generator. The controls keep the focus. */
+/** Whether this control is part of a new pair of a menu and a text, whose other half is still to come. */
+function isHalfOfPair(control) {
+  const halves = control.closest("[data-new-pair]")?.querySelectorAll("select, input") ?? [];
+  return [...halves].some((half) => !half.value);
+}
+
+/** Make a form's options follow a choice, such as a generator or a column's role. The controls keep the focus. */
 function followChoice(form) {
   let latestChange = 0;
-  form.querySelector(".controls").addEventListener("change", async () => {
+  form.querySelector(".controls, [data-choices]").addEventListener("change", async (event) => {
+    if (isHalfOfPair(event.target)) {
+      return;
+    }
     latestChange += 1;
     const thisChange = latestChange;
     while (thisChange === latestChange) {
@@ -158,17 +167,21 @@ function followChoice(form) {
   });
 }
 
-/** Replace a form's options, and keep its open groups, the focus and the caret. */
+/** Replace a form's options, and keep its open groups, its tables' scroll positions, the focus and the caret. */
 function swapOptions(fresh) {
   const shown = document.getElementById("options");
   const focused = document.activeElement;
   const focusedId = shown.contains(focused) ? focused.id : "";
   const openIds = [...shown.querySelectorAll("details[open]")].map((details) => details.id);
+  const scrolled = [...shown.querySelectorAll(".scroll[id]")].map((table) => [table.id, table.scrollLeft]);
 
   shown.replaceWith(fresh);
 
   for (const id of openIds) {
     document.getElementById(id)?.setAttribute("open", "");
+  }
+  for (const [id, scrollLeft] of scrolled) {
+    document.getElementById(id)?.scrollTo(scrollLeft, 0);
   }
   // The field itself is kept where it can be, because it knows where the caret stands.
   const freshField = document.getElementById(focusedId);
