@@ -36,20 +36,20 @@ from evalhub.benchmarks.corrections.endpoints import (
     answer_deletion,
     answer_edit,
 )
-from evalhub.benchmarks.uploads.endpoints import UploadIn, UploadOut, answer_files
+from evalhub.benchmarks.uploads.endpoints import MappedUploadIn, UploadOut, answer_files
 from evalhub.common.schemas import StrictIn, Text
 
 router = Router(tags=["ratings"])
 
 
-class PreferencesIn(UploadIn):
+class PreferencesIn(MappedUploadIn):
     """How to import a file of preferences."""
 
     pool: Text = Field("", description=option_help.POOL)
     replace: bool = Field(False, description=option_help.REPLACE_PREFERENCE)
 
 
-class RatingsIn(UploadIn):
+class RatingsIn(MappedUploadIn):
     """How to import a file of ratings."""
 
     pool: Text = Field("", description=option_help.POOL)

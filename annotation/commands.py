@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from annotation import option_help
 from evalhub.benchmarks.uploads.commands import open_benchmark, run_upload
+from evalhub.benchmarks.uploads.mapping_options import Conditions, Fills, Maps, parse_mapping
 from evalhub.common import console
 from evalhub.common.console import print_json, table
 from evalhub.common.figures import shown
@@ -31,16 +32,27 @@ def add_ratings(
         bool | None, Option("--lower-is-better/--higher-is-better", help=option_help.LOWER_IS_BETTER)
     ] = None,
     replace: Annotated[bool, Option("--replace", help=option_help.REPLACE_RATING)] = False,
+    maps: Maps = None,
+    fills: Fills = None,
+    where: Conditions = None,
     dry_run: console.DryRun = False,
 ) -> None:
     """Import human ratings."""
     benchmark = open_benchmark(name)
     from annotation.imports.ratings import plan_ratings
 
+    mapping = parse_mapping(maps, fills, where)
     run_upload(
         benchmark,
         lambda: plan_ratings(
-            benchmark, file, pool=pool, scale=scale, missing=missing, lower_is_better=lower_is_better, replace=replace
+            benchmark,
+            file,
+            pool=pool,
+            scale=scale,
+            missing=missing,
+            lower_is_better=lower_is_better,
+            replace=replace,
+            mapping=mapping,
         ),
         dry_run,
     )
@@ -52,13 +64,19 @@ def add_preferences(
     file: Annotated[Path, Argument(help="This table has id, system_a, system_b, rater, winner and perhaps criterion.")],
     pool: PoolOption = "",
     replace: Annotated[bool, Option("--replace", help=option_help.REPLACE_PREFERENCE)] = False,
+    maps: Maps = None,
+    fills: Fills = None,
+    where: Conditions = None,
     dry_run: console.DryRun = False,
 ) -> None:
     """Import choices between two outputs."""
     benchmark = open_benchmark(name)
     from annotation.imports.preferences import plan_preferences
 
-    run_upload(benchmark, lambda: plan_preferences(benchmark, file, pool=pool, replace=replace), dry_run)
+    mapping = parse_mapping(maps, fills, where)
+    run_upload(
+        benchmark, lambda: plan_preferences(benchmark, file, pool=pool, replace=replace, mapping=mapping), dry_run
+    )
 
 
 @console.add_commands.command("campaign")

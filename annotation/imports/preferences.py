@@ -23,7 +23,7 @@ from evalhub.benchmarks.plans import Plan
 from evalhub.benchmarks.stored_keys import item_keys
 from evalhub.common.bulk import insert_rows
 from evalhub.common.wording import counted
-from evalhub.readers import PreferenceRow, read_preferences
+from evalhub.readers import NO_MAPPING, ColumnMapping, PreferenceRow, read_preferences
 from metrics.errors import InputError
 
 _PREVIEW_HEADER = ["Criterion", "Preferences", "Ties", "Raters"]
@@ -50,9 +50,11 @@ _Scores = dict[_Question, list[float]]
 _Choices = dict[_Question, list[_Choice]]
 
 
-def plan_preferences(benchmark: Benchmark, file: Path, *, pool: str = "", replace: bool = False) -> Plan:
+def plan_preferences(
+    benchmark: Benchmark, file: Path, *, pool: str = "", replace: bool = False, mapping: ColumnMapping = NO_MAPPING
+) -> Plan:
     """A choice that is stored with another winner is refused, unless it may `replace` that one."""
-    rows, notes, facts = read_preferences(file, *item_keys(benchmark))
+    rows, notes, facts = read_preferences(file, *item_keys(benchmark), mapping=mapping)
     matcher = Matcher(benchmark, file.name, facts.digests)
     choices = _match_outputs(matcher, rows, file.name)
     given = {question: sorted(choice.score for choice in repeats) for question, repeats in choices.items()}

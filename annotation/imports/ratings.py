@@ -27,7 +27,7 @@ from evalhub.benchmarks.plans import Plan
 from evalhub.benchmarks.stored_keys import item_keys
 from evalhub.common.bulk import insert_rows
 from evalhub.common.wording import better_end, counted
-from evalhub.readers import RatingRow, RatingRows, read_ratings
+from evalhub.readers import NO_MAPPING, ColumnMapping, RatingRow, RatingRows, read_ratings
 from evalhub.readers.strays import parse_missing
 from metrics.errors import InputError
 
@@ -78,10 +78,11 @@ def plan_ratings(
     missing: str = "",
     lower_is_better: bool | None = None,
     replace: bool = False,
+    mapping: ColumnMapping = NO_MAPPING,
 ) -> Plan:
     """A scale or direction that is not given is taken from the file. `missing` lists numbers that are no ratings."""
     options = _Options(parse_scale(scale), parse_missing(missing), lower_is_better, replace)
-    read = _read(benchmark, file, options.missing_codes)
+    read = _read(benchmark, file, options.missing_codes, mapping)
     matcher = Matcher(benchmark, file.name, read.facts.digests)
     by_criterion = _match_outputs(matcher, read.rows)
     target = _pool_for(benchmark, pool.strip(), file, by_criterion)
@@ -198,9 +199,9 @@ def _holds(criterion: Criterion, rows: _Rows) -> bool:
     return all(_same(stored[key], repeats) for key, repeats in rows.items())
 
 
-def _read(benchmark: Benchmark, file: Path, codes: set[float]) -> RatingRows:
+def _read(benchmark: Benchmark, file: Path, codes: set[float], mapping: ColumnMapping) -> RatingRows:
     """Without the rows whose number stands for a missing rating."""
-    read = read_ratings(file, *item_keys(benchmark))
+    read = read_ratings(file, *item_keys(benchmark), mapping=mapping)
     real = [row for row in read.rows if row.score not in codes]
     if not real:
         raise InputError(f"{file.name}: every rating is one of the numbers that stand for a missing one.")

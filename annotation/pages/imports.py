@@ -11,6 +11,7 @@ from annotation.imports.ratings import plan_ratings
 from evalhub.benchmarks.access import Access, benchmark_page
 from evalhub.benchmarks.upload_forms import OneFile, UploadForm
 from evalhub.benchmarks.uploads.pages import upload_page
+from evalhub.readers import UploadKind
 
 
 class RatingsForm(UploadForm):
@@ -18,6 +19,7 @@ class RatingsForm(UploadForm):
 
     title = "Import ratings"
     introduction = "Ratings that were collected elsewhere become human columns."
+    upload_kinds = {"file": UploadKind.RATINGS}
 
     file = OneFile(help_text="Give a table with the columns id, system, rater, criterion and score.")
     pool = forms.CharField(required=False, max_length=200, help_text=option_help.POOL)
@@ -41,6 +43,7 @@ class PreferencesForm(UploadForm):
 
     title = "Import preferences"
     introduction = "Choices between two outputs become a Bradley-Terry column."
+    upload_kinds = {"file": UploadKind.PREFERENCES}
 
     file = OneFile(
         help_text="Give a table with id, system_a, system_b, rater and winner, which is a system's name or tie."

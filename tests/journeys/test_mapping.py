@@ -1,11 +1,8 @@
 """Placing a file's columns by hand: in Chromium, with and without JavaScript, in commands and through the client."""
 
-import json
-
 import openpyxl
 import pandas
 import pytest
-import requests
 from playwright.sync_api import expect
 
 from evalhub.client import Client
@@ -64,10 +61,8 @@ def sheet(path, texts, *, spare_columns):
 
 def stored_outputs(server, instance, system):
     token = instance.run("add", "token", "first").stdout.strip()
-    address = f"{server.address}/api/benchmarks/toy/export"
-    reply = requests.get(address, {"what": "outputs", "format": "jsonl"}, headers={"Authorization": f"Bearer {token}"})
-    rows = [json.loads(line) for line in reply.text.splitlines()]
-    return [row["output"] for row in rows if row["system"] == system]
+    rows = Client(server.address, token).scores("toy", texts=True)
+    return rows[rows["system"] == system]["output"].tolist()
 
 
 def test_an_unknown_spreadsheet_is_mapped_by_hand_and_the_next_one_by_itself(preview, server, instance, tmp_path):
@@ -171,9 +166,10 @@ def test_the_add_commands_take_a_mapping(instance, write):
     instance.run("add", "benchmark", "own", "--items", table, "--refs", refs, "--map=id=k", "--map=source=de")
     steps = {
         "references": (["--map=reference=en2"], "2 sets"),
-        "fields": (["--map=field=kind"], "Nothing changes"),
+        "fields": (["--map=ignore=de"], "Nothing changes"),
         "outputs": (["--map=output=said"], "1 new system"),
         "scores": (["--map=score=mark", "--fill=system=all"], "Stored"),
+        "ratings": (["--map=score=mark", "--fill=system=all", "--fill=rater=Ann", "--fill=criterion=fit"], "Stored"),
     }
     for command, (options, expected) in steps.items():
         assert expected in instance.run("add", command, "own", table, "--map=id=k", *options).stdout

@@ -11,13 +11,14 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 
 import evalhub.readers
+from annotation.models import Rater, Rating
 from evalhub.accounts.models import RememberedMapping
 from evalhub.benchmarks.models import Benchmark
 from evalhub.benchmarks.texts import load_runs, stored_sets
 from evalhub.benchmarks.uploads import choices, previews
 from evalhub.common.controls import LAYOUT_CHOICES
 from evalhub.readers import Layout, UndecodedTextError, UploadKind
-from tests.fixtures import REFERENCES
+from tests.fixtures import REFERENCES, leaderboard_of
 
 OUTPUTS_PAGE = "/b/toy/add/outputs/"
 UNKNOWN = ["nr,said,meant", "4,d,D", "3,c,C", "2,b,B", "1,a,A"]
@@ -180,6 +181,27 @@ def test_each_file_of_a_new_benchmark_has_its_own_controls(client_of):
     benchmark = Benchmark.objects.get()
     assert list(benchmark.items.values_list("key", "source")) == [("x", "Suppe"), ("y", "Fisch")]
     assert list(stored_sets(benchmark).values()) == [["soup", "fish"], ["a soup", "a fish"]]
+
+
+def test_ratings_with_a_column_for_each_rater_are_placed_on_the_page(toy, client_of):
+    lines = ["id,system,Ann,Bo", "1,good,5,4", "2,good,4,4", "1,fair,2,3", "2,fair,3,1"]
+    page = Page(client_of("member"), "/b/toy/add/ratings/", {"file": file("marks.csv", lines)})
+    fills = {"file__fill__key": ["criterion"], "file__fill__value": ["fluency"]}
+    page = page.press("choose", {"Ann": "score", "Bo": "score"}, **fills)
+    assert "--" not in page.text
+    page.press("store")
+    assert Rating.objects.count() == 8 and Rater.objects.count() == 2
+    assert "human:fluency" in leaderboard_of(toy)["good"]
+
+
+def test_preferences_take_a_mapping_in_the_api(toy, client_of):
+    form = {
+        "file": file("duels.csv", ["id,best", "1,good", "2,fair", "3,good"]),
+        "map": "winner=best",
+        "fill": ["system_a=good", "system_b=fair", "rater=Ann"],
+    }
+    answer = client_of("member").post("/api/benchmarks/toy/preferences", form).json()
+    assert answer["stored"] and "3 " in answer["summary"]
 
 
 def test_undecoded_text_becomes_a_choice_of_two(upload, monkeypatch):
