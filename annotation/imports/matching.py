@@ -10,6 +10,7 @@ from annotation.results.columns import STANDARDISED_SUFFIX, criteria_with_rating
 from annotation.results.pools import check_pool_name
 from evalhub.benchmarks.models import Benchmark, System
 from evalhub.benchmarks.texts import SystemFinder
+from evalhub.common.controls import option_aside
 from evalhub.common.wording import counted
 from metrics.errors import InputError
 
@@ -82,10 +83,13 @@ def named_pool(benchmark: Benchmark, name: str, *, compares: bool) -> Pool:
     """The pool that a file goes into, which may not be stored yet. `compares` is true for preferences."""
     check_pool_name(name)
     if Campaign.objects.filter(pool__benchmark=benchmark, pool__name=name).exists():
-        raise InputError(f"{name!r} is a campaign. Import into another pool (--pool); an owner can then merge them.")
+        raise InputError(
+            f"{name!r} is a campaign. Import into another pool{option_aside('--pool')}; an owner can then merge them."
+        )
     scales = Criterion.objects.filter(pool__benchmark=benchmark, pool__name=name).values_list("scale", flat=True)
     if any((scale == Scale.COMPARISONS) != compares for scale in scales):
-        raise InputError(f"The pool {name} holds {'ratings' if compares else 'preferences'}. Choose another (--pool).")
+        held = "ratings" if compares else "preferences"
+        raise InputError(f"The pool {name} holds {held}. Choose another{option_aside('--pool')}.")
     return benchmark.pools.filter(name=name).first() or Pool(benchmark=benchmark, name=name)
 
 

@@ -22,6 +22,7 @@ from evalhub.benchmarks.models import Benchmark
 from evalhub.benchmarks.plans import Plan
 from evalhub.benchmarks.stored_keys import item_keys
 from evalhub.common.bulk import insert_rows
+from evalhub.common.controls import option_aside
 from evalhub.common.wording import counted
 from evalhub.readers import NO_MAPPING, ColumnMapping, PreferenceRow, read_preferences
 from metrics.errors import InputError
@@ -67,7 +68,7 @@ def plan_preferences(
         line = min(choices[question][0].row.line for question in replaced)
         raise InputError(
             f"{file.name}, line {line}: this rater's choice between these outputs is stored with another winner. "
-            "Import into another pool (--pool), or choose to replace it (--replace)."
+            f"Import into another pool{option_aside('--pool')}, or choose to replace it{option_aside('--replace')}."
         )
 
     exclusions = new_exclusions(target, facts.exclusions)

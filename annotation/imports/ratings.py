@@ -26,6 +26,7 @@ from evalhub.benchmarks.models import Benchmark
 from evalhub.benchmarks.plans import Plan
 from evalhub.benchmarks.stored_keys import item_keys
 from evalhub.common.bulk import insert_rows
+from evalhub.common.controls import option_aside
 from evalhub.common.wording import better_end, counted
 from evalhub.readers import NO_MAPPING, ColumnMapping, RatingRow, RatingRows, read_ratings
 from evalhub.readers.strays import parse_missing
@@ -109,7 +110,8 @@ def plan_ratings(
         warnings += _new_pool_warnings(benchmark, list(by_criterion))
     elif added and not pool.strip():
         warnings.append(
-            f"These join the ratings already in the pool {target.name}. Other raters need another (--pool)."
+            f"These join the ratings already in the pool {target.name}. "
+            f"Other raters need another{option_aside('--pool')}."
         )
     rescaled = [change.criterion for change in changes if change.rescaled and change.criterion.pk]
     effects = _column_effects(benchmark, rescaled)
@@ -174,7 +176,7 @@ def _new_pool_warnings(benchmark: Benchmark, criteria: list[str]) -> list[str]:
         return []
     return [
         f"This is a new pool, with columns of its own beside those of {other.name}. "
-        "To add to a pool or correct it, give its name (--pool)."
+        f"To add to a pool or correct it, give its name{option_aside('--pool')}."
     ]
 
 
@@ -269,7 +271,8 @@ def _compare(criterion: Criterion, rows: _Rows, options: _Options, file: str) ->
         if old and not options.replace:
             raise InputError(
                 f"{file}, line {repeats[0].line}: this rater's {criterion.name} rating of this output is stored "
-                "with another score. Import into another pool (--pool), or choose to replace it (--replace)."
+                f"with another score. Import into another pool{option_aside('--pool')}, "
+                f"or choose to replace it{option_aside('--replace')}."
             )
         change.added[key] = repeats
         change.removed += [rating.pk for rating in old]

@@ -7,6 +7,7 @@ import numpy as np
 
 from annotation.models import Criterion, Scale
 from annotation.results.scales import HIGHEST_USUAL, StatedScale
+from evalhub.common.controls import option_aside
 from evalhub.readers import RatingRow
 from evalhub.readers.strays import refuse_strays
 from metrics.arrays import Floats
@@ -33,7 +34,7 @@ def fit_scale(
     known_ends = stated.bounds if stated and stated.bounds else ()
     if not known_ends or scores.min() < known_ends[0] or scores.max() > known_ends[1]:
         counts_errors = not criterion.higher_is_better and scores.min() == 0
-        remedy = "state the scale (--scale)"
+        remedy = f"state the scale{option_aside('--scale')}"
         refuse_strays(file, criterion.name, rows, kept, long_tail=counts_errors, if_real=remedy)
     criterion.low = min([scores.min(), *known_ends])
     criterion.high = max([scores.max(), *known_ends])
@@ -43,7 +44,7 @@ def fit_scale(
     criterion.scale = Scale.RELATIVE if _mostly_side_by_side(rows) else Scale.UNBOUNDED
     return [
         f"{criterion.name} reaches {criterion.high:g}, so it is taken as {criterion.scale}: its ratings are "
-        "ranked, not averaged. If its scale has ends, state them (--scale)."
+        f"ranked, not averaged. If its scale has ends, state them{option_aside('--scale')}."
     ]
 
 
@@ -54,7 +55,7 @@ def _check_on_scale(criterion: Criterion, rows: Sequence[RatingRow], scores: Flo
     culprit = f"{file}, line {row.line}: {row.score:g}" if row else "A stored rating"
     raise InputError(
         f"{culprit} is off the scale of {criterion.name}, {criterion.scale_name}. "
-        "If it stands for a missing rating, say so (--missing)."
+        f"If it stands for a missing rating, say so{option_aside('--missing')}."
     )
 
 
