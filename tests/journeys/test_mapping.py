@@ -61,8 +61,7 @@ def sheet(path, texts, *, spare_columns):
 
 def stored_outputs(server, instance, system):
     token = instance.run("add", "token", "first").stdout.strip()
-    rows = Client(server.address, token).scores("toy", texts=True)
-    return rows[rows["system"] == system]["output"].tolist()
+    return Client(server.address, token).report("toy", "search", system=system)["output"].tolist()
 
 
 def test_an_unknown_spreadsheet_is_mapped_by_hand_and_the_next_one_by_itself(preview, server, instance, tmp_path):

@@ -125,9 +125,10 @@ class FileControls:
         self.value_role = schema.value_role
         self.naming_roles = schema.naming_roles
         self.shapes = self._describe()
-        is_new_shape = self._common_digest() not in ("", files.shape)
-        if is_new_shape and not files.choices.header:
-            self._recall(user)
+        if self._common_digest() != files.shape:
+            files.is_remembered = False
+            if not files.choices.header:
+                self._recall(user)
         files.shape = self._common_digest()
         files.shown_roles = {}
         if self.shape:
@@ -181,6 +182,11 @@ class FileControls:
         return [Menu(self.files.menu_name(column), column, role) for column, role in shown]
 
     @property
+    def placed(self) -> list[Menu]:
+        """The columns that have a role, which a wide table may hold out of sight."""
+        return [menu for menu in self.menus if menu.role not in ("", IGNORE)]
+
+    @property
     def rows(self) -> list[list[str]]:
         """The cells under the menus."""
         return [row[:MOST_MENUS] for row in self.shape.rows] if self.shape else []
@@ -188,7 +194,8 @@ class FileControls:
     @property
     def has_layouts(self) -> bool:
         """Only references can be laid out in several ways."""
-        return "reference" in self.roles
+        # Items in plain text are sources.
+        return self._kind is UploadKind.REFERENCES or (self._kind is UploadKind.ITEMS and bool(self.shape))
 
     @property
     def could_be_table(self) -> bool:
