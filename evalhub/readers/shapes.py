@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -22,6 +23,8 @@ from .wording import printable
 
 _SHOWN_ROWS = 5
 _SHOWN_CHARACTERS = 200
+# JSON can spell half a character in a key, which no page can show.
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -67,7 +70,7 @@ def _describe(upload: Upload, schema: Schema, mapping: ColumnMapping) -> FileSha
         # What is wrong with a row is said when the file is read. The menus are wanted all the same.
         with suppress(InputError):
             mapping = apply_format(table, schema, known, mapping)
-    names = dict.fromkeys([*list_paths(table), *mapping.mapped_columns])
+    names = [name for name in (*list_paths(table), *mapping.mapped_columns) if not _SURROGATE.search(name)]
     paths = {name: path for name in names if (path := find_path(table, name, table.rows))}
     rows = [[_shown(path.value(row)) for path in paths.values()] for row in table.rows[:_SHOWN_ROWS]]
     table.drop_columns(unwanted_columns(table, mapping, known))

@@ -52,7 +52,7 @@ class StagedFiles(BaseModel):
 
     def menu_name(self, column: str) -> str:
         """By the column's name and not its place, since an older preview may have had other columns."""
-        key = hashlib.sha256(column.encode(errors="replace")).hexdigest()[:_MENU_KEY_LENGTH]
+        key = hashlib.sha256(column.encode()).hexdigest()[:_MENU_KEY_LENGTH]
         return f"{self.field}-role-{key}"
 
     def posted_choices(self, data: "MultiValueDict[str, str]") -> Choices:

@@ -140,7 +140,8 @@ def create_benchmark(
 ) -> UploadOut:
     """From a table of `items`, from `refs` and `sources`, from a named test set, or from a `graph`."""
     owner = creator(request)
-    options = form.planner_options() | {"metrics": comma_separated(form.metrics)}
+    options = form.planner_options()
+    options["metrics"] = comma_separated(form.metrics)
     with temporary_stage() as stage:
         options["refs"] = [stage.save(file) for file in refs or ()]
         single = {"items": items, "sources": sources, "graph": graph, "labels": labels}

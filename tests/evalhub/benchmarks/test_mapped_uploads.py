@@ -1,6 +1,7 @@
 """Mappings on an upload's preview and in the API: what is shown, stored and remembered."""
 
 import ast
+import json
 import re
 from html.parser import HTMLParser
 from pathlib import Path
@@ -167,6 +168,24 @@ def test_a_file_without_a_header_gets_its_columns_named(upload, empty_benchmark)
     upload(file("bare.csv", UNKNOWN[1:])).press("choose", files__header="id,output,note").press("store")
     assert stored(empty_benchmark) == {"bare": "abcd"}
     assert not RememberedMapping.objects.exists()
+
+
+@pytest.mark.parametrize(
+    "name", ["a=b", "<b>&", "two\nlines", " padded ", "nul\0", "half \ud800", "x" * 5000], ids=range(7)
+)
+def test_any_name_of_a_column_can_stand_under_a_menu(upload, empty_benchmark, name):
+    page = upload(file("odd.jsonl", [json.dumps({"said": text, name: "1"}) for text in "abcd"]))
+    assert "<b>&" not in page.text
+    page.press("choose", {"said": "output"}).press("store")
+    assert stored(empty_benchmark) == {"odd": "abcd"}
+
+
+def test_a_path_has_a_menu_and_a_very_wide_file_fits_one_request(upload, empty_benchmark):
+    spare = {f"note {number}": "" for number in range(1200)}
+    page = upload(file("deep.jsonl", [json.dumps({"reply": [{"said": text}]} | spare) for text in "abcd"]))
+    assert "Only the first 300" in page.text
+    page.press("choose", {"reply.0.said": "output"}).press("store")
+    assert stored(empty_benchmark) == {"deep": "abcd"}
 
 
 def test_each_file_of_a_new_benchmark_has_its_own_controls(client_of):
