@@ -20,6 +20,7 @@ from evalhub.benchmarks.uploads import choices, previews
 from evalhub.common.controls import LAYOUT_CHOICES
 from evalhub.readers import Layout, UndecodedTextError, UploadKind
 from tests.fixtures import REFERENCES, leaderboard_of
+from tests.toy_graphs import communities, edge_lines
 
 OUTPUTS_PAGE = "/b/toy/add/outputs/"
 UNKNOWN = ["nr,said,meant", "4,d,D", "3,c,C", "2,b,B", "1,a,A"]
@@ -266,6 +267,13 @@ def test_graphs_refuse_a_mapping(graph_benchmark, client_of):
     for address, field, more in (("/towns/outputs", "files", {}), ("", "graph", {"name": "other"})):
         form = {field: file("edges.csv", edges), "where": "source=001", **more}
         assert "do not apply to graphs" in client_of("owner").post(f"/api/benchmarks{address}", form).json()["detail"]
+
+
+def test_a_graphs_preview_has_no_menus(client_of):
+    form = {"name": "towns", "seed": 0, "graph": file("towns.csv", edge_lines(communities(), str))}
+    page = Page(client_of("owner"), "/new/graph/", form)
+    assert "Role of" not in page.text
+    assert page.press("store").response.url == "/b/towns/"
 
 
 def test_every_layout_has_a_label():
