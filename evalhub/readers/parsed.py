@@ -51,6 +51,9 @@ class SystemOutputs:
     file: str
     # samples[name][item]. A system without a sample column has the one sample "". None: not covered.
     samples: dict[str, list[str | None]]
+    # What the texts had that was never decoded, and the `TextChoice` that settled it. Empty for most systems.
+    undecoded: str = ""
+    text_choice: str = ""
 
 
 @dataclass
