@@ -41,6 +41,8 @@ def system_for(benchmark: Benchmark, outputs: SystemOutputs) -> System:
         samples=samples,
         items_covered=sum(texts.count(None) < len(texts) for texts in by_item),
         empty_outputs=sum(text is not None and not text.strip() for texts in by_sample for text in texts),
+        undecoded=outputs.undecoded,
+        text_choice=outputs.text_choice,
     )
 
 

@@ -172,6 +172,9 @@ class System(models.Model):
     samples = JSONText()
     items_covered = models.PositiveIntegerField()
     empty_outputs = models.PositiveIntegerField()
+    # What the uploaded texts had that was never decoded, and the choice about it: "clean" or "keep". Mostly empty.
+    undecoded = models.TextField(blank=True, default="")
+    text_choice = models.CharField(max_length=10, blank=True, default="")
     # A reference set that stands as a system, so that people can rate it blind.
     is_reference = models.BooleanField(default=False)
     # Of a graph benchmark: its graphs hold most of the test edges. For texts, an `Inspection` says what is copied.
@@ -197,6 +200,14 @@ class System(models.Model):
     def short_digest(self) -> str:
         """Names the outputs in a file, where a version's number can change. No spreadsheet reads it as a number."""
         return f"sha-{self.digest[:12]}"
+
+    @property
+    def text_note(self) -> str:
+        """A sentence on its undecoded text, for whoever reads its scores. Empty if it had none."""
+        if not self.text_choice:
+            return ""
+        outcome = "They were cleaned." if self.text_choice == "clean" else "They are scored as they were."
+        return f"Its texts were uploaded with {self.undecoded}. {outcome}"
 
 
 class Output(models.Model):

@@ -36,12 +36,13 @@ def _drop_submitter(row: Row, identified: bool) -> None:
     row["submitter_id"] = None
 
 
+_PLAIN_TEXT = {"undecoded": "", "text_choice": ""}
 _OWN_PARTS = [
     Part("benchmark", Benchmark, "pk", newer_fields={"split_field": None, "fields_revision": 0}),
     Part("items", Item, "benchmark"),
     Part("reference_versions", ReferenceVersion, "benchmark"),
     Part("references", ItemReferences, "version__benchmark"),
-    Part("systems", System, "benchmark", leaving=_drop_submitter),
+    Part("systems", System, "benchmark", leaving=_drop_submitter, newer_fields=_PLAIN_TEXT),
     Part("outputs", Output, "system__benchmark"),
     Part("columns", MetricColumn, "benchmark", leaving=_drop_server_paths, newer_fields={"uses_references": True}),
     Part("scores", Score, "system__benchmark", rows_at_once=20),

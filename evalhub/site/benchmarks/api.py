@@ -119,6 +119,8 @@ class SystemOut(Schema):
     samples: list[str]
     items_covered: int
     empty_outputs: int
+    undecoded: str = Field(description="What the uploaded texts had that was never decoded, such as subword marks.")
+    text_choice: str = Field(description="What was done about that: `clean` or `keep`. Empty if there was nothing.")
     is_reference: bool
 
 
