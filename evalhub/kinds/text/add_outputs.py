@@ -25,6 +25,7 @@ from evalhub.benchmarks.plans import Plan, excerpt
 from evalhub.benchmarks.stored_keys import read_outputs_for
 from evalhub.benchmarks.texts import lazy_item_ids, load_corpus, stored_sets
 from evalhub.common.wording import counted, listed
+from evalhub.kinds.text.undecoded_outputs import settle_upload
 from evalhub.readers import SystemOutputs
 from metrics.corpus import Corpus
 from metrics.errors import InputError
@@ -36,6 +37,7 @@ MOST_SAMPLES = 10
 def plan_text_outputs(benchmark: Benchmark, upload: OutputsUpload) -> Plan:
     """From files in any of the formats of docs/files.md."""
     read = read_outputs_for(benchmark, upload)
+    read.notes += settle_upload(benchmark, upload, read.systems)
     plan = plan_systems(
         benchmark,
         read.systems,

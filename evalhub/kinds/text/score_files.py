@@ -22,6 +22,7 @@ from evalhub.readers import (
     read_outputs,
 )
 from evalhub.readers.score_mapping import divide_mapping
+from evalhub.readers.undecoded import settle_together
 from metrics.base import Metric, Scores
 from metrics.corpus import Corpus
 from metrics.engine import score_systems
@@ -71,6 +72,7 @@ def read_inputs(
             mapping=mappings.outputs,
         )
         _say_keys(read.notes)
+        _settle_undecoded(uploaded.systems, read.references, ids, mapping)
         corpus = Corpus(
             read.references.texts,
             sources=read.sources,
@@ -88,11 +90,21 @@ def read_inputs(
         ids = [str(number) for number in range(1, len(first_sample) + 1)]
         corpus = Corpus([()] * len(ids), language=language)
         references = References([], [])
+        _settle_undecoded(uploaded.systems, references, ids, mapping)
     _say_keys(uploaded.notes)
     warn([*cautions(uploaded.notes), *_misalignments(ids, corpus, references, uploaded.systems)])
     if refs:
         _warn_of_stray_references(outputs[1:])
     return Inputs(ids, corpus, uploaded.systems)
+
+
+def _settle_undecoded(
+    systems: list[SystemOutputs], references: References, ids: list[str], mapping: ColumnMapping
+) -> None:
+    notes = settle_together(systems, references, ids, mapping.text)
+    warnings = cautions(notes)
+    say(*(note for note in notes if note not in warnings))
+    warn(warnings)
 
 
 def _warn_of_stray_references(outputs: Sequence[Path]) -> None:

@@ -16,6 +16,7 @@ from evalhub.benchmarks.add_outputs import plan_outputs
 from evalhub.benchmarks.models import Inspection
 from evalhub.benchmarks.system_corrections import plan_benchmark_deletion, plan_system_deletion, plan_system_edit
 from evalhub.kinds.text.add_references import plan_references
+from evalhub.readers import ColumnMapping
 from evalhub.reports.suites import save_suite
 from evalhub.scoring.add_scores import plan_scores
 from evalhub.scoring.corrections import plan_score_correction
@@ -97,7 +98,8 @@ def test_copies_in_another_spelling_or_of_earlier_references_stay_hidden(empty_b
         "moses": [text.replace("&", "&amp;").replace("'", "&apos; ") for text in first],
         "half": [*first[:2], "my own", "my own"],
     }
-    store(plan_outputs, toy, [write(f"{name}.txt", texts) for name, texts in copies.items()])
+    files = [write(f"{name}.txt", texts) for name, texts in copies.items()]
+    store(plan_outputs, toy, files, mapping=ColumnMapping.parse(fills=["text=keep"]))
     assert "secret" not in seen()
 
     store(plan_references, toy, [write("refA.txt", [f"{text} too" for text in first[:2]] + first[2:])], replace=True)
