@@ -14,6 +14,7 @@ from evalhub.common.wording import counted
 from evalhub.kinds.text.add_benchmark import plan_text_benchmark
 from evalhub.kinds.text.add_outputs import plan_systems
 from evalhub.readers import SystemOutputs
+from evalhub.readers.mapping import ColumnMapping, TextChoice
 from evalhub.readers.mt_metrics_eval import Layout, read_layout
 from evalhub.scoring.add_scores import plan_scores
 from metrics.errors import InputError
@@ -34,8 +35,16 @@ def plan_layout(name: str, source: Path, scratch: Path, *, pair: str = "", **set
     layout = read_layout(source, pair)
     items = _write(scratch / "items.jsonl", _item_rows(layout))
     references = [_write(scratch / f"{key}.jsonl", _reference_rows(texts)) for key, texts in layout.references.items()]
+    # The test set's scores are of its texts as they were published.
+    as_published = ColumnMapping(text=TextChoice.KEEP)
     benchmark_plan = plan_text_benchmark(
-        name, sources=items, refs=references, task="translation", language=_language(layout), **settings
+        name,
+        sources=items,
+        refs=references,
+        task="translation",
+        language=_language(layout),
+        mapping=as_published,
+        **settings,
     )
     rated = {measure: levels["seg"] for measure, levels in layout.human_scores.items() if "seg" in levels}
     notes = list(layout.notes)

@@ -12,7 +12,7 @@ from . import cells
 from .alignment import ItemIndex, demote_segment_numbers, is_empty_row, numbered_ids, own_ids
 from .errors import UnplacedColumnsError
 from .key_columns import Origin, column_of, defining_columns, reference_columns
-from .mapping import NO_MAPPING, ColumnMapping, Layout
+from .mapping import NO_MAPPING, ColumnMapping, Layout, TextChoice
 from .matching import RowMatcher
 from .parsed import Items, References
 from .references import align_references, by_item, reference_sets, reference_tables
@@ -30,6 +30,11 @@ class ItemMappings:
     items: ColumnMapping = NO_MAPPING
     refs: ColumnMapping = NO_MAPPING
     sources: ColumnMapping = NO_MAPPING
+
+    @property
+    def text(self) -> TextChoice | None:
+        """The choice for undecoded references, whichever file it was given with."""
+        return self.refs.text or self.items.text or self.sources.text
 
 
 def share_out(mapping: ColumnMapping, items: Path | None, refs: Sequence[Path], sources: Path | None) -> ItemMappings:

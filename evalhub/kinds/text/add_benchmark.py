@@ -17,8 +17,9 @@ from evalhub.benchmarks.texts import reference_sets
 from evalhub.common.wording import counted
 from evalhub.kinds.text.add_references import store_references
 from evalhub.kinds.text.named_sets import named_test_set
-from evalhub.readers import NO_MAPPING, ColumnMapping, ItemMappings, Items, read_items
+from evalhub.readers import NO_MAPPING, ColumnMapping, ItemMappings, Items, TextChoice, read_items
 from evalhub.readers.item_documents import usual_document_field
+from evalhub.readers.undecoded import settle_references
 from evalhub.scoring.columns import store_column
 from metrics.corpus import Corpus, CorpusFacts
 from metrics.errors import InputError
@@ -56,6 +57,9 @@ def plan_text_benchmark(
             if task == "general":
                 task = "translation"
         read = read_items(items, refs, sources, mapping=mapping)
+    # A named test set stays as it was published.
+    text_choice = TextChoice.KEEP if test_set else mapping.text
+    read.notes += settle_references(read.references, read.ids, text_choice)
     language = language_code(language or read.language or "")
     corpus = Corpus(read.references.texts, sources=read.sources, keywords=read.keywords)
     facts = replace(corpus.facts, language=language or corpus.facts.language)

@@ -18,6 +18,7 @@ from evalhub.common.bulk import insert_rows
 from evalhub.common.controls import option_aside
 from evalhub.common.wording import counted
 from evalhub.readers import NO_MAPPING, ColumnMapping, References, read_references
+from evalhub.readers.undecoded import settle_references
 from evalhub.scoring.columns import store_column
 from metrics.corpus import Corpus
 from metrics.errors import InputError
@@ -32,6 +33,7 @@ def plan_references(
     sources = item_sources(benchmark)
     read = read_references(files, ids, sources, stored_columns(benchmark), mapping=mapping)
     old = stored_sets(benchmark)
+    read.notes += settle_references(read, ids, mapping.text, stored=list(old.values()))
     uploaded = reference_sets(read)
     new = {name: texts for name, texts in uploaded.items() if texts not in old.values()}
     taken = new.keys() & old.keys()
