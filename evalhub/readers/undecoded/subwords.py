@@ -6,9 +6,9 @@ Each `find_` function returns the mark if the text is in such pieces, and each `
 import re
 import unicodedata
 
-_BPE_JOINT = re.compile(r"[^\s@]@@(?: |$)")
-# The expression in subword-nmt's README.
-_BPE_SEPARATOR = re.compile(r"@@ |@@ ?$")
+_BPE_JOINT = re.compile(r"[^\s@]@@(?:[ \xa0]|$)")
+# The expression in subword-nmt's README. Text that was pasted from a page may have no-break spaces.
+_BPE_SEPARATOR = re.compile(r"@@[ \xa0]|@@$")
 # A Markdown heading has a space after its ##, or starts a line.
 _WORDPIECE_JOINT = re.compile(r"\w ##\w")
 _WORDPIECE_SEPARATOR = re.compile(r" ##(?=\S)")

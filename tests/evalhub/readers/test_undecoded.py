@@ -145,6 +145,7 @@ def test_wordpiece_is_decoded_as_by_its_own_decoder():
     ("marked", "clean"),
     [
         ("cut off in the mid@@", "cut off in the mid"),
+        ("pas@@\xa0ted", "pasted"),
         ("</s><s>A boat sank.</s><pad>", "A boat sank."),
         ("</s>deu_Latn Ein Boot sank.</s>", "Ein Boot sank."),
         ("<|im_start|>assistant\nUse <s>old</s> here.<|im_end|>", "Use <s>old</s> here."),
