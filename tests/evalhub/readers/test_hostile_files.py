@@ -1,5 +1,6 @@
 """Damaged files are read or refused, and those past a limit are refused within a cap on memory and processor time."""
 
+import gzip
 import io
 import json
 import resource
@@ -46,6 +47,7 @@ SAMPLES = {
     b'<ref translator="A"><seg id="1">c</seg></ref>'
     b'<hyp system="s"><seg id="1">d</seg><seg id="2">e</seg></hyp></doc></dataset>',
 }
+SAMPLES["f.csv.gz"] = gzip.compress(SAMPLES["f.csv"], mtime=0)
 PIECES = [
     b"",
     b'"',
