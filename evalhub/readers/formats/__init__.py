@@ -1,18 +1,26 @@
-"""Each file format becomes a Table. The file's extension chooses the format."""
+"""Each file format becomes a Table. The extension chooses the format, unless the text is plainly JSON or markup."""
+
+from collections.abc import Callable
 
 from metrics.errors import InputError
 
+from .. import limits
 from ..schemas import Schema
 from ..table import Table
 from ..uploads import Upload
+from .counting import check_json_size, check_lines
 from .delimited import read_delimited, unguard_names
 from .json_records import read_json, read_json_lines
+from .markup import MARKUP_SUFFIXES, WMT_XML, is_json, markup_name
 from .parquet import read_parquet
 from .plain import read_plain
+from .text import row_limit
 from .wmt_xml import read_wmt_xml
 from .xlsx import read_xlsx
 
-_READERS = {
+Reader = Callable[[Upload, Schema], Table]
+
+_READERS: dict[str, Reader] = {
     ".csv": read_delimited,
     ".tsv": read_delimited,
     ".tab": read_delimited,
@@ -25,10 +33,11 @@ _READERS = {
 }
 # PyTorch's ".pt" is not here, because it also means Portuguese.
 _OTHER_SUFFIXES = {
-    *(".pdf", ".doc", ".docx", ".odt", ".rtf", ".html", ".htm", ".sgm", ".sgml", ".tmx", ".xliff", ".yaml", ".yml"),
+    *(".pdf", ".doc", ".docx", ".odt", ".rtf", ".yaml", ".yml"),
     *(".xls", ".xlsb", ".xlsm", ".ods", ".numbers", ".arrow", ".feather", ".pkl", ".npy", ".npz"),
     *(".zip", ".gz", ".tgz", ".tar", ".bz2", ".xz", ".zst", ".7z", ".rar", ".png", ".jpg", ".jpeg"),
 }
+_READ_FORMATS = "plain text, CSV, TSV, JSON, JSON Lines, XLSX, Parquet or WMT XML"
 _SIGNATURES = {
     b"%PDF-": "a PDF",
     b"{\\rtf": "a rich text",
@@ -52,18 +61,48 @@ def read_table(upload: Upload, schema: Schema) -> Table:
 def read_columns(upload: Upload, schema: Schema) -> Table:
     """The file's header and rows. Only plain text and WMT XML come with roles."""
     refuse_other_formats(upload)
-    reader = _READERS.get(upload.suffix, read_plain)
-    if schema.given_header:
-        if reader not in (read_plain, read_delimited):
-            raise InputError(f"{upload.name}: only the columns of CSV, TSV and plain text can be named.")
-        reader = read_delimited
-    elif reader is read_plain and schema.mapped_columns:
-        # Such as Excel's "Unicode text", which is TSV under the name .txt.
-        reader = read_delimited
+    reader = choose_reader(upload, schema)
+    _check_size(upload, reader, row_limit(schema))
     table = reader(upload, schema)
     if not table.rows:
         raise InputError(f"{upload.name}: the file has no rows of data. Check that it was saved completely.")
     return table
+
+
+def choose_reader(upload: Upload, schema: Schema) -> Reader:
+    """It looks only at the file's name and its start."""
+    reader = _READERS.get(upload.suffix, read_plain)
+    is_text = reader in (read_plain, read_delimited)
+    if schema.given_header:
+        if not is_text:
+            raise InputError(f"{upload.name}: only the columns of CSV, TSV and plain text can be named.")
+        return read_delimited
+    if is_text and is_json(upload):
+        return read_json
+    if is_text and markup_name(upload) == WMT_XML:
+        return read_wmt_xml
+    if reader is read_plain and schema.mapped_columns:
+        # Such as Excel's "Unicode text", which is TSV under the name .txt.
+        return read_delimited
+    return reader
+
+
+def _check_size(upload: Upload, reader: Reader, most_rows: int) -> None:
+    if reader is read_plain:
+        check_lines(upload, limits.MAX_ITEMS)
+    elif reader is read_delimited:
+        check_lines(upload, limits.MAX_ROWS, most_rows)
+    elif reader in (read_json, read_json_lines):
+        check_json_size(upload, most_rows)
+
+
+def is_other_format(upload: Upload) -> bool:
+    """Whether only a known format's own reader could read the file."""
+    try:
+        refuse_other_formats(upload)
+    except InputError:
+        return True
+    return False
 
 
 def refuse_other_formats(upload: Upload) -> None:
@@ -72,11 +111,16 @@ def refuse_other_formats(upload: Upload) -> None:
         return
     if upload.suffix in _OTHER_SUFFIXES:
         problem = "a zip inside a zip is not read" if upload.suffix == ".zip" else f"{upload.suffix} files are not read"
-    elif kind := next((kind for start, kind in _SIGNATURES.items() if upload.data.startswith(start)), None):
-        problem = f"this is {kind} file, not text"
-    else:
-        return
-    raise InputError(
-        f"{upload.name}: {problem}. Unpack it, or save it as plain text, CSV, TSV, JSON, JSON Lines, XLSX, "
-        "Parquet or WMT XML."
-    )
+        raise InputError(f"{upload.name}: {problem}. Unpack it, or save it as {_READ_FORMATS}.")
+    start = upload.start(max(map(len, _SIGNATURES)))
+    for signature, kind in _SIGNATURES.items():
+        if start.startswith(signature):
+            raise InputError(
+                f"{upload.name}: this is {kind} file, not text. Give it its usual extension, unpack it, or save it as "
+                f"{_READ_FORMATS}."
+            )
+    markup = MARKUP_SUFFIXES.get(upload.suffix) or markup_name(upload)
+    # WMT's XML does not always have the same root.
+    may_be_wmt = markup == WMT_XML or (markup == "XML" and upload.suffix == ".xml")
+    if markup and not may_be_wmt:
+        raise InputError(f"{upload.name}: this is {markup}, which is not read. Save its texts as {_READ_FORMATS}.")

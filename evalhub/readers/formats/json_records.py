@@ -72,6 +72,12 @@ def read_json(upload: Upload, schema: Schema) -> Table:
     return _read_document(upload.name, decode_records(upload), schema)
 
 
+def is_wrapper(key: str) -> bool:
+    """Whether a document's entries are read from under this key, whatever stands beside it."""
+    # A row can have a list of references or sources of its own.
+    return plain_name(key) in _WRAPPERS - {"references", "sources"}
+
+
 def _lines_of(file: str, text: str) -> list[str]:
     check_line_count(file, text, limits.MAX_ROWS)
     return split_lines(text)
@@ -159,8 +165,7 @@ def _wrapping_key(document: dict[str, Any]) -> str | None:
         key
         for key, value in document.items()
         if (isinstance(value, list) and value and isinstance(value[0], dict))
-        # A row can have a list of references or sources of its own.
-        or (isinstance(value, list | dict) and plain_name(key) in _WRAPPERS - {"references", "sources"})
+        or (isinstance(value, list | dict) and is_wrapper(key))
     ]
     lists = sum(isinstance(value, list) for key, value in document.items() if key not in keys)
     return keys[0] if len(keys) == 1 and not lists and "id" not in map(plain_name, document) else None

@@ -29,9 +29,7 @@ def read_plain(upload: Upload, schema: Schema) -> Table:
         lines=range(1, len(lines) + 1),
         has_header=False,
     )
-    if all(line.startswith('{"') for line in lines):
-        table.remarks.append(Caution("The lines look like JSON. To read them as JSON Lines, name the file .jsonl."))
-    elif all("\t" in line for line in lines):
+    if all("\t" in line for line in lines):
         table.remarks.append(Caution("Every line has a tab. To read columns, add a header and name the file .tsv."))
     if lines and all(map(schema.knows, re.split("[,;\t]", lines[0]))):
         table.remarks.append(

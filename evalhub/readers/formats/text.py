@@ -1,5 +1,7 @@
 """Bytes become text, and text becomes lines."""
 
+from collections.abc import Iterator
+
 import webencodings
 
 from metrics.errors import InputError
@@ -36,6 +38,20 @@ def decode_records(upload: Upload) -> str:
         raise InputError(f"{upload.name}, line 1: this is a Markdown code fence. Remove it and the closing one.")
     # Excel for Mac ends rows with CR.
     return text if "\n" in text else text.replace("\r", "\n")
+
+
+def peek(upload: Upload, size: int) -> str:
+    """The text of the first bytes, to see what the file is. `decode` refuses what is not valid in them."""
+    text: str = webencodings.decode(upload.start(size), "utf-8", errors="replace")[0]
+    return text
+
+
+def peek_through(upload: Upload) -> Iterator[str]:
+    """The same for the whole file, piece by piece."""
+    decoder = webencodings.IncrementalDecoder("utf-8", errors="replace")
+    for chunk in upload.chunks():
+        yield decoder.decode(chunk)
+    yield decoder.decode(b"", final=True)
 
 
 def check_line_count(file: str, text: str, limit: int) -> None:

@@ -121,7 +121,7 @@ REFUSED = [
     ("s.jsonl", '"a"\n"b\\ud83d"', "line 2: the output has half of a surrogate pair"),
     ("s.jsonl", '"a"\n{"output": "b', "line 2: this is not valid JSON"),
     ("s.pdf", "a\nb\n", ".pdf files are not read"),
-    ("s.jsonl.gz", b"\x1f\x8b", ".gz files are not read"),
+    ("s.jsonl.gz", b"\x1f\x8b", "damaged, was cut short"),
     ("s.csv", b"PK\x03\x04", "a zip or Office file"),
 ]
 
@@ -152,6 +152,6 @@ def test_notes_say_what_was_understood(write):
     ]
 
 
-@pytest.mark.parametrize(("content", "hint"), [('{"output": "a"}\n', ".jsonl"), ("1\ta\n", ".tsv"), ("a\rb", "CR")])
+@pytest.mark.parametrize(("content", "hint"), [("1\ta\n", ".tsv"), ("a\rb", "CR")])
 def test_plain_text_that_looks_like_another_format_is_pointed_out(write, content, hint):
     assert hint in read_outputs([write("s.txt", content)], None).notes[1]

@@ -1,0 +1,74 @@
+"""Markup and JSON are never scored as lines of text, and text that only holds tags or braces still is."""
+
+import json
+
+import pytest
+
+PROLOG = '<?xml version="1.0" encoding="UTF-8"?>\n'
+DOCUMENTS = [
+    ("XLIFF", PROLOG + '<xliff version="1.2">\n<file><target>a</target></file>\n</xliff>\n'),
+    ("TMX", PROLOG + '<!DOCTYPE tmx SYSTEM "tmx14.dtd">\n<!-- a > b -->\n<tmx version="1.4"><body/></tmx>'),
+    ("SGML", '<tstset setid="t" trglang="de">\n<doc docid="d">\n<seg id="1">a & b</seg>\n</doc>\n</tstset>\n'),
+    ("SGML", '<seg id="1">a</seg>\n<seg id="2">b</seg>\n'),
+    ("HTML", "<!doctype html>\n<html lang=en>\n<p>Not found\n"),
+    ("XML", PROLOG + "<texts><text>a</text>\n</texts>"),
+    ("XML", "<texts>\n  <text>a</text>\n  <text>b</text>\n</texts>\n"),
+]
+ROWS = [{"id": 2, "output": "b"}, {"id": 1, "output": "a"}]
+
+
+@pytest.mark.parametrize(("format", "content"), DOCUMENTS)
+@pytest.mark.parametrize(("name", "encoding"), [("s.txt", "utf-8"), ("s.de", "utf-16"), ("s.tsv", "utf-8-sig")])
+def test_markup_is_refused_by_name(write, texts, refusal, format, content, name, encoding):
+    assert f"{name}: this is {format}, " in refusal(texts, write(name, content.encode(encoding)), None)
+
+
+def test_the_extension_and_the_root_name_it_too(write, texts, refusal):
+    assert "this is XLIFF" in refusal(texts, write("s.xlf", "a\nb\n"))
+    assert "this is TMX" in refusal(texts, write("s.xml", DOCUMENTS[1][1]))
+
+
+@pytest.mark.parametrize("name", ["s.txt", "s.out", "s.csv"])
+@pytest.mark.parametrize(
+    "content",
+    [
+        "\n".join(map(json.dumps, ROWS)),
+        json.dumps(ROWS),
+        json.dumps(ROWS, indent=2),
+        json.dumps(["a", "b"], indent=0),
+        json.dumps({"2": "b", "1": "a"}),
+        json.dumps([row | {"log": "x" * 50_000} for row in ROWS]),
+        '<dataset>\n<doc><src><seg id="1">x</seg><seg id="2">y</seg></src>\n'
+        '<hyp system="s"><seg id="1">a</seg><seg id="2">b</seg></hyp></doc></dataset>',
+    ],
+    ids=range(7),
+)
+def test_json_and_wmt_xml_are_read_under_any_name(write, texts, name, content):
+    assert texts(write(name, content)) == ["a", "b"]
+
+
+@pytest.mark.parametrize("content", ['[\n  "a",\n  "b",\n]', '{"output": "a"}\n{"output": "b"}\n{"outp'])
+def test_damaged_json_is_no_text(write, texts, refusal, content):
+    assert "not valid JSON" in refusal(texts, write("s.txt", content), None)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["<b>Hello</b> there", "Press <g id='1'>Save</g>"],
+        ["<p><b>a</b> <i>b</i> <i>c</i></p>", "<p>d</p>"],
+        ["<html><p>a</p></html>", "<html><p>b</p></html>"],
+        ["<unk>", "<unk> b"],
+        ["<s> a", "<s> b </s>"],
+        ["<t> a </t> <t> b </t>"],
+        ["<html> starts a page.", "It ends with another tag."],
+        ["{name} is here", "{0} files"],
+        ["[1] Smith", "[2]"],
+        ['["Hello"] he said', "Fine."],
+        ['{"a": 1}', "That is JSON."],
+        ['"a"', '"b"'],
+        ["[", "b"],
+    ],
+)
+def test_text_with_tags_or_braces_stays_text(write, texts, lines):
+    assert texts(write("s.txt", "\n".join(lines)), None) == lines
