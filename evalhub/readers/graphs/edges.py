@@ -15,13 +15,28 @@ from metrics.arrays import Floats, Ints
 from metrics.errors import InputError
 
 from .. import cells, limits
+from ..formats.markup import markup_name
 from ..names import clean_name, names
-from ..numbers import numbers
+from ..numbers import is_number, numbers
 from ..schemas import EDGES
 from ..table import Table
 from ..uploads import Upload, unzip
-from ..wording import counted, printable, quoted
+from ..wording import counted, listed, printable, quoted
 from .lists import Columns, read_list
+from .networks import Network, network_format, read_network
+
+_OTHER_FORMATS = {
+    ".mat": "MATLAB",
+    **dict.fromkeys((".dot", ".gv"), "Graphviz"),
+    **dict.fromkeys((".pkl", ".pickle", ".gpickle", ".pt"), "pickle"),
+    **dict.fromkeys((".g6", ".s6"), "graph6"),
+    ".gexf": "GEXF",
+    ".npy": "dense NumPy",
+}
+_MATLAB_START = b"MATLAB 5.0 MAT-file"
+_READ_FORMATS = "an edge list, an adjacency list (.adjlist), GraphML, GML, Pajek, Matrix Market or SciPy's sparse npz"
+# What stands for a weight that is not known.
+_NO_WEIGHT = {"", "-", "?", "na", "n/a", "nan", "null", "none", "inf", "-inf"}
 
 
 @dataclass
@@ -49,8 +64,17 @@ def read_pairs(upload: Upload, *, scored: bool = False) -> list[Pairs]:
     """One for each graph in the file. With `scored`, its weights are scores."""
     if upload.suffix in (".mtx", ".npz"):
         return [_from_matrix(upload, scored=scored)]
-    if upload.suffix in (".graphml", ".xml"):
+    markup = markup_name(upload)
+    is_matlab = upload.start(len(_MATLAB_START)) == _MATLAB_START
+    other = "MATLAB" if is_matlab else _OTHER_FORMATS.get(upload.suffix)
+    if other:
+        raise InputError(f"{upload.name}: this is a {other} file, which is not read. Save it as {_READ_FORMATS}.")
+    if markup == "GraphML" or upload.suffix == ".graphml" or (upload.suffix == ".xml" and markup in (None, "XML")):
         return _from_graphml(upload)
+    if markup:
+        raise InputError(f"{upload.name}: this is {markup}, which is not read. Save it as {_READ_FORMATS}.")
+    if format := network_format(upload):
+        return [_from_network(upload.name, read_network(upload, format), scored=scored)]
     return _from_table(read_list(upload, EDGES, ("source", "target", "weight")), scored=scored)
 
 
@@ -86,15 +110,60 @@ def _values(table: Table, role: str) -> Floats:
     return values
 
 
+def _weights(table: Table, nodes: list[str]) -> Floats:
+    """Only a weight of 0 matters, so one that cannot be read counts as 1."""
+    spellings = table.cells(table.column("weight"))
+    with suppress(TypeError, ValueError):
+        return np.array(spellings, float)
+    is_word = [_is_word(cell) for cell in spellings]
+    # With no header, words in the third column may be the rest of a name, or the tail of a triple.
+    if not table.has_header and 2 * sum(is_word) > len(is_word) and not all(map(str.isdecimal, nodes)):
+        row = is_word.index(True)
+        raise table.refusal(
+            row,
+            f"{quoted(spellings[row])} in the third column is not a finite number. Names with spaces need tabs or "
+            "commas between them. If it is no part of a name, add a header such as: source, target, label.",
+        )
+    return np.array([0.0 if _is_zero(cell) else 1.0 for cell in spellings])
+
+
+def _is_word(cell: Any) -> bool:
+    return isinstance(cell, str) and cell.strip().lower() not in _NO_WEIGHT and not is_number(cell)
+
+
+def _is_zero(weight: Any) -> bool:
+    try:
+        return float(str(weight).replace(",", ".")) == 0
+    except ValueError:
+        return False
+
+
+def _from_network(file: str, network: Network, *, scored: bool) -> Pairs:
+    pairs = np.array(network.pairs, np.int64).reshape(-1, 2)
+    notes = [f"{file}: Read as {network.format}."]
+    if scored:
+        if not all(isinstance(weight, int | float) and abs(weight) < limits.MAX_SCORE for weight in network.weights):
+            raise InputError(f"{file}: not every pair has a number as its weight, which is its score. Fill them in.")
+        return Pairs(file, network.nodes, pairs, scores=np.array(network.weights, float), notes=notes)
+    weights = np.array([0.0 if _is_zero(weight) else 1.0 for weight in network.weights])
+    if any(weight is not None for weight in network.weights):
+        notes.append(_about_weights(file, weights))
+    return Pairs(file, network.nodes, pairs[weights != 0], notes=notes)
+
+
 def _from_table(table: Table, *, scored: bool) -> list[Pairs]:
     nodes, pairs = numbered(table, "source", "target")
     lines = np.array(table.lines)
     notes = table.notes()
     role = "score" if "score" in table.roles or (scored and "weight" not in table.roles) else "weight"
     scored = scored or role == "score"
-    values = _values(table, role) if scored or role in table.roles else np.ones(len(pairs))
-    if not scored and role in table.roles:
+    if scored:
+        values = _values(table, role)
+    elif role in table.roles:
+        values = _weights(table, nodes)
         notes.append(_about_weights(table.file, values))
+    else:
+        values = np.ones(len(pairs))
     groups = _rows_by_graph(table)
     found = []
     for (system, _), rows in groups.items():
@@ -142,6 +211,12 @@ def _sparse(upload: Upload) -> Any:
         return sparse.coo_array(matrix_market.mmread(io.BytesIO(data.replace(b"\0", b"?"))))
     # NetGAN's files put adj_ before SciPy's names.
     members = {path.stem.removeprefix("adj_"): data for path, data in unzip(upload)}
+
+    if "shape" not in members:
+        raise InputError(
+            f"{upload.name}: it holds {listed(members)}, and no sparse matrix. NetGAN's own files hold a pickle, which "
+            "is not read because it can run code. Load the matrix in Python, and save it with scipy.sparse.save_npz."
+        )
 
     def array(name: str) -> Any:
         return np.load(io.BytesIO(members[name]), allow_pickle=False)

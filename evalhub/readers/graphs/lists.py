@@ -11,8 +11,10 @@ from metrics.errors import InputError
 
 from .. import limits
 from ..formats import read_table, refuse_other_formats
+from ..formats.counting import check_lines
 from ..formats.grid import HEADER_SEARCH_ROWS
-from ..formats.text import check_line_count, decode_records, split_lines
+from ..formats.markup import is_json
+from ..formats.text import decode_records, split_lines
 from ..numbers import is_number
 from ..parsed import Caution
 from ..schemas import Schema
@@ -22,6 +24,7 @@ from ..wording import counted, listed, quoted
 
 # A node may be called #tag.
 _COMMENT = re.compile(r"[#%]+(?:\s|$)")
+_COUNT = re.compile(r"[0-9]{1,18}")
 _FORMATS = {"\t": "TSV", ",": "CSV", ";": "CSV with semicolons", " ": "columns with spaces between them"}
 # NetworkX ends each line with the edge's attributes.
 _ATTRIBUTES = re.compile(r"(?m)(?<=\S)[ \t,;]\{(?:'[^\n]*)?\}\r?$")
@@ -40,11 +43,11 @@ class Columns(Table):
 
 def read_list(upload: Upload, schema: Schema, unnamed: tuple[str, str, str]) -> Table:
     """Without a header, the columns have the roles `unnamed`. The first two are needed."""
-    if upload.suffix in (".xlsx", ".parquet", ".json", ".jsonl", ".ndjson"):
+    if upload.suffix in (".xlsx", ".parquet", ".json", ".jsonl", ".ndjson") or is_json(upload):
         return read_table(upload, schema)
     refuse_other_formats(upload)
+    check_lines(upload, limits.MAX_ROWS)
     text = decode_records(upload)
-    check_line_count(upload.name, text, limits.MAX_ROWS)
     lines = split_lines(_ATTRIBUTES.sub("", text) if "}" in text else text)
     start, delimiter, header = _find_header(lines, schema, unnamed[:2])
     # Under a header, nothing is a comment unless the header is one.
@@ -55,6 +58,10 @@ def read_list(upload: Upload, schema: Schema, unnamed: tuple[str, str, str]) -> 
     if not body:
         raise InputError(f"{upload.name}: the file has no rows of data. Check that it was saved completely.")
     delimiter = delimiter or _usual_delimiter(upload.suffix, body[:HEADER_SEARCH_ROWS])
+    remarks: list[str] = []
+    if not header and "target" in unnamed and _is_count_line(f"{upload.name}, line {numbers[0]}", body, delimiter):
+        remarks.append(f"Took line {numbers[0]}, {quoted(body[0])}, as the numbers of nodes and edges.")
+        del numbers[0], body[0]
     usual_names = [*unnamed, "time"]
     width = len(_filled(header or _split(body[0], delimiter)))
     if not header and not 2 <= width <= len(usual_names):
@@ -66,7 +73,6 @@ def read_list(upload: Upload, schema: Schema, unnamed: tuple[str, str, str]) -> 
     names = [name.strip() or f"column {at}" for at, name in enumerate(header or usual_names, 1)][:width]
     if len(set(names)) < width:
         raise InputError(f"{upload.name}, line {start}: two columns have the same name. Rename one.")
-    remarks = []
     if start > 1:
         remarks.append(f"Skipped {counted(start - 1, 'line')} above the header.")
     if not header and _starts_with_headings(columns):
@@ -83,6 +89,32 @@ def read_list(upload: Upload, schema: Schema, unnamed: tuple[str, str, str]) -> 
             if list(pair) == header[:2]:
                 raise table.refusal(row, "the header appears again. Remove this row.")
     return table
+
+
+def _is_count_line(where: str, body: list[str], delimiter: str) -> bool:
+    """Whether the first row gives the numbers of nodes and edges, as in "5 6", or "5 5 6" for a matrix."""
+    first = [cell.strip() for cell in _filled(_split(body[0], delimiter))]
+    is_square = len(first) == 3 and first[0] == first[1]
+    if not (len(first) == 2 or is_square) or not all(map(_COUNT.fullmatch, first)):
+        return False
+    node_count = int(first[0])
+    edge_count = int(first[-1])
+    # Each edge may be given in both directions.
+    if not edge_count or len(body) - 1 not in (edge_count, 2 * edge_count):
+        return False
+    nodes = {cell.strip() for line in islice(body, 1, None) for cell in _split(line, delimiter)[:2]}
+    if len(nodes) > node_count:
+        return False
+    has_numbers = all(map(_COUNT.fullmatch, nodes))
+    if has_numbers and len(nodes) < node_count and max(map(int, nodes), default=0) > node_count:
+        return False
+    could_be_edge = has_numbers and not is_square and (edge_count <= node_count or first[1] in nodes)
+    if could_be_edge:
+        raise InputError(
+            f"{where}: {quoted(body[0])} could be an edge, or the numbers of nodes and edges. If it is the numbers, "
+            "remove it. If it is an edge, add a header above it, such as: source, target."
+        )
+    return True
 
 
 def _headerless_note(upload: Upload, schema: Schema, columns: list[list[str]]) -> str:
@@ -137,7 +169,8 @@ def _columns(file: str, body: list[str], numbers: list[int], delimiter: str, wid
         if len(cells) != width and (len(cells) < width or len(_filled(cells)) > width):
             raise InputError(
                 f"{file}, line {number}: {quoted(line)} has {counted(len(_filled(cells)), 'cell')}, and the rows need "
-                f"{width}. Put a name that holds a separator between quotes."
+                f"{width}. Put a name that holds a separator between quotes. If the file is an adjacency list, name it "
+                ".adjlist."
             )
         flat += cells[:width]
     return [flat[at::width] for at in range(width)]
