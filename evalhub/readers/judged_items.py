@@ -15,7 +15,7 @@ from .wording import quoted
 
 def find_items(index: ItemIndex, table: Table, ids: list[str]) -> list[int | None]:
     """The position of each row's item, and None for an empty id. No other column may put a row elsewhere."""
-    positions = _look_up(index, table, ids)
+    positions = look_up_items(index, table, ids)
     rows = [row for row, position in enumerate(positions) if position is not None]
     if not rows:
         return positions
@@ -27,7 +27,7 @@ def find_items(index: ItemIndex, table: Table, ids: list[str]) -> list[int | Non
     return positions
 
 
-def _look_up(index: ItemIndex, table: Table, ids: list[str]) -> list[int | None]:
+def look_up_items(index: ItemIndex, table: Table, ids: list[str]) -> list[int | None]:
     """A column such as "question_id" means the items' field of that name, if they have one."""
     name = plain_name(table.column("id")) if "id" in table.roles else None
     field = next((known for known in index.columns if known.origin is Origin.ITEMS and known.plain_name == name), None)

@@ -51,7 +51,7 @@ def read_outputs(
     notes = []
     sample_count = 0
     for upload in open_files(files, Budget()):
-        table = read_mapped_table(upload, OUTPUTS, mapping)
+        table = read_mapped_table(upload, OUTPUTS, mapping, index)
         texts = cells.texts(table, table.column("output"))
         groups = _group_rows(table, upload.stem)
         index = index or _index_of_first_system(table, groups)

@@ -58,8 +58,9 @@ def read_preferences(
     mapping: ColumnMapping = NO_MAPPING,
 ) -> PreferenceRows:
     """Each choice in a file. `ids`, `sources` and `columns` describe the items, as for `ItemIndex`."""
-    table = read_mapped_table(open_one_file(file, Budget()), PREFERENCES, mapping)
-    positions = find_items(ItemIndex(ids, sources=sources, columns=columns), table, names(table, "id"))
+    index = ItemIndex(ids, sources=sources, columns=columns)
+    table = read_mapped_table(open_one_file(file, Budget()), PREFERENCES, mapping, index)
+    positions = find_items(index, table, names(table, "id"))
     firsts, seconds = (names(table, role, stored=True) for role in ("system_a", "system_b"))
     pairs = list(zip(firsts, seconds, strict=True))
     versioned = system_names(table, firsts, "stored_version_a"), system_names(table, seconds, "stored_version_b")

@@ -30,16 +30,20 @@ def read_references(
 ) -> References:
     """Corrected or further reference sets for the items with these ids, sources and other columns."""
     index = ItemIndex(ids, sources=sources, columns=columns)
-    tables = reference_tables(files, Budget(), mapping)
+    tables = reference_tables(files, Budget(), mapping, index)
     arrangements = [RowMatcher(index, table).arrange_all() for _, table in tables]
     references = align_references(tables, arrangements, len(ids), {})
     references.notes = [note for _, table in tables for note in table.notes()] + references.notes
     return references
 
 
-def reference_tables(files: Sequence[Path], budget: Budget, mapping: ColumnMapping) -> list[tuple[str, Table]]:
+def reference_tables(
+    files: Sequence[Path], budget: Budget, mapping: ColumnMapping, index: ItemIndex | None = None
+) -> list[tuple[str, Table]]:
     """Each file's stem and table."""
-    tables = [(upload.stem, read_mapped_table(upload, REFERENCES, mapping)) for upload in open_files(files, budget)]
+    tables = [
+        (upload.stem, read_mapped_table(upload, REFERENCES, mapping, index)) for upload in open_files(files, budget)
+    ]
     for _, table in tables:
         table.column("reference")
     return tables

@@ -5,9 +5,12 @@ from dataclasses import replace
 from evalhub.common.controls import control, fill_control
 from metrics.errors import InputError
 
+from .alignment import ItemIndex
 from .errors import UnplacedColumnsError
+from .first_rows import check_first_rows, refuse_by_start
 from .formats import read_columns
 from .formats.delimited import unguard_names
+from .formats.starts import start_of
 from .known import KnownFormat, formats_for, recognise
 from .mapping import COLUMN_NAME, FIELD, IGNORE, NO_MAPPING, ColumnMapping
 from .paths import require_path
@@ -17,11 +20,49 @@ from .table import SegmentTable, Table
 from .uploads import Upload
 from .wording import listed, quoted
 
+_PREVIEW_BYTES = 1 << 18
 
-def read_mapped_table(upload: Upload, schema: Schema, mapping: ColumnMapping = NO_MAPPING) -> Table:
-    """The rows of an upload, in the one layout that its reader knows, with their roles."""
+
+def read_mapped_table(
+    upload: Upload, schema: Schema, mapping: ColumnMapping = NO_MAPPING, index: ItemIndex | None = None
+) -> Table:
+    """The rows of an upload, in the one layout that its reader knows, with their roles.
+
+    A large file's first rows are checked before the rest is read, also against the items if `index` has them.
+    """
     _check_mapping(schema, mapping)
-    table = read_unmapped_table(upload, schema, mapping)
+    expecting = _expecting(schema, mapping)
+    refuse_by_start(upload, expecting, lambda start: _try_start(start, schema, mapping, index))
+    return _with_roles(read_unmapped_table(upload, schema, mapping), schema, mapping)
+
+
+def _try_start(start: Upload, schema: Schema, mapping: ColumnMapping, index: ItemIndex | None) -> int | None:
+    """The number of rows. None where only the whole file tells what is right, as in a known format."""
+    if _has_own_reader(start, schema):
+        return None
+    table = read_columns(start, _expecting(schema, mapping))
+    row_count = len(table.rows)
+    if recognise(table, schema, mapping):
+        return None
+    try:
+        table = _with_roles(table, schema, mapping)
+    except InputError:
+        # The rows or the paths that the user names may come later.
+        if mapping.where or mapping.mapped_columns:
+            return None
+        raise
+    check_first_rows(table, schema, index)
+    return row_count
+
+
+def _has_own_reader(start: Upload, schema: Schema) -> bool:
+    try:
+        return any(known.read and known.read(start, schema) for known in formats_for(schema))
+    except InputError:
+        return True
+
+
+def _with_roles(table: Table, schema: Schema, mapping: ColumnMapping) -> Table:
     if isinstance(table, SegmentTable):
         if replace(mapping, layout=None, text=None) != NO_MAPPING:
             controls = control("--map, --fill and --where", on_page="roles, texts and conditions")
@@ -58,17 +99,23 @@ def offered_roles(schema: Schema) -> list[str]:
 
 def read_unmapped_table(upload: Upload, schema: Schema, mapping: ColumnMapping) -> Table:
     """The file's own columns. The names in the mapping and in the known formats help to find its header."""
-    formats = formats_for(schema)
-    schema = replace(
-        schema,
-        given_header=mapping.header or schema.given_header,
-        mapped_columns=(*mapping.mapped_columns, *mapping.where),
-        format_columns=frozenset(name for known in formats for name in known.columns),
-    )
-    for known in formats:
+    schema = _expecting(schema, mapping)
+    start = start_of(upload, schema, _PREVIEW_BYTES) if schema.preview_rows else None
+    if start and not _has_own_reader(start, schema):
+        upload = start
+    for known in formats_for(schema):
         if known.read and (table := known.read(upload, schema)):
             return table
     return read_columns(upload, schema)
+
+
+def _expecting(schema: Schema, mapping: ColumnMapping) -> Schema:
+    return replace(
+        schema,
+        given_header=mapping.header or schema.given_header,
+        mapped_columns=(*mapping.mapped_columns, *mapping.where),
+        format_columns=frozenset(name for known in formats_for(schema) for name in known.columns),
+    )
 
 
 def apply_format(table: Table, schema: Schema, known: KnownFormat, mapping: ColumnMapping) -> ColumnMapping:

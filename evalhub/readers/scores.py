@@ -36,7 +36,8 @@ def read_ratings(
     mapping: ColumnMapping = NO_MAPPING,
 ) -> RatingRows:
     """Each rating in a file. `ids`, `sources` and `columns` describe the items, as for `ItemIndex`."""
-    table = read_mapped_table(open_one_file(file, Budget()), RATINGS, mapping)
+    index = ItemIndex(ids, sources=sources, columns=columns)
+    table = read_mapped_table(open_one_file(file, Budget()), RATINGS, mapping, index)
     row_ids = names(table, "id")
     systems = system_names(table, names(table, "system", stored=True), "stored_version")
     samples = names(table, "sample", optional=True)
@@ -45,7 +46,7 @@ def read_ratings(
         table.remarks.append("There is no rater column, so the ratings have no rater.")
     shared = cells.flags(table, "shared")
     scores = _scores(table, "criterion")
-    positions = find_items(ItemIndex(ids, sources=sources, columns=columns), table, row_ids)
+    positions = find_items(index, table, row_ids)
     rows = []
     criteria = []
     for row, criterion, score in scores:
@@ -70,11 +71,12 @@ def read_scores(
     mapping: ColumnMapping = NO_MAPPING,
 ) -> ScoreRows:
     """Each score in a file. `ids`, `sources` and `columns` describe the items, as for `ItemIndex`."""
-    table = read_mapped_table(open_one_file(file, Budget()), SCORES, mapping)
+    index = ItemIndex(ids, sources=sources, columns=columns)
+    table = read_mapped_table(open_one_file(file, Budget()), SCORES, mapping, index)
     row_ids = names(table, "id", optional=True)
     systems = names(table, "system")
     scores = _scores(table, "metric")
-    positions = find_items(ItemIndex(ids, sources=sources, columns=columns), table, row_ids)
+    positions = find_items(index, table, row_ids)
     if whole := positions.count(None):
         table.remarks.append(f"Took {counted(whole, 'row')} without an id as scores of a whole system.")
     rows = []

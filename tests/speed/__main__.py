@@ -21,6 +21,7 @@ from tests.speed import (
     more_models,
     product,
     rating,
+    refusals,
     reports,
     time_control,
 )
@@ -43,6 +44,7 @@ SECTIONS = {
     "workers": cluster.sharing_rows,
     "faults": cluster.fault_rows,
     "million": million.rows,
+    "refusals": refusals.rows,
     "rating-load": rating.load_rows,
     "rating-size": rating.size_rows,
     "significance": reports.significance_rows,

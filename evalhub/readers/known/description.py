@@ -27,7 +27,7 @@ class KnownFormat:
     # For what a mapping cannot say. It changes the table in place, or refuses it, before the mapping is applied.
     prepare: Callable[[Table, UploadKind], None] | None = None
     # For a file that is no table, such as a log. It gives a table with `columns`, or None for any other file.
-    # It sees every upload, so it looks only at the start, and leaves `Upload.data` alone unless the file is its own.
+    # It sees every upload, so it looks at `Upload.start`, and leaves `Upload.data` alone unless the file is its own.
     read: Callable[[Upload, Schema], Table | None] | None = None
 
     def describes(self, table: Table) -> bool:
