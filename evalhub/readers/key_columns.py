@@ -127,15 +127,20 @@ class KeyColumn:
         """The name, or the last key of a path, without case and separators."""
         return plain_name(self.key or self.name)
 
-    @cached_property
+    @property
     def with_parts(self) -> list["KeyColumn"]:
         """This column and, if it holds objects, one for each of their keys, such as "meta.question_id"."""
+        # Not cached: a column that held itself would keep its values in memory until the next full collection.
+        return [self, *self._parts]
+
+    @cached_property
+    def _parts(self) -> list["KeyColumn"]:
         columns = [self]
         # The list grows as it is walked, which reaches the parts of parts.
         for column in columns:
             keys = islice(_as_object(column.first_cell), max(_MOST_PARTS - len(columns), 0))
             columns += [column._part(key) for key in keys]
-        return columns
+        return columns[1:]
 
     def _part(self, key: Any) -> "KeyColumn":
         def load() -> list[Any]:

@@ -106,7 +106,10 @@ class RowMatcher:
         return sorted(range(len(arranged)), key=arranged.__getitem__)
 
     @cached_property
-    def _ids(self) -> list[str]:
+    def _ids(self) -> Sequence[str]:
+        # The usual case needs no cleaned copy, which for a million ids is large.
+        if self.table.cells(self.table.column("id")) == self.index.ids:
+            return self.index.ids
         return names(self.table, "id")
 
     @cached_property
