@@ -9,13 +9,10 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel, Field
 
+from metrics.judge.finish_reasons import CUT_OFF_REASONS, FILTERED_REASONS, FINISHED_REASONS
 from metrics.judge.reasoning import without_reasoning
 from metrics.judge.replies import TokenProbabilities
 
-# Values of `finish_reason`: OpenAI's, and those that gateways pass on from other providers. Any other is an error.
-_FINISHED = ("", "stop", "eos", "eos_token", "end_turn", "stop_sequence", "complete")
-_CUT_OFF = ("length", "max_tokens", "model_length")
-_FILTERED = ("content_filter", "refusal", "safety", "sensitive", "recitation")
 # Values of an error's `code`.
 _FILTER_CODES = ("content_filter", "content_policy_violation", "invalid_prompt")
 # JSON can escape one half of a surrogate pair, which no database stores.
@@ -162,15 +159,15 @@ def _read_choice(choice: _Choice, prompt: str) -> Completion:
     refusal = message.refusal or "".join(part.refusal or "" for part in parts)
     if refusal:
         return replace(completion, fault=Fault.REFUSED, detail=f"refused: {refusal}")
-    if reason.startswith(_FILTERED):
+    if reason.startswith(FILTERED_REASONS):
         return replace(completion, fault=Fault.REFUSED, detail="filtered the reply.")
-    if reason not in _FINISHED + _CUT_OFF:
+    if reason not in FINISHED_REASONS + CUT_OFF_REASONS:
         return replace(completion, fault=Fault.ERROR, detail=f"ended the reply with finish_reason {reason!r}.")
     if _HALF_CHARACTER.search(answer):
         return Completion(fault=Fault.ERROR, detail="sent text that is not valid Unicode.")
 
     has_reasoned = bool(reasoning) or answer != content or len(texts) < len(parts)
-    if reason in _CUT_OFF:
+    if reason in CUT_OFF_REASONS:
         detail = "cut the reply off." if answer.strip() else "cut the reply off before the answer began."
         return replace(completion, fault=Fault.CUT_OFF, detail=detail)
     if has_reasoned and not answer.strip():
