@@ -7,8 +7,9 @@ from pathlib import Path
 
 from metrics.errors import InputError
 
-from . import cells, limits
+from . import limits
 from .alignment import ItemIndex, demote_segment_numbers, numbered_ids
+from .failures import output_texts
 from .key_columns import KeyColumn, Origin, defining_columns
 from .mapping import NO_MAPPING, ColumnMapping
 from .matching import RowMatcher
@@ -52,7 +53,7 @@ def read_outputs(
     sample_count = 0
     for upload in open_files(files, Budget()):
         table = read_mapped_table(upload, OUTPUTS, mapping, index)
-        texts = cells.texts(table, table.column("output"))
+        texts = output_texts(table, partial=partial)
         groups = _group_rows(table, upload.stem)
         index = index or _index_of_first_system(table, groups)
         matcher = RowMatcher(index, table)

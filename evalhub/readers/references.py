@@ -8,6 +8,7 @@ from metrics.errors import InputError
 
 from . import cells, limits
 from .alignment import ItemIndex
+from .failures import NO_TRANSLATION
 from .key_columns import KeyColumn
 from .mapping import NO_MAPPING, ColumnMapping
 from .matching import RowMatcher
@@ -78,7 +79,8 @@ def by_item(sets: dict[str, list[str]], item_count: int) -> References:
     """Turn each set's texts into each item's texts, with a note on the items that have none."""
     if not sets:
         return References([], [[] for _ in range(item_count)], ["There are no references."])
-    texts = [list(references) for references in zip(*sets.values(), strict=True)]
+    supplied = (["" if text == NO_TRANSLATION else text for text in own] for own in sets.values())
+    texts = [list(references) for references in zip(*supplied, strict=True)]
     lacking = sum(not any(references) for references in texts)
     return References(list(sets), texts, [f"No reference for {counted(lacking, 'item')}."] if lacking else [])
 
