@@ -8,6 +8,7 @@ from typing import NamedTuple
 from metrics.errors import InputError
 
 from . import cells
+from .failures import NO_TRANSLATION
 from .formats import read_table
 from .formats.text import decode, split_lines
 from .schemas import texts_schema
@@ -31,8 +32,9 @@ class Layout:
     sources: list[str]
     # Each segment's domain and document. Empty where the layout has none.
     documents: list[list[str]]
-    references: dict[str, list[str]]
-    outputs: dict[str, list[str]]
+    # None where a translation was not supplied.
+    references: dict[str, list[str | None]]
+    outputs: dict[str, list[str | None]]
     human_scores: Scores
     metric_scores: Scores
     notes: list[str]
@@ -105,9 +107,15 @@ def _add_texts(layout: Layout, files: dict[tuple[str, str], Upload]) -> None:
         if kind == "documents":
             layout.documents = _fields(file, lines, "a domain and a document")
         elif kind == "references":
-            layout.references[_stem(rest)] = lines
+            layout.references[_stem(rest)] = _translations(lines)
         else:
-            layout.outputs[_stem(rest)] = lines
+            layout.outputs[_stem(rest)] = _translations(lines)
+        if missing := lines.count(NO_TRANSLATION):
+            layout.notes.append(f"{file.name}: no translation was supplied for {counted(missing, 'segment')}.")
+
+
+def _translations(lines: list[str]) -> list[str | None]:
+    return [None if line == NO_TRANSLATION else line for line in lines]
 
 
 def _add_scores(layout: Layout, files: dict[tuple[str, str], Upload]) -> None:
@@ -121,9 +129,20 @@ def _add_scores(layout: Layout, files: dict[tuple[str, str], Upload]) -> None:
             continue
         scores = layout.human_scores if kind == "human-scores" else layout.metric_scores
         scores_per_system = 1 if level == "sys" else len(layout.sources)
-        scores.setdefault(name, {})[level] = _scores(file, layout, scores_per_system)
+        by_system = _scores(file, layout, scores_per_system)
+        if level == "seg":
+            _drop_scores_without_output(by_system, layout)
+        scores.setdefault(name, {})[level] = by_system
     if skipped:
         layout.notes.append(f"Skipped {counted(skipped, 'file')} of scores for other units than segments and systems.")
+
+
+def _drop_scores_without_output(by_system: dict[str, list[float | None]], layout: Layout) -> None:
+    """A metric's file must have a number for every segment, also where there was nothing to score."""
+    for system, scores in by_system.items():
+        for segment, output in enumerate(layout.outputs[system]):
+            if output is None:
+                scores[segment] = None
 
 
 def _stem(name: str) -> str:
@@ -136,7 +155,12 @@ def _texts(kind: str, file: Upload) -> list[str]:
     table = read_table(file, texts_schema(_TEXT_KEYS[kind]))
     if "text" not in table.roles:
         raise InputError(f"{file.name}: each line should have its text under {quoted(_TEXT_KEYS[kind])}.")
-    return cells.texts(table, table.column("text"))
+    column = table.column("text")
+    for row in table.rows:
+        # In JSON Lines, null says what the marker says in plain text.
+        if kind != "sources" and column in row and row[column] is None:
+            row[column] = NO_TRANSLATION
+    return cells.texts(table, column)
 
 
 def _fields(file: Upload, lines: list[str], wanted: str) -> list[list[str]]:

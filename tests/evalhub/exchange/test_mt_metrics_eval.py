@@ -137,3 +137,17 @@ def test_an_exports_script_describes_the_files_beside_it(rated, store, write, tm
     assert info.std_gold == {"sys": "fluency", "seg": "fluency"}
     assert info.primary_metrics == {path.name.rpartition("-")[0] for path in folder.glob("metric-scores/de-en/*")}
     assert info.outlier_systems == {"poor"} and notes[-1].endswith("correlations: poor.")
+
+
+def test_a_translation_that_was_not_supplied_is_missing_and_has_no_scores(load):
+    supplied = OUTPUTS["poor"][1:]
+    rows = ['{"hypothesis": null}', *(f'{{"hypothesis": "{text}"}}' for text in supplied)]
+    benchmark = load(
+        changes={
+            "system-outputs/de-en/poor.txt": ["[No translation supplied]", *supplied],
+            "system-outputs/de-en/other.jsonl": rows,
+        }
+    )
+    for system in benchmark.systems.filter(name__in=["poor", "other"]):
+        assert load_runs(system, 4)[0] == [None, *supplied]
+    assert [leaderboard_of(benchmark)["poor"]["human:mqm"][key] for key in ("value", "n")] == [-2, 2]
