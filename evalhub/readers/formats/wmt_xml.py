@@ -10,7 +10,7 @@ from ..names import checked_name
 from ..schemas import Schema
 from ..table import SegmentTable
 from ..uploads import Upload
-from ..wording import listed, printable, quoted
+from ..wording import counted, listed, printable, quoted
 from .text import decode, text_role
 
 if TYPE_CHECKING:
@@ -39,7 +39,10 @@ def read_wmt_xml(upload: Upload, schema: Schema) -> SegmentTable:
     tag = "hyp" if role == "output" else "ref"
     root = _parse(upload)
     dataset = _Dataset()
-    for document in root.iter("doc"):
+    documents = list(root.iter("doc"))
+    # WMT's own scores leave test suites out, as OCELoT and sacreBLEU do. A file may also be a test suite alone.
+    scored = [document for document in documents if document.get("testsuite") is None] or documents
+    for document in scored:
         _add_document(file, dataset, document, tag)
     if not dataset.sources or (role != "source" and not dataset.translations):
         wanted = tag if dataset.sources else "src"
@@ -54,6 +57,8 @@ def read_wmt_xml(upload: Upload, schema: Schema) -> SegmentTable:
     ]
     table.segment_lines = [source.line for source in dataset.sources]
     table.language = checked_name(languages.pop(), "language", file) if languages else None
+    if skipped := len(documents) - len(scored):
+        table.remarks.append(f"Skipped {counted(skipped, 'document')} of test suites, as WMT's own scores do.")
     if role == "output":
         _fill_outputs(table, dataset)
     else:
