@@ -233,7 +233,7 @@ def test_batch_results_are_matched_by_custom_id(write, refusal):
     assert read.systems[0].samples[""] == ["A pear.", "Wax."] and "OpenAI" in read.notes[0]
     assert outputs_of(path, said("output=response.body.choices.0.message.role")) == {"b": ["assistant"] * 2}
     failed = write("f.jsonl", lines(batch_result("2", "Wax."), batch_result("1", None, 429)))
-    assert 'line 2: the request "1" failed' in refusal(outputs_of, failed, said())
+    assert "line 2: the generation failed" in refusal(outputs_of, failed, said())
     assert outputs_of(failed, said("", "", "response.status_code=200"), partial=True) == {"f": [None, "Wax."]}
 
 
@@ -257,6 +257,7 @@ def test_a_shape_guesses_what_it_can_from_the_first_rows(write):
     unclear = write("c.csv", "id,output,prediction\n1,a,b\n")
     known, guessed, plain = describe_files([batch, unclear, write("p.txt", "a\n")], UploadKind.OUTPUTS)
     text = "response.body.choices.0.message.content"
-    assert known.guesses == {"custom_id": "id", text: "output"} and known.rows[0][known.columns.index(text)] == "Wax."
+    assert known.guesses == {"custom_id": "id", "output": "output"}
+    assert known.rows[0][known.columns.index(text)] == "Wax."
     assert json.loads(json.dumps(asdict(known)))["known_format"] == "batch results"
     assert (guessed.guesses, plain.columns) == ({"id": "id"}, [])

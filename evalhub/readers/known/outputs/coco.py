@@ -1,0 +1,48 @@
+"""COCO's captions, which are the items, and a system's results in the form that pycocoevalcap takes."""
+
+from ...mapping import ColumnMapping
+from ...schemas import ITEMS, OUTPUTS, Schema, UploadKind
+from ...table import Table
+from ...uploads import Upload
+from ..description import KnownFormat
+from .records import at, entry_table, has_named_roles, json_object, list_at, word_at
+
+
+def _read(upload: Upload, schema: Schema) -> Table | None:
+    """The captions file lists its images first, so its annotations may start megabytes in."""
+    document = json_object(upload, schema, "images") or json_object(upload, schema, "annotations")
+    if at(document, "annotations.0.caption") is None or at(document, "annotations.0.image_id") is None:
+        return None
+    file_names = {word_at(image, "id"): at(image, "file_name") for image in list_at(document, "images")}
+    rows = []
+    for annotation in list_at(document, "annotations"):
+        row = {"image_id": at(annotation, "image_id"), "caption": at(annotation, "caption")}
+        if file_name := file_names.get(word_at(annotation, "image_id")):
+            row["file_name"] = file_name
+        rows.append(row)
+    return entry_table(upload, "JSON", rows, "annotation")
+
+
+def _has_no_other_texts(table: Table) -> bool:
+    return not has_named_roles(table, OUTPUTS, "output") and not has_named_roles(table, ITEMS, "source", "reference")
+
+
+def _drop_caption_ids(table: Table, kind: UploadKind) -> None:
+    table.drop_columns(["id"])
+
+
+_AS_ITEMS = ColumnMapping.parse(["id=image_id", "reference=caption"], ["layout=reference-rows"])
+
+CAPTIONS = KnownFormat(
+    name="captions",
+    maker="COCO",
+    columns=("image_id", "caption"),
+    mappings={
+        UploadKind.ITEMS: _AS_ITEMS,
+        UploadKind.REFERENCES: _AS_ITEMS,
+        UploadKind.OUTPUTS: ColumnMapping.parse(["id=image_id", "output=caption"]),
+    },
+    confirm=_has_no_other_texts,
+    prepare=_drop_caption_ids,
+    read=_read,
+)
