@@ -270,7 +270,9 @@ def test_inspects_epochs_are_samples_and_its_failures_are_no_outputs(write):
     assert system_for(items, path, partial=True).samples == {"1": ["a", None, None], "2": ["", None, None]}
 
 
-def test_cocos_captions_are_grouped_by_image(write):
+def test_cocos_captions_are_grouped_by_image(write, refusal):
+    broken = write("broken.json", json.dumps(COCO).replace('"caption"', '"text"', 1))
+    assert "annotation 1: it has no caption" in refusal(read_items, broken)
     items = read_items(write("captions.json", json.dumps(COCO)))
     assert (items.ids, items.fields[0]) == (["7", "9"], {"file_name": "7.jpg"})
     assert items.references.texts == [[REFERENCES[0], "A ripe banana."], [REFERENCES[1], ""]]

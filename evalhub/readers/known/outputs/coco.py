@@ -1,21 +1,28 @@
 """COCO's captions, which are the items, and a system's results in the form that pycocoevalcap takes."""
 
+from metrics.errors import InputError
+
 from ...mapping import ColumnMapping
 from ...schemas import ITEMS, OUTPUTS, Schema, UploadKind
 from ...table import Table
 from ...uploads import Upload
 from ..description import KnownFormat
-from .records import at, entry_table, has_named_roles, json_object, list_at, word_at
+from .records import at, entry_table, has_named_roles, has_own_paths, json_object, list_at, word_at
 
 
 def _read(upload: Upload, schema: Schema) -> Table | None:
     """The captions file lists its images first, so its annotations may start megabytes in."""
+    if has_own_paths(schema, "annotations"):
+        return None
     document = json_object(upload, schema, "images") or json_object(upload, schema, "annotations")
-    if at(document, "annotations.0.caption") is None or at(document, "annotations.0.image_id") is None:
+    annotations = list_at(document, "annotations")
+    if not any(at(each, "caption") and at(each, "image_id") is not None for each in annotations):
         return None
     file_names = {word_at(image, "id"): at(image, "file_name") for image in list_at(document, "images")}
     rows = []
-    for annotation in list_at(document, "annotations"):
+    for annotation in annotations:
+        if at(annotation, "caption") is None:
+            raise InputError(f"{upload.name}, annotation {len(rows) + 1}: it has no caption. Add one, or remove it.")
         row = {"image_id": at(annotation, "image_id"), "caption": at(annotation, "caption")}
         if file_name := file_names.get(word_at(annotation, "image_id")):
             row["file_name"] = file_name

@@ -18,7 +18,7 @@ def _holds_attributes(table: Table) -> bool:
     if has_named_roles(table, ITEMS, "id", "source"):
         return False
     path = require_path(table, "mr")
-    return all(_ATTRIBUTE.match(key_text(path.value(row))) for row in table.rows[:FIRST_ROWS])
+    return any(_ATTRIBUTE.match(key_text(path.value(row))) for row in table.rows[:FIRST_ROWS])
 
 
 def _holds_only_attributes(table: Table) -> bool:

@@ -11,12 +11,11 @@ from ...table import Table
 from ...uploads import Upload
 from ...wording import listed, quoted
 from ..description import KnownFormat
-from .records import at, entry_table, json_object, list_at
+from .records import at, entry_table, has_own_paths, json_object, list_at
 
 
 def _read(upload: Upload, schema: Schema) -> Table | None:
-    # A user who gives paths into the document has no use for our columns.
-    if any(name.startswith("tasks.") for name in schema.mapped_columns):
+    if has_own_paths(schema, "tasks"):
         return None
     document = json_object(upload, schema, "tasks")
     if not document or "submission_name" not in document or not isinstance(document["tasks"], dict):

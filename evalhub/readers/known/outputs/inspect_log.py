@@ -16,7 +16,7 @@ from ...wording import quoted
 from ..description import KnownFormat
 from . import inspect_archive
 from .chats import content_text, failure_of, prompt_text
-from .records import at, entry_table, json_object, list_at, whole_json, word_at
+from .records import at, entry_table, has_own_paths, json_object, list_at, whole_json, word_at
 
 _FORMAT = "a log with a row for each sample"
 # The transcript, which is most of a log, is let go.
@@ -31,8 +31,7 @@ def _read(upload: Upload, schema: Schema) -> Table | None:
         documents = (whole_json(member, schema, "eval", "id") for member in inspect_archive.members(upload))
         header = next(documents, None)
         return _table(upload, header, documents) if header else None
-    # A user who gives paths into the document has no use for our columns.
-    if any(name.startswith("samples.") for name in schema.mapped_columns):
+    if has_own_paths(schema, "samples"):
         return None
     log = json_object(upload, schema, "eval")
     if not log or at(log, "eval.task") is None or not {"version", "status"} <= log.keys():

@@ -39,6 +39,11 @@ def has_named_roles(table: Table, schema: Schema, *roles: str) -> bool:
     return any(clear_names.knows(column) for column in table.header)
 
 
+def has_own_paths(schema: Schema, key: str) -> bool:
+    """Whether the user gives paths from this key at the top of a document, and so has no use for our columns."""
+    return any(name.startswith(f"{key}.") for name in schema.mapped_columns)
+
+
 def opening(upload: Upload) -> str:
     """The start of a file as text, to tell its format by."""
     text: str = webencodings.decode(upload.data[:_OPENING_BYTES], "utf-8", errors="replace")[0]
