@@ -1,5 +1,7 @@
 """COCO's captions, which are the items, and a system's results in the form that pycocoevalcap takes."""
 
+from typing import Any
+
 from metrics.errors import InputError
 
 from ...mapping import ColumnMapping
@@ -19,7 +21,7 @@ def _read(upload: Upload, schema: Schema) -> Table | None:
     if not any(at(each, "caption") and at(each, "image_id") is not None for each in annotations):
         return None
     file_names = {word_at(image, "id"): at(image, "file_name") for image in list_at(document, "images")}
-    rows = []
+    rows: list[dict[str, Any]] = []
     for annotation in annotations:
         if at(annotation, "caption") is None:
             raise InputError(f"{upload.name}, annotation {len(rows) + 1}: it has no caption. Add one, or remove it.")
