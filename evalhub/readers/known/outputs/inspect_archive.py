@@ -5,6 +5,7 @@ import io
 import zipfile
 import zlib
 from collections.abc import Iterator
+from dataclasses import replace
 
 from metrics.errors import InputError
 from metrics.extras import require_extra
@@ -34,7 +35,7 @@ def members(upload: Upload) -> Iterator[Upload]:
             upload.budget.unpack(upload.name, len(upload.data), sum(member.file_size for member in wanted))
             for member in wanted:
                 data = _unpack(upload.name, archive, member)
-                yield Upload(f"{upload.name}/{printable(member.filename)}", upload.stem, ".json", data, upload.budget)
+                yield replace(upload.holding(data), name=f"{upload.name}/{printable(member.filename)}")
     except InputError:
         raise
     except (zipfile.BadZipFile, zlib.error, EOFError, OSError, OverflowError, RuntimeError, ValueError):

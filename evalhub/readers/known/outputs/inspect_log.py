@@ -24,10 +24,11 @@ _KEPT = ("id", "epoch", "input", "target", "output", "error", "limit", "metadata
 # Inspect's words where a provider gives no reason, and where an agent ends by submitting its answer.
 _ORDINARY_STOPS = ("unknown", "tool_calls")
 _LONGEST_NUMBER = 20
+_ZIP = b"PK\x03\x04"
 
 
 def _read(upload: Upload, schema: Schema) -> Table | None:
-    if upload.suffix == ".eval" and upload.data.startswith(b"PK\x03\x04"):
+    if upload.suffix == ".eval" and upload.start(len(_ZIP)) == _ZIP:
         documents = (whole_json(member, schema, "eval", "id") for member in inspect_archive.members(upload))
         header = next(documents, None)
         return _table(upload, header, documents) if header else None

@@ -4,9 +4,8 @@ import re
 from dataclasses import replace
 from typing import Any
 
-import webencodings
-
 from ...formats.json_records import read_json
+from ...formats.text import peek
 from ...key_columns import key_text
 from ...paths import CellPath
 from ...schemas import Schema
@@ -46,8 +45,7 @@ def has_own_paths(schema: Schema, key: str) -> bool:
 
 def opening(upload: Upload) -> str:
     """The start of a file as text, to tell its format by."""
-    text: str = webencodings.decode(upload.data[:_OPENING_BYTES], "utf-8", errors="replace")[0]
-    return text
+    return peek(upload, _OPENING_BYTES)
 
 
 def json_object(upload: Upload, schema: Schema, key: str) -> dict[str, Any] | None:
@@ -58,7 +56,7 @@ def json_object(upload: Upload, schema: Schema, key: str) -> dict[str, Any] | No
     is_json_lines = _SECOND_OBJECT.search(start) is not None
     if not start.startswith("{") or is_json_lines or not re.search(rf'"{key}"\s*:\s*[\[{{]', start):
         return None
-    return whole_json(replace(upload), schema, key)
+    return whole_json(upload.holding(upload.data), schema, key)
 
 
 def whole_json(upload: Upload, schema: Schema, *keys: str) -> dict[str, Any] | None:
