@@ -6,6 +6,7 @@ from evalhub.common.controls import control, fill_control
 from metrics.errors import InputError
 
 from .alignment import ItemIndex
+from .column_patterns import expand_pattern
 from .errors import UnplacedColumnsError
 from .first_rows import check_first_rows, refuse_by_start
 from .formats import read_columns
@@ -77,6 +78,7 @@ def _with_roles(table: Table, schema: Schema, mapping: ColumnMapping) -> Table:
         mapping = apply_format(table, schema, known, mapping)
         keep_rows_where(table, {name: values for name, values in mapping.where.items() if name not in applied})
 
+    mapping = expand_pattern(table, schema, mapping)
     paths = {name: require_path(table, name) for name in mapping.mapped_columns}
     add_path_columns(table, list(paths.values()))
     columns = {role: [paths[name].name for name in names] for role, names in mapping.columns.items()}
@@ -124,7 +126,10 @@ def apply_format(table: Table, schema: Schema, known: KnownFormat, mapping: Colu
     table.format = f"{table.format}, recognised as {known.name} ({known.maker})"
     if known.prepare:
         known.prepare(table, schema.kind)
-    return mapping.over(known.mappings[schema.kind])
+    implied = known.mappings[schema.kind]
+    if known.imply:
+        implied = known.imply(table, schema.kind, mapping).over(implied)
+    return mapping.over(implied)
 
 
 def unwanted_columns(table: Table, mapping: ColumnMapping, known: KnownFormat | None) -> list[str]:

@@ -23,6 +23,8 @@ def recognise(table: Table, schema: Schema, mapping: ColumnMapping) -> KnownForm
     known = next((known for known in formats_for(schema) if known.describes(table)), None)
     if known is None or schema.kind is None:
         return None
+    if known.imply:
+        return known
     implied = known.mappings[schema.kind].roles
     # A format's hook may add the very columns that the user has chosen in a preview.
     has_all_columns = all(find_path(table, name, table.rows) for name in mapping.mapped_columns)

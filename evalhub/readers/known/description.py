@@ -26,6 +26,9 @@ class KnownFormat:
     confirm: Callable[[Table], bool] | None = None
     # For what a mapping cannot say. It changes the table in place, or refuses it, before the mapping is applied.
     prepare: Callable[[Table, UploadKind], None] | None = None
+    # For a mapping that depends on the file's columns. It comes after `prepare`, and gets the user's mapping.
+    # A format that has one applies whatever the user maps, since it also decides which rows count.
+    imply: Callable[[Table, UploadKind, ColumnMapping], ColumnMapping] | None = None
     # For a file that is no table, such as a log. It gives a table with `columns`, or None for any other file.
     # It sees every upload, so it looks at `Upload.start`, and leaves `Upload.data` alone unless the file is its own.
     read: Callable[[Upload, Schema], Table | None] | None = None
