@@ -76,6 +76,8 @@ class RatingRow(NamedTuple):
     score: float
     # A copy of a rating of the same text from another system.
     shared: bool = False
+    # The errors that the rater marked, as JSON. None where the file has none to give.
+    spans: str | None = None
 
 
 class ScoreRow(NamedTuple):

@@ -1,5 +1,6 @@
 """What a file of ratings or preferences says beside its answers, as our own exports do."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeVar
 
@@ -10,6 +11,9 @@ from .table import Table
 from .wording import quoted
 
 Value = TypeVar("Value")
+
+# As WMT and Google name a human translation among the systems: ref, refA, ref-A, ref.B.
+REFERENCE_SYSTEM = re.compile(r"ref(?:[-._]?([A-Z]))?")
 
 
 def system_names(table: Table, systems: Sequence[str], version_role: str) -> list[str]:

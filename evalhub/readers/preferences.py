@@ -8,8 +8,9 @@ from metrics.errors import InputError
 
 from .alignment import ItemIndex
 from .cells import flags, texts
-from .judged_items import find_items
+from .judged_items import find_rated_items
 from .key_columns import KeyColumn
+from .machine_judges import caution_against_models
 from .mapping import NO_MAPPING, ColumnMapping
 from .names import clean_name, names
 from .parsed import PoolFacts
@@ -18,12 +19,8 @@ from .roles import read_mapped_table
 from .schemas import PREFERENCES, plain_name
 from .table import Table
 from .uploads import Budget, open_one_file
+from .winners import SCORES_BY_WORD
 from .wording import counted, quoted
-
-# Digits are left out: 1 is the first text in some files, and the second in others.
-_SCORES_BY_WORD = dict.fromkeys(("a", "systema", "modela", "left", "first"), 1.0)
-_SCORES_BY_WORD |= dict.fromkeys(("b", "systemb", "modelb", "right", "second"), 0.0)
-_SCORES_BY_WORD |= dict.fromkeys(("tie", "draw", "equal", "tie(bothbad)"), 0.5)
 
 
 class PreferenceRow(NamedTuple):
@@ -60,7 +57,7 @@ def read_preferences(
     """Each choice in a file. `ids`, `sources` and `columns` describe the items, as for `ItemIndex`."""
     index = ItemIndex(ids, sources=sources, columns=columns)
     table = read_mapped_table(open_one_file(file, Budget()), PREFERENCES, mapping, index)
-    positions = find_items(index, table, names(table, "id"))
+    positions = find_rated_items(index, table)
     firsts, seconds = (names(table, role, stored=True) for role in ("system_a", "system_b"))
     pairs = list(zip(firsts, seconds, strict=True))
     versioned = system_names(table, firsts, "stored_version_a"), system_names(table, seconds, "stored_version_b")
@@ -75,6 +72,7 @@ def read_preferences(
         table.remarks.append(f"Skipped {counted(missing, 'row')} without a winner.")
     if "rater" not in table.roles:
         table.remarks.append("There is no rater column, so the preferences have no rater.")
+    caution_against_models(table, raters)
     plain_systems = set(map(plain_name, {*firsts, *seconds}))
     shared = flags(table, "shared")
     rows = []
@@ -111,6 +109,6 @@ def _score(table: Table, row: int, pair: tuple[str, str], winner: str, plain_sys
     if winner in pair:
         return float(winner == pair[0])
     # Where a system is named A, "a" could mean that system as well as the first column.
-    if word not in _SCORES_BY_WORD or word in plain_systems:
+    if word not in SCORES_BY_WORD or word in plain_systems:
         raise table.refusal(row, f"the winner {quoted(winner)} is not {quoted(pair[0])}, {quoted(pair[1])} or tie.")
-    return _SCORES_BY_WORD[word]
+    return SCORES_BY_WORD[word]

@@ -92,7 +92,6 @@ def test_the_wide_form(write):
         ("id,system,score\nx,s,1\n", "no criterion column"),
         ("id,criterion,score\nx,c,1\n", "no system column"),
         ("id,system,rater1,rater2\nx,s,1,2\n", '"rater1" does not name a criterion'),
-        ("id,system,doc_id,fluency\nx,s,1,2\n", '"doc_id" does not name a criterion'),
         ("id,system,fluency\nx,s,1\ny,s,good\n", 'line 3: "good" in "fluency"'),
         ("id,system,comment\nx,s,good\n", "holds scores"),
     ],

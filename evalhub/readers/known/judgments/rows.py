@@ -1,0 +1,56 @@
+"""What the descriptions of several tools share: leaving rows out, and mending a header that its rows do not fit."""
+
+from collections.abc import Callable
+from typing import Any
+
+import webencodings
+
+from metrics.errors import InputError
+
+from ...key_columns import key_text
+from ...table import Table
+from ...uploads import Upload
+from ...wording import counted
+
+Row = dict[str, Any]
+
+# Room for the header of a batch with thousands of columns.
+_OPENING_BYTES = 200_000
+
+
+def word(row: Row, column: str) -> str:
+    """A name, number or status as text. A missing one is ""."""
+    return key_text(row.get(column))
+
+
+def is_true(row: Row, column: str) -> bool:
+    """Whether a flag is set, however the format spells it."""
+    return word(row, column).lower() in ("true", "1")
+
+
+def leave_out(table: Table, is_left_out: Callable[[Row], bool], what: str) -> None:
+    """Drop these rows, and say so. `what` follows their count, as in "3 rows of rejected work"."""
+    kept = [number for number, row in enumerate(table.rows) if not is_left_out(row)]
+    if not kept:
+        raise InputError(f"{table.file}: it has only rows {what}, which do not count. Export the other rows too.")
+    if len(kept) < len(table.rows):
+        table.remarks.append(f"Left out {counted(len(table.rows) - len(kept), 'row')} {what}.")
+        table.keep_rows(kept)
+
+
+def replace_rows(table: Table, origins: list[int], rows: list[Row]) -> None:
+    """Put new rows in place of the file's. Each takes the line of the row that `origins` gives for it."""
+    table.keep_rows(origins)
+    table.rows = rows
+    table.header = list(dict.fromkeys(column for row in rows for column in row))
+
+
+def opening(upload: Upload) -> str:
+    """The start of a file as text, to tell its format by."""
+    text: str = webencodings.decode(upload.data[:_OPENING_BYTES], "utf-8", errors="replace")[0]
+    return text
+
+
+def cut_from_header(upload: Upload, ending: str) -> None:
+    """Take off the header's last cells, where a tool writes no cells below them."""
+    upload.data = upload.data.replace(ending.encode(), b"", 1)
