@@ -59,6 +59,11 @@ def _assignment_arrives(row: Row, keys: Keys) -> None:
         check["original"] = str(new_uuid(keys, models.Assignment, check["original"]))
 
 
+def _rating_arrives(row: Row, keys: Keys) -> None:
+    # Archives from before ratings had spans.
+    row.setdefault("spans", None)
+
+
 PARTS = [
     Part("pools", models.Pool, "benchmark"),
     Part("criteria", models.Criterion, "pool__benchmark"),
@@ -69,6 +74,6 @@ PARTS = [
     Part("schedules", models.Schedule, _OF_CAMPAIGN, arriving=_schedule_arrives),
     Part("tasks", models.Screen, _OF_CAMPAIGN, arriving=_screen_arrives),
     Part("assignments", models.Assignment, _OF_CAMPAIGN, arriving=_assignment_arrives),
-    Part("ratings", models.Rating, _OF_CRITERION),
+    Part("ratings", models.Rating, _OF_CRITERION, arriving=_rating_arrives),
     Part("preferences", models.Preference, _OF_CRITERION),
 ]

@@ -123,6 +123,8 @@ class Rating(Judgment):
     rater = models.ForeignKey(Rater, models.CASCADE, related_name="ratings")
     output = models.ForeignKey(Output, models.PROTECT, related_name="ratings")
     score = models.FloatField()
+    # The errors that an imported rating marks. A campaign's are in its assignments.
+    spans = JSONText(null=True)
 
     class Meta:
         constraints = [

@@ -17,6 +17,7 @@ from annotation.imports.matching import (
     store_exclusions,
     store_raters,
 )
+from annotation.imports.published import leave_out_references, misplaced_span_warnings
 from annotation.imports.scales import fit_scale
 from annotation.models import Criterion, Pool, Rating, Scale
 from annotation.results.scales import StatedScale, parse_scale
@@ -84,12 +85,14 @@ def plan_ratings(
     """A scale or direction that is not given is taken from the file. `missing` lists numbers that are no ratings."""
     options = _Options(parse_scale(scale), parse_missing(missing), lower_is_better, replace)
     read = _read(benchmark, file, options.missing_codes, mapping)
+    reference_warnings = leave_out_references(benchmark, read)
     matcher = Matcher(benchmark, file.name, read.facts.digests)
     by_criterion = _match_outputs(matcher, read.rows)
     target = _pool_for(benchmark, pool.strip(), file, by_criterion)
     existing = {criterion.name: criterion for criterion in target.criteria.all()} if target.pk else {}
 
     warnings = [*matcher.warnings, *_second_copies(target, by_criterion, existing)]
+    warnings += reference_warnings + misplaced_span_warnings(matcher, read.rows, file.name)
     changes = []
     preview = []
     for name, rows in by_criterion.items():
@@ -290,10 +293,10 @@ def _store(pool: Pool, changes: list[_Change], exclusions: dict[str, str]) -> Be
         for start in range(0, len(change.removed), _DELETED_AT_ONCE):
             Rating.objects.filter(pk__in=change.removed[start : start + _DELETED_AT_ONCE]).delete()
         rows = (
-            (criterion.pk, raters[rater], output, row.score, row.shared)
+            (criterion.pk, raters[rater], output, row.score, row.shared, row.spans)
             for (rater, output), repeats in change.added.items()
             for row in repeats
         )
-        insert_rows(Rating, ["criterion_id", "rater_id", "output_id", "score", "shared"], rows)
+        insert_rows(Rating, ["criterion_id", "rater_id", "output_id", "score", "shared", "spans"], rows)
     store_exclusions(pool, exclusions)
     return pool.benchmark

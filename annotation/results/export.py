@@ -69,6 +69,7 @@ class _Exporter:
             if self.compares
             else Rating.objects.filter(criterion__pool=pool).order_by("pk")
         )
+        self.has_imported_spans = not self.compares and stored.filter(spans__isnull=False).exists()
         self.stored = stored if with_excluded else stored.exclude(rater__excluded=True)
 
     def header(self) -> list[str]:
@@ -77,6 +78,8 @@ class _Exporter:
         if self.campaign:
             header += _SCREEN_COLUMNS
         header += self.protocol_columns
+        if self.has_imported_spans:
+            header.append("spans")
         if self.with_excluded:
             header += ["excluded", "exclusion_reason"]
         if self.compares:
@@ -126,7 +129,8 @@ class _Exporter:
         norms = {pk: self._norms(criterion) for pk, criterion in self.criteria.items()}
         scales = {pk: spelled_scale(criterion) for pk, criterion in self.criteria.items()}
         standardised = (self.pool.merged_into or self.pool).standardised
-        for row, record in self._rows("output__position", "output__system", "output__sample"):
+        for row, record in self._rows("output__position", "output__system", "output__sample", "spans"):
+            record.setdefault("spans", row["spans"])
             system = self.systems[row["output__system"]]
             norm = norms[row["criterion"]].get(row["rater"])
             yield record | {
