@@ -6,9 +6,10 @@ from dataclasses import replace
 from metrics.errors import InputError
 
 from . import limits
+from .bookkeeping import is_timing
 from .errors import UnplacedColumnsError
 from .mapping import ColumnMapping
-from .schemas import Schema
+from .schemas import Schema, UploadKind
 from .table import Table
 from .wording import listed, quoted
 
@@ -39,6 +40,10 @@ def expand_pattern(table: Table, schema: Schema, mapping: ColumnMapping) -> Colu
     if unfit := [role for role in roles if role not in schema.roles or role in mapping.roles]:
         raise InputError(f"The pattern {quoted(pattern)} names {listed(unfit)}, which is no open role here. Remove it.")
     matches = matching_columns(pattern, table.header)
+    if schema.kind is UploadKind.RATINGS:
+        # A survey's timers are named after their questions.
+        timers = {column for column, parts in matches.items() if is_timing(parts.get("criterion", column))}
+        matches = {column: parts for column, parts in matches.items() if column not in timers}
     if not matches:
         raise UnplacedColumnsError(
             f"{table.file}: no column fits the pattern {quoted(pattern)}. They are {listed(table.header, 30)}.",

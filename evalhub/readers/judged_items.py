@@ -47,7 +47,8 @@ def _shared_key(index: ItemIndex, table: Table) -> str | None:
             return column
     sources = _items_column(index, "source")
     for column in table.other_columns():
-        if sources and meaning_of(column) is Meaning.SOURCE and key_text(table.rows[0].get(column)) in sources.counts:
+        is_named_source = meaning_of(column) is Meaning.SOURCE
+        if sources and is_named_source and any(key_text(cell) in sources.counts for cell in table.cells(column)):
             return column
     return None
 

@@ -153,7 +153,9 @@ def _wide_columns(table: Table, measure: str) -> dict[str, str]:
     # A latency is a fair metric, but no criterion that people rate.
     if measure == "criterion" and (bookkeeping := [column for column in columns if is_bookkeeping(table, column)]):
         columns = [column for column in columns if column not in bookkeeping]
-        table.remarks.append(f"Took {listed(bookkeeping)} for bookkeeping, which is no criterion.")
+        table.remarks.append(
+            f"Took {listed(bookkeeping)} for bookkeeping. To choose the criteria, use {column_control('score')}."
+        )
     fix = f'Give the columns "{measure}" and "score", or one column of numbers named after each {measure}.'
     fix += f" Or name the columns of scores with {column_control('score')}."
     if not columns:

@@ -47,6 +47,12 @@ def test_the_leaderboard_has_the_real_ratings_and_no_other_column(sea, store, wr
     assert human_means(sea) == pytest.approx(expected)
 
 
+def test_a_timing_in_a_plain_table_does_not_order_the_leaderboard(sea, store, write):
+    rows = ["annotator,id,lead_time,fluency,system", "7,1,3.5,4,alpha", "7,1,99.5,2,beta"]
+    store(plan_ratings, sea, write("timing.csv", rows))
+    assert human_means(sea) == {("alpha", "human:fluency"): 4, ("beta", "human:fluency"): 2}
+
+
 def test_battles_reach_the_leaderboard(sea, store, write):
     store(plan_preferences, sea, write("battles.jsonl", [tools.ARENA]))
     means = human_means(sea)

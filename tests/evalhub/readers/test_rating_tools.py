@@ -39,6 +39,25 @@ def test_each_export_is_read_without_options_and_alike_with_the_previews_guesses
     assert read(path, *(f"{role}={column}" for column, role in shape.guesses.items())) == expected
 
 
+@pytest.mark.parametrize("name", ["da.csv", "qualtrics.csv", "batch.csv", "job.csv"])
+def test_rows_that_do_not_count_stay_out_under_a_respelled_header(write, name):
+    text, _, expected = tools.RATINGS[name]
+    header, _, rows = text.replace(',"Approve","Reject"', "").partition("\n")
+    header = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", header).replace("_golden", "_Golden")
+    assert ratings(write(name, f"{header}\n{rows}")) == expected
+
+
+def test_other_ways_of_saving(write):
+    assert (
+        ratings(write("esa.csv", tools.APPRAISE_DA.partition("\n")[2].replace(",", ";"))) == tools.RATINGS["da.csv"][2]
+    )
+    assert ratings(write("q.csv", "Our survey\n\n" + tools.QUALTRICS)) == tools.RATINGS["qualtrics.csv"][2]
+
+
+def test_mqm_refuses_to_keep_only_some_errors(write, refusal):
+    assert "would drop the segments" in refusal(ratings, write("mqm.tsv", tools.MQM), where=["severity=Major"])
+
+
 def test_mqm_keeps_its_spans(write):
     rows = read_ratings(write("mqm.tsv", tools.MQM), IDS).rows
     assert json.loads(rows[0].spans) == [
@@ -127,7 +146,7 @@ def test_qualtrics_in_its_other_forms(write, write_xlsx):
     tabs = tools.qualtrics(tools.QUALTRICS_COLUMNS, *tools.QUALTRICS_ROWS, delimiter="\t")
     assert ratings(write("q.tsv", tabs.encode("utf-16"))) == expected
     assert ratings(write("q.csv", tools.QUALTRICS), where=["system=beta"]) == "2 beta R_c fluency 3"
-    rows = [cells[:-1] for cells in csv.reader(io.StringIO(tools.QUALTRICS))]
+    rows = list(csv.reader(io.StringIO(tools.QUALTRICS)))
     del rows[2]
     assert ratings(write_xlsx(rows)) == expected
 
@@ -150,6 +169,8 @@ def test_patterns_in_any_table(write, refusal):
     assert "no column fits" in refusal(ratings, path, "score={id}-{system}")
     assert "nothing separates" in refusal(ratings, path, "score={id}{system}")
     assert "no open role" in refusal(ratings, path, "score={id}_{system_a}")
+    timed = write("t.csv", "1_alpha_style,1_alpha_Page Submit\n4,31.5\n")
+    assert ratings(timed, "score={id}_{system}_{criterion}") == "1 alpha  style 4"
     paired = write("p.csv", "id,by1,by2,style1,style2\n1,beta,alpha,2,5\n")
     assert ratings(paired, "score=style{n}", "system=by{n}", fills=["criterion=c"]) == "1 beta  c 2; 1 alpha  c 5"
 
@@ -245,7 +266,7 @@ def test_a_source_that_is_no_single_items_is_refused(write, refusal):
         (read_ratings, "id,system,StartDate,EndDate,style\n1,alpha,today,today,3\n"),
         (read_ratings, "Timestamp,id,system,style\n2025-02-03T04:05:06Z,1,alpha,3\n"),
         (read_ratings, "Timestamp,id,system,criterion,score\n2/3/2025 16:05:06,1,alpha,style,3\n"),
-        (read_ratings, "HITId,WorkerId,AssignmentStatus,id,system,style\nH,W,Approved,1,alpha,3\n"),
+        (read_ratings, "HITId,WorkerId,id,system,style\nH,W,1,alpha,3\n"),
         (read_ratings, "unit_id,worker_id,id,system,style\n5,W,1,alpha,3\n"),
         (read_preferences, "question_id,model_a,model_b,winner,judge,turn\n1,alpha,beta,tie,ann,2\n"),
         (read_preferences, "id,model_a,model_b,winner,tstamp\n1,alpha,beta,tie,1700000000\n"),

@@ -114,7 +114,7 @@ def _has_role(table: Table, schema: Schema, given: ColumnMapping, role: str) -> 
 
 
 def _system_names(table: Table, schema: Schema, given: ColumnMapping) -> set[str]:
-    systems = set()
+    systems: set[str] = set()
     for role in ("system_a", "system_b"):
         columns = given.columns.get(role) or [column for column in table.header if schema.is_name_of(role, column)]
         systems.update(word(row, column) for column in columns for row in table.rows)

@@ -21,7 +21,7 @@ from ...table import Table
 from ...uploads import Upload
 from ...wording import listed, quoted
 from ..description import KnownFormat
-from .rows import Row, is_true, leave_out, opening, word
+from .rows import Row, first_word, is_true, leave_out, opening, respell, word
 
 _FIRST_COLUMNS = ("username", "system", "itemId", "itemType", "srcLang", "trgLang", "score")
 # TGT is an output and CHK its repeat. BAD is a copy that was spoiled on purpose, and REF is the reference.
@@ -36,14 +36,17 @@ _FILLER = re.compile("#(incomplete|dup|bad)")
 
 
 def _read(upload: Upload, schema: Schema) -> Table | None:
-    if schema.given_header or upload.suffix not in (".csv", ".txt"):
+    if schema.given_header or upload.suffix not in (".csv", ".tsv", ".txt"):
         return None
-    try:
-        cells = next(csv.reader(opening(upload).splitlines()[:1]), [])
-    except csv.Error:
-        return None
-    header = _header_for(cells)
-    return read_columns(replace(upload, suffix=".csv"), replace(schema, given_header=header)) if header else None
+    first_lines = opening(upload).splitlines()[:1]
+    for delimiter in ",;\t":
+        try:
+            header = _header_for(next(csv.reader(first_lines, delimiter=delimiter), []))
+        except csv.Error:
+            return None
+        if header:
+            return read_columns(upload, replace(schema, given_header=header))
+    return None
 
 
 def _header_for(cells: list[str]) -> list[str]:
@@ -66,7 +69,7 @@ def _header_for(cells: list[str]) -> list[str]:
 
 
 def _has_item_types(table: Table) -> bool:
-    return "itemType" in table.header and _ITEM_TYPE.fullmatch(word(table.rows[0], "itemType")) is not None
+    return _ITEM_TYPE.fullmatch(first_word(table, "itemType")) is not None
 
 
 def _is_control(row: Row) -> bool:
@@ -75,6 +78,7 @@ def _is_control(row: Row) -> bool:
 
 
 def _prepare(table: Table, kind: UploadKind) -> None:
+    respell(table, *_FIRST_COLUMNS, "documentId", "isCompleteDocument", _ERRORS, "timeEnd")
     for number, row in enumerate(table.rows):
         if not _ITEM_TYPE.fullmatch(word(row, "itemType")):
             raise table.refusal(number, f"the item type {quoted(word(row, 'itemType'))} is not TGT, CHK, BAD or REF.")
@@ -108,7 +112,8 @@ def _keep_latest(table: Table) -> None:
         return tuple(word(row, column) for column in _ONE_QUESTION)
 
     def end(row: Row) -> float:
-        return float(word(row, "timeEnd")) if _NUMBER.fullmatch(word(row, "timeEnd")) else 0
+        seconds = word(row, "timeEnd").replace(",", ".")
+        return float(seconds) if _NUMBER.fullmatch(seconds) else 0
 
     latest = {key(row): row for row in sorted(table.rows, key=end)}
     leave_out(table, lambda row: end(row) < end(latest[key(row)]), "that the rater later changed")

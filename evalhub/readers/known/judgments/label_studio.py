@@ -13,8 +13,15 @@ from ...schemas import UPLOAD_SCHEMAS, UploadKind
 from ...table import Table
 from ...wording import quoted
 from ..description import KnownFormat
-from .answers import RATINGS_OR_PREFERENCES, map_answers, names_answers, require_known_answers, usable_answers
-from .rows import Row, is_true, leave_out, replace_rows, word
+from .answers import (
+    RATINGS_OR_PREFERENCES,
+    Questions,
+    map_answers,
+    names_answers,
+    require_known_answers,
+    usable_answers,
+)
+from .rows import Row, is_true, leave_out, replace_rows, respell, word
 
 # The key under which each of the tags Rating, Number, Choices and Pairwise holds its answer.
 _ANSWER_KEYS = ("rating", "number", "choices", "selected")
@@ -46,7 +53,7 @@ def _split_tasks(table: Table, kind: UploadKind, given: ColumnMapping) -> Column
     """A task's predictions are a model's, and its id is Label Studio's own. Neither is read."""
     origins = []
     rows = []
-    questions = {}
+    questions: Questions = {}
     for number, task in enumerate(table.rows):
         data = task["data"] if isinstance(task.get("data"), dict) else {}
         for annotation in _entries(task.get("annotations")):
@@ -94,6 +101,7 @@ def _unwrap_answers(table: Table) -> set[str]:
 
 
 def _imply_flat(table: Table, kind: UploadKind, given: ColumnMapping) -> ColumnMapping:
+    respell(table, "was_cancelled")
     leave_out(table, lambda row: is_true(row, "was_cancelled") or not word(row, "annotation_id"), "without an answer")
     tagged = _unwrap_answers(table)
     system_columns = _system_columns(table, kind, given)

@@ -10,7 +10,7 @@ from ...schemas import UploadKind
 from ...table import Table
 from ...wording import quoted
 from ..description import KnownFormat
-from .rows import Row, is_true, leave_out, replace_rows, word
+from .rows import Row, is_true, leave_out, replace_rows, respell, word
 
 _SIDES = ("a", "b")
 _MT_BENCH_JUDGE = re.compile(r"(expert|author)_\d+")
@@ -38,7 +38,7 @@ def _refuse_models(table: Table) -> None:
 def _messages(table: Table, row: int, side: str, role: str) -> list[str]:
     column = f"conversation_{side}"
     messages: Any = CellPath(column, ("*",)).value(table.rows[row]) or []
-    texts = [each.get("content") for each in messages if isinstance(each, dict) and each.get("role") == role]
+    texts: list[Any] = [each.get("content") for each in messages if isinstance(each, dict) and each.get("role") == role]
     if not texts or not all(isinstance(text, str) for text in texts):
         raise table.refusal(row, f"{quoted(column)} lacks the {role}'s texts. Use the file with the conversations.")
     return texts
@@ -72,13 +72,15 @@ def _to_texts(table: Table, kind: UploadKind, *, by_turn: bool) -> None:
 
 
 def _imply_battles(table: Table, kind: UploadKind, given: ColumnMapping) -> ColumnMapping:
+    respell(table, "model_a", "model_b", "judge", "winner", *_WINNER_FLAGS)
     if kind is UploadKind.PREFERENCES:
         _refuse_models(table)
     if "anony" not in table.filter_columns:
         leave_out(table, lambda row: word(row, "anony").lower() == "false", "whose voter saw the models' names")
     leave_out(table, lambda row: word(row, "model_a") == word(row, "model_b"), "of a model against itself")
     if kind is not UploadKind.PREFERENCES:
-        table.add_column("id", table.cells("question_id"))
+        table.add_column("id", [word(row, "id") or word(row, "question_id") for row in table.rows])
+        table.remarks.append("Where a battle has several turns, each side's are joined with blank lines.")
         _to_texts(table, kind, by_turn=False)
     elif "winner" not in table.header:
         table.add_column("winner", [_flagged_winner(table, row) for row in range(len(table.rows))])

@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable
 from difflib import SequenceMatcher
 
 from evalhub.common.controls import where_control
+from metrics.errors import InputError
 
 from ... import cells
 from ...formats import read_columns
@@ -61,6 +62,11 @@ def _has_errors(table: Table) -> bool:
 
 
 def _imply(table: Table, kind: UploadKind, given: ColumnMapping) -> ColumnMapping:
+    if table.filter_columns & {"category", "severity"}:
+        raise InputError(
+            f"{table.file}: keeping only some errors would drop the segments without them, which are the best. "
+            "Choose rows by another column."
+        )
     leave_out(table, lambda row: word(row, "severity").lower() == "hotw-test", "of attention checks")
     for column in ("source", "target"):
         table.add_column(column, cells.texts(table, column, optional=True))
@@ -109,10 +115,16 @@ def _one_text(table: Table, rows: list[int], column: str) -> str:
     return usual
 
 
+def _place(segment_id: str) -> tuple[str, int, str]:
+    """A key to sort by, under which 9 comes before 10."""
+    document, _, number = segment_id.rpartition(":")
+    return document, len(number), number
+
+
 def _to_items(table: Table) -> None:
     groups = _grouped(table, lambda row: row["id"])
     # Rows are often sorted by system, and a system may lack some segments.
-    groups.sort(key=lambda rows: (len(table.rows[rows[0]]["id"]), table.rows[rows[0]]["id"]))
+    groups.sort(key=lambda rows: _place(table.rows[rows[0]]["id"]))
     items = []
     for rows in groups:
         item = _keys(table.rows[rows[0]]) | {"source": _one_text(table, rows, "source")}

@@ -2,23 +2,25 @@
 
 import csv
 import io
+import re
 from collections import defaultdict
 from typing import Any
 
 from ...formats import read_columns
 from ...mapping import ColumnMapping
 from ...paths import CellPath
-from ...schemas import UPLOAD_SCHEMAS, Schema, UploadKind
+from ...schemas import UPLOAD_SCHEMAS, Schema, UploadKind, plain_name
 from ...table import Table
 from ...uploads import Upload
 from ..description import KnownFormat
-from .answers import RATINGS_OR_PREFERENCES, map_answers, usable_answers
-from .rows import Row, cut_from_header, is_true, leave_out, opening, word
+from .answers import RATINGS_OR_PREFERENCES, map_answers, names_answers, require_known_answers, usable_answers
+from .rows import Row, cut_from_header, is_true, leave_out, opening, respell, word
 
 _INPUT = "Input."
 _ANSWER = "Answer."
 # A crowd-form can put all its answers here, as JSON.
 _ALL_ANSWERS = "Answer.taskAnswers"
+_OWN_COLUMNS = re.compile("input.*|maxassignments|numberofsimilarhits|.*approvalrate|requester.*|approve|reject")
 _REVIEW_COLUMNS = ',"Approve","Reject"'
 
 
@@ -42,6 +44,7 @@ def _is_rejected(row: Row) -> bool:
 
 
 def _prepare(table: Table, kind: UploadKind) -> None:
+    respell(table, "HITId", "AssignmentStatus", "Reject")
     leave_out(table, _is_rejected, "of rejected work")
     if _ALL_ANSWERS in table.header:
         for row in table.rows:
@@ -82,6 +85,10 @@ def _imply(table: Table, kind: UploadKind, given: ColumnMapping) -> ColumnMappin
         for column in table.header
         if column.startswith(_ANSWER)
     }
+    has_prefixes = bool(questions)
+    if not has_prefixes:
+        # A script has taken the prefixes off.
+        questions = {column: column for column in table.header if not _OWN_COLUMNS.fullmatch(plain_name(column))}
     # Under their own names, inputs and hidden form fields get their roles and are compared with the items.
     inputs = {column: column.removeprefix(_INPUT) for column in table.header if column.startswith(_INPUT)}
     hidden_fields = {column: name for column, name in questions.items() if schema.knows(name)}
@@ -89,7 +96,10 @@ def _imply(table: Table, kind: UploadKind, given: ColumnMapping) -> ColumnMappin
         is_value = schema.is_name_of(schema.value_role or "", name)
         if name not in table.header and column not in given.mapped_columns and not is_value:
             table.add_column(name, table.cells(column))
-    return map_answers(table, kind, given, usable_answers(table, kind, given, questions))
+    answers = usable_answers(table, kind, given, questions)
+    if not has_prefixes and kind is UploadKind.RATINGS and not names_answers(given):
+        require_known_answers(table, answers, set(), ["HITId"])
+    return map_answers(table, kind, given, answers)
 
 
 BATCH = KnownFormat(
@@ -97,7 +107,6 @@ BATCH = KnownFormat(
     maker="Amazon Mechanical Turk",
     columns=("HITId", "WorkerId", "AssignmentStatus"),
     mappings=dict.fromkeys(RATINGS_OR_PREFERENCES, ColumnMapping.parse(["rater=WorkerId"])),
-    confirm=lambda table: any(column.startswith(_ANSWER) for column in table.header),
     prepare=_prepare,
     imply=_imply,
     read=_read,

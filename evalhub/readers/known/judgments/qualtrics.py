@@ -14,12 +14,13 @@ from ...table import Table
 from ...uploads import Upload
 from ..description import KnownFormat
 from .answers import RATINGS_OR_PREFERENCES, map_answers, map_rater, usable_answers
-from .rows import Row, leave_out, opening, word
+from .rows import Row, leave_out, opening, respell, word
 
 _RESPONSE = "ResponseId"
 _OWN_COLUMNS = re.compile(
     r"StartDate|EndDate|Status|IPAddress|Progress|Finished|RecordedDate|Recipient.*|ExternalReference|Location.*"
-    r"|Q_.*|SC\d+|.*_DO(_.*)?"
+    r"|Q_.*|SC\d+|.*_DO(_.*)?",
+    re.IGNORECASE,
 )
 # The import id of a question's answer. Those of its display order and its timers go on with capitals.
 _QUESTION = re.compile(r'\{"ImportId":\s*"(\d+_)?QID\d+(#\d+)?(_x?\d+)*(_TEXT)?"')
@@ -37,11 +38,10 @@ class _Responses(Table):
 
 
 def _read(upload: Upload, schema: Schema) -> Table | None:
-    start = opening(upload)
-    if upload.suffix not in (".csv", ".tsv") or _RESPONSE not in start.partition("\n")[0] or "ImportId" not in start:
+    if upload.suffix not in (".csv", ".tsv") or "ImportId" not in opening(upload):
         return None
     table = read_columns(upload, schema)
-    if len(table.rows) < 2 or "ImportId" not in word(table.rows[1], _RESPONSE):
+    if len(table.rows) < 2 or not any('"ImportId"' in cell for cell in table.rows[1].values()):
         return table
     responses = _Responses(**vars(table), texts=table.rows[0], import_ids=table.rows[1])
     responses.keep_rows(range(2, len(table.rows)))
@@ -62,12 +62,15 @@ def _is_header(row: Row) -> bool:
 
 
 def _imply(table: Table, kind: UploadKind, given: ColumnMapping) -> ColumnMapping:
+    respell(table, _RESPONSE, "Status", "DistributionChannel")
     first_is_header = _is_header(table.rows[0])
     texts = table.rows[0] if first_is_header else {}
-    columns = [column for column in table.header if not _OWN_COLUMNS.fullmatch(column)]
+    # Embedded data has its own name for a text.
+    columns = [
+        column for column in table.header if not _OWN_COLUMNS.fullmatch(column) and word(texts, column) != column
+    ]
     if isinstance(table, _Responses):
         texts = table.texts
-        # The others are embedded data.
         columns = [column for column in table.header if _QUESTION.match(word(table.import_ids, column))]
     leave_out(table, _is_header, "of the header")
     leave_out(table, _is_unreal, "of previews, tests and spam")
@@ -96,7 +99,6 @@ RESPONSES = KnownFormat(
     maker="Qualtrics",
     columns=("StartDate", "EndDate", "RecordedDate", _RESPONSE),
     mappings=RATINGS_OR_PREFERENCES,
-    confirm=lambda table: _RESPONSE in table.header,
     imply=_imply,
     read=_read,
 )

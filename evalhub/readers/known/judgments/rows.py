@@ -8,6 +8,7 @@ import webencodings
 from metrics.errors import InputError
 
 from ...key_columns import key_text
+from ...paths import find_path
 from ...table import Table
 from ...uploads import Upload
 from ...wording import counted
@@ -26,6 +27,21 @@ def word(row: Row, column: str) -> str:
 def is_true(row: Row, column: str) -> bool:
     """Whether a flag is set, however the format spells it."""
     return word(row, column).lower() in ("true", "1")
+
+
+def first_word(table: Table, name: str) -> str:
+    """The first row's cell in a column, however its name is spelled."""
+    path = find_path(table, name, table.rows[:1])
+    return key_text(path.value(table.rows[0])) if path else ""
+
+
+def respell(table: Table, *names: str) -> None:
+    """Give these columns the tool's own spelling again. A script may have made "item_type" of "itemType"."""
+    for name in names:
+        path = find_path(table, name, ())
+        if path and path.column != name:
+            table.add_column(name, table.cells(path.column))
+            table.drop_columns([path.column])
 
 
 def leave_out(table: Table, is_left_out: Callable[[Row], bool], what: str) -> None:
