@@ -40,7 +40,9 @@ ReferenceFiles = Annotated[
 SourcesFile = Annotated[Path | None, Option("--sources", help="Read the sources from this file, one a line.")]
 GraphFile = Annotated[
     Path | None,
-    Option("--graph", help="Read the graph from this edge list, GraphML, Matrix Market or sparse npz file."),
+    Option(
+        "--graph", help="Read the graph from this edge list, GraphML, GML, Pajek, Matrix Market or sparse npz file."
+    ),
 ]
 LabelsFile = Annotated[Path | None, Option("--labels", help="Read the classes of the graph's nodes from this table.")]
 Language = Annotated[

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from evalhub.common.controls import control
+
 from . import cells
 from .parsed import Caution
 from .table import Table
@@ -100,5 +102,7 @@ def _explanation(failures: dict[int, Failure], row_count: int) -> str:
             "Generate them again, or leave them out with --partial."
         )
     if CUT_OFF in failures.values():
-        message += f" To take cut-off texts as far as they got, say --map ignore={_CUT_OFF}."
+        on_page = f'the role "ignore" over the column {_CUT_OFF}'
+        choice = control(f"--map ignore={_CUT_OFF}", on_page=on_page)
+        message += f" To take cut-off texts as far as they got, use {choice}."
     return message

@@ -9,7 +9,7 @@ from metrics.errors import InputError
 from . import cells
 from .alignment import ItemIndex, demote_segment_numbers, is_empty_row, own_ids, repeated_id
 from .formats.starts import start_of
-from .judged_items import look_up_items
+from .judged_items import check_rated_items, look_up_items
 from .key_columns import KeyColumn, Origin, possible_keys
 from .names import names
 from .numbers import is_number, numbers
@@ -61,8 +61,10 @@ def check_first_rows(table: Table, schema: Schema, index: ItemIndex | None) -> N
 
 
 def _check_judgments(table: Table, schema: Schema, index: ItemIndex) -> None:
-    ids = names(table, "id", optional=schema.kind is UploadKind.SCORES)
-    look_up_items(index, table, ids)
+    if schema.kind is UploadKind.SCORES:
+        look_up_items(index, table, names(table, "id", optional=True))
+    else:
+        check_rated_items(index, table)
     for role in ("system", "system_a", "system_b"):
         if role in schema.roles:
             names(table, role, stored=True)
@@ -74,6 +76,7 @@ def _check_judgments(table: Table, schema: Schema, index: ItemIndex) -> None:
         doubtful.keep_rows(rows)
         numbers(doubtful, [column])
     if schema.kind is UploadKind.SCORES:
+        ids = names(table, "id", optional=True)
         keys = list(zip(ids, names(table, "system"), names(table, "metric", optional=True), strict=True))
         if repeat := _first_repeat(keys, range(len(keys))):
             first, row = repeat

@@ -21,12 +21,27 @@ ID_PLUS_ONE = "itemId+1"
 
 def find_rated_items(index: ItemIndex, table: Table) -> list[int | None]:
     """The position of each row's item. Without an id, a key that the items have too will do, or else their source."""
+    if sources := _settle_key(index, table):
+        return _look_up_sources(table, sources)
+    return find_items(index, table, names(table, "id"))
+
+
+def check_rated_items(index: ItemIndex, table: Table) -> None:
+    """Refuse an unknown id or source among a file's first rows."""
+    if sources := _settle_key(index, table):
+        _look_up_sources(table, sources)
+    else:
+        look_up_items(index, table, names(table, "id"))
+
+
+def _settle_key(index: ItemIndex, table: Table) -> KeyColumn | None:
+    """Give the role of id to a shared key if no column has it. Returns the items' sources, if they are the key."""
     if "id" not in table.roles and (key := _shared_key(index, table)):
         table.roles["id"] = [key]
     sources = _items_column(index, "source")
     if sources and meaning_of(table.column("id")) is Meaning.SOURCE and not _field_of_id(index, table):
-        return _look_up_sources(table, sources)
-    return find_items(index, table, names(table, "id"))
+        return sources
+    return None
 
 
 def _items_column(index: ItemIndex, name: str) -> KeyColumn | None:

@@ -63,7 +63,7 @@ def _files(source: Path, pair: str) -> tuple[str, dict[tuple[str, str], Upload]]
     if source.is_dir():
         found = {PurePosixPath(path): path for path in sorted(source.rglob("[!.]*")) if path.is_file()}
     else:
-        found = {PurePosixPath(upload.name): upload for upload in open_files([source], budget)}
+        found = {PurePosixPath(upload.name.removesuffix(".gz")): upload for upload in open_files([source], budget)}
     names = {path: name for path in found if (name := _parse_name(path))}
     pair = _chosen_pair(source, [name.pair for name in names.values() if name.kind == "sources"], pair)
     files = {}

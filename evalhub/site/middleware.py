@@ -2,10 +2,12 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import nullcontext
 
 from django.core.exceptions import ObjectDoesNotExist
 from django.http import HttpRequest, HttpResponse
 
+from evalhub.common.controls import worded_for_page
 from evalhub.common.outages import is_outage
 from evalhub.common.pages import content_policy, refusal
 from evalhub.readers import MAX_UPLOAD_BYTES
@@ -23,7 +25,8 @@ class Guard:
         self._get_response = get_response
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
-        response = _unusable(request) or self._get_response(request)
+        with nullcontext() if request.path.startswith("/api/") else worded_for_page():
+            response = _unusable(request) or self._get_response(request)
         response.setdefault("Content-Security-Policy", content_policy())
         return response
 

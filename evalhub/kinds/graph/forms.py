@@ -13,7 +13,9 @@ from evalhub.generation.forms import SystemFields
 from evalhub.scoring.forms import option_field
 from generators.graphs.generators import GRAPH_GENERATORS, graph_generator_class
 
-_FORMATS = "Give an edge list as text or CSV, GraphML, Matrix Market, or SciPy's sparse npz."
+_FORMATS = (
+    "Give an edge list as text or CSV, GraphML, GML, Pajek, an adjacency list, Matrix Market, or SciPy's sparse npz."
+)
 
 
 class GraphBenchmarkForm(UploadForm, SettingsForm):

@@ -78,6 +78,7 @@ def _page_context(report: Leaderboard, query: QueryDict) -> dict[str, object]:
         "kept": given_values(query, _KEPT_WHEN_FROZEN),
         "warnings": suspicions.warnings,
         "described": [system for system in board.systems if access.description_of(system)],
+        "with_text_notes": [system for system in board.systems if system.text_note],
         "data_notes": board.kind.leaderboard_notes(access.benchmark),
         "snapshots": visible_snapshots(access).defer("content")[:_LISTED_SNAPSHOTS],
     }

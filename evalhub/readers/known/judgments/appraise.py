@@ -21,7 +21,8 @@ from ...table import Table
 from ...uploads import Upload
 from ...wording import listed, quoted
 from ..description import KnownFormat
-from .rows import Row, first_word, is_true, leave_out, opening, respell, word
+from ..openings import opening
+from .rows import Row, first_word, is_true, leave_out, respell, word
 
 _FIRST_COLUMNS = ("username", "system", "itemId", "itemType", "srcLang", "trgLang", "score")
 # TGT is an output and CHK its repeat. BAD is a copy that was spoiled on purpose, and REF is the reference.

@@ -10,6 +10,7 @@ from ...schemas import UploadKind
 from ...table import Table
 from ...wording import quoted
 from ..description import KnownFormat
+from ..outputs.mt_bench import turn_id
 from .rows import Row, is_true, leave_out, replace_rows, respell, word
 
 _SIDES = ("a", "b")
@@ -26,7 +27,7 @@ def _judge(row: Row) -> str:
 
 def _turn_ids(table: Table) -> list[str]:
     """As the items from MT-Bench's questions have them, such as 81-2."""
-    return [f"{word(row, 'question_id')}-{word(row, 'turn')}" for row in table.rows]
+    return [turn_id(word(row, "question_id"), word(row, "turn")) for row in table.rows]
 
 
 def _refuse_models(table: Table) -> None:

@@ -22,7 +22,8 @@ from ...table import Number, Table
 from ...uploads import Upload
 from ...wording import counted, listed, quoted
 from ..description import KnownFormat
-from .rows import Row, cut_from_header, leave_out, opening, replace_rows, word
+from ..openings import opening
+from .rows import Row, cut_from_header, leave_out, replace_rows, word
 
 _MARK = re.compile("</?v>")
 _MARKED = re.compile("<v>(.*?)(?:</v>|$)", re.DOTALL)

@@ -13,8 +13,9 @@ from ...schemas import UPLOAD_SCHEMAS, Schema, UploadKind, plain_name
 from ...table import Table
 from ...uploads import Upload
 from ..description import KnownFormat
+from ..openings import opening
 from .answers import RATINGS_OR_PREFERENCES, map_answers, names_answers, require_known_answers, usable_answers
-from .rows import Row, cut_from_header, is_true, leave_out, opening, respell, word
+from .rows import Row, cut_from_header, is_true, leave_out, respell, word
 
 _INPUT = "Input."
 _ANSWER = "Answer."

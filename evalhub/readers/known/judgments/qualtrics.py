@@ -13,8 +13,9 @@ from ...schemas import Schema, UploadKind
 from ...table import Table
 from ...uploads import Upload
 from ..description import KnownFormat
+from ..openings import opening
 from .answers import RATINGS_OR_PREFERENCES, map_answers, map_rater, usable_answers
-from .rows import Row, leave_out, opening, respell, word
+from .rows import Row, leave_out, respell, word
 
 _RESPONSE = "ResponseId"
 _OWN_COLUMNS = re.compile(

@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from typing import Any
 
-import webencodings
-
 from metrics.errors import InputError
 
 from ...key_columns import key_text
@@ -14,9 +12,6 @@ from ...uploads import Upload
 from ...wording import counted
 
 Row = dict[str, Any]
-
-# Room for the header of a batch with thousands of columns.
-_OPENING_BYTES = 200_000
 
 
 def word(row: Row, column: str) -> str:
@@ -59,12 +54,6 @@ def replace_rows(table: Table, origins: list[int], rows: list[Row]) -> None:
     table.keep_rows(origins)
     table.rows = rows
     table.header = list(dict.fromkeys(column for row in rows for column in row))
-
-
-def opening(upload: Upload) -> str:
-    """The start of a file as text, to tell its format by."""
-    text: str = webencodings.decode(upload.data[:_OPENING_BYTES], "utf-8", errors="replace")[0]
-    return text
 
 
 def cut_from_header(upload: Upload, ending: str) -> None:

@@ -13,7 +13,7 @@ from ...schemas import Schema, UploadKind
 from ...table import Table
 from ...uploads import Upload
 from ..description import KnownFormat
-from .records import opening
+from ..openings import opening
 
 _FORMAT = "plain text with S-, T-, H- and D- lines"
 _TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".json", ".jsonl", ".ndjson", ".xlsx", ".parquet", ".xml")

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from evalhub.common.controls import where_control
 from metrics.errors import InputError
 
 from ...errors import UnplacedColumnsError
@@ -50,7 +51,8 @@ def _require_one_task(table: Table, kind: UploadKind) -> None:
     tasks = dict.fromkeys(str(task) for task in table.cells("task"))
     if len(tasks) > 1:
         raise UnplacedColumnsError(
-            f"{table.file}: it has outputs for {listed(tasks)}. Choose one with --where task=NAME.", table.file
+            f"{table.file}: it has outputs for {listed(tasks)}. Choose one with {where_control('task', 'NAME')}.",
+            table.file,
         )
     # Only another task may have had keys.
     if not any("id" in row for row in table.rows):

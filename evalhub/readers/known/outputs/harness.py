@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from evalhub.common.controls import where_control
+
 from ... import cells
 from ...key_columns import key_text
 from ...mapping import ColumnMapping
@@ -28,7 +30,10 @@ def _keep_first_filter(table: Table) -> None:
     if others:
         table.keep_rows([row for row, name in enumerate(filters) if name == first])
         table.remarks.append(
-            Caution(f"Took the filter {quoted(first)}, and ignored {listed(others)}. Choose with --where filter=NAME.")
+            Caution(
+                f"Took the filter {quoted(first)}, and ignored {listed(others)}. "
+                f"Choose with {where_control('filter', 'NAME')}."
+            )
         )
 
 

@@ -16,7 +16,7 @@ _ERRORS = ("$ERROR$", "ERROR")
 _MOST_TURNS = 100
 
 
-def turn_id(question_id: str, turn: int) -> str:
+def turn_id(question_id: str, turn: int | str) -> str:
     """The id of the item for one turn of a question. Turns count from 1."""
     return f"{question_id}-{turn}"
 

@@ -5,15 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 from ...formats.json_records import read_json
-from ...formats.text import peek
 from ...key_columns import key_text
 from ...paths import CellPath
 from ...schemas import Schema
 from ...table import Table
 from ...uploads import Upload
+from ..openings import opening
 
-# Room for the settings that a tool writes before its first result.
-_OPENING_BYTES = 200_000
 _SECOND_OBJECT = re.compile(r"\}\r?\n\{")
 
 
@@ -41,11 +39,6 @@ def has_named_roles(table: Table, schema: Schema, *roles: str) -> bool:
 def has_own_paths(schema: Schema, key: str) -> bool:
     """Whether the user gives paths from this key at the top of a document, and so has no use for our columns."""
     return any(name.startswith(f"{key}.") for name in schema.mapped_columns)
-
-
-def opening(upload: Upload) -> str:
-    """The start of a file as text, to tell its format by."""
-    return peek(upload, _OPENING_BYTES)
 
 
 def json_object(upload: Upload, schema: Schema, key: str) -> dict[str, Any] | None:
