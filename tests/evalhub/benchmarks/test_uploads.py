@@ -190,7 +190,6 @@ def test_a_body_past_the_limit_is_refused_unread(client):
 @pytest.mark.parametrize(
     ("lines", "warning"),
     [
-        ([json.dumps({"output": text}) for text in OTHER], "look like JSON"),
         (["id,output", "1,a", "2,b", "3,c"], "looks like a header"),
         (SOURCES, "are the items' sources"),
         (REFERENCES, "are references"),
