@@ -109,7 +109,7 @@ def _item_rows(layout: Layout) -> Iterator[_Row]:
         yield row
 
 
-def _reference_rows(texts: Iterable[str]) -> list[_Row]:
+def _reference_rows(texts: Iterable[str | None]) -> list[_Row]:
     return [{"id": number, "reference": text} for number, text in enumerate(texts, 1)]
 
 

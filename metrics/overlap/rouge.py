@@ -9,6 +9,7 @@ import numpy as np
 from metrics.arrays import Floats, Ints, divide_or_zero
 from metrics.base import Metric, Options
 from metrics.batch import Batch
+from metrics.extras import require_extra
 from metrics.overlap.lcs import lcs_lengths, union_lcs_hits
 from metrics.overlap.ngrams import ngram_matches
 from metrics.overlap.sentences import sentence_starts
@@ -39,6 +40,7 @@ RougeOptionsT = TypeVar("RougeOptionsT", bound=RougeOptions)
 
 
 def _stemmed(texts: Sequence[str]) -> Words:
+    require_extra("languages", "ROUGE's option stem")
     # Importing nltk takes a second, and rouge-score's stems are those of its variant of the algorithm.
     from nltk.stem.porter import PorterStemmer
 

@@ -35,7 +35,8 @@ def plain(command, tmp_path, write):
 def test_it_takes_at_most_800_megabytes_and_has_no_torch():
     found = distributions_for(PROJECT["dependencies"])
     files = [file.locate() for installed in found.values() for file in installed.files]
-    assert sum(file.stat().st_size for file in files if file.exists()) < 800e6
+    # evalhub itself takes 10 MB.
+    assert sum(file.stat().st_size for file in files if file.exists()) < 790e6
     assert "torch" not in found
 
 
@@ -111,6 +112,7 @@ def test_a_missing_extra_gives_the_command_that_installs_it(plain, write, tmp_pa
         ("graphs", ["generate", "g", "--generator", "flowgen"]),
         ("formats", ["add", "outputs", "b", tmp_path / "table.parquet"]),
         ("languages", ["score", japanese, "--refs", japanese]),
+        ("languages", ["score", outputs, "--refs", outputs, "--metrics", "rouge1", "--set", "rouge1.stem=true"]),
     ]
     for extra, words in cases:
         assert f'pip install ".[{extra}]"' in plain.run(*words, fails=True).stderr, words
