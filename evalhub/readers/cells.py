@@ -61,7 +61,7 @@ def text(table: Table, row: int, column: str, cell: Any, *, optional: bool = Fal
         how = control("--map ROLE=PATH", on_page="the menu over that path")
         raise UnplacedColumnsError(
             f"{table.where(row)}: {table.label(column)} is {shape}, not text. Give one text a row, or the path to it "
-            f"with {how}.",
+            f"with {how}.{table.format_advice}",
             table.file,
         )
     raise table.refusal(row, f"{table.label(column)} {problem}")

@@ -15,6 +15,8 @@ IGNORE = "ignore"
 FIELD = "field"
 # Filled into a role, it stands for the name of the column that the output, score or winner came from.
 COLUMN_NAME = "{column}"
+# The one format that can be asked for, since extensions choose the others.
+_LINES = "lines"
 
 
 class Layout(StrEnum):
@@ -62,6 +64,8 @@ class ColumnMapping:
     header: tuple[str, ...] = ()
     # From --fill text=clean or text=keep. None: text that was never decoded is refused.
     text: TextChoice | None = None
+    # From --fill format=lines: each line of a plain text file is a text, even if it looks like JSON or markup.
+    as_lines: bool = False
 
     @classmethod
     def parse(cls, maps: Iterable[str] = (), fills: Iterable[str] = (), where: Iterable[str] = ()) -> Self:
@@ -77,13 +81,14 @@ class ColumnMapping:
         layout = _parse_layout(texts.pop("layout", []))
         header = tuple(name.strip() for names in texts.pop("header", []) for name in names.split(","))
         text = _parse_text_choice(texts.pop("text", []))
+        as_lines = _parse_format(texts.pop("format", []))
         for role, own in texts.items():
             if columns.get(role):
                 both = f"a column{option_aside('--map')} and a text{option_aside('--fill')}"
                 raise InputError(f"The role {quoted(role)} has both {both}. Keep one.")
             if not all(own):
                 raise InputError(f"The text for the role {quoted(role)} is empty{option_aside('--fill')}. Give one.")
-        return cls(columns, texts, conditions, layout, header, text)
+        return cls(columns, texts, conditions, layout, header, text, as_lines)
 
     @classmethod
     def from_json(cls, texts: MappingTexts) -> Self:
@@ -99,6 +104,8 @@ class ColumnMapping:
             fills.append(f"header={','.join(self.header)}")
         if self.text:
             fills.append(f"text={self.text}")
+        if self.as_lines:
+            fills.append(f"format={_LINES}")
         return {"map": _spelled(self.columns), "fill": fills, "where": _spelled(self.where)}
 
     @property
@@ -112,11 +119,12 @@ class ColumnMapping:
         return list(dict.fromkeys(name for names in self.columns.values() for name in names))
 
     def only(self, roles: Collection[str]) -> "ColumnMapping":
-        """The columns and texts of these roles, where one mapping is given for several files. `text` is for all."""
+        """These roles' columns and texts, where a mapping is for several files. `text` and `as_lines` are for all."""
         return ColumnMapping(
             {role: names for role, names in self.columns.items() if role in roles},
             {role: texts for role, texts in self.fills.items() if role in roles},
             text=self.text,
+            as_lines=self.as_lines,
         )
 
     def without(self, roles: Collection[str]) -> Self:
@@ -135,7 +143,8 @@ class ColumnMapping:
                 columns.pop(role, None)
         where = implied.where | self.where
         layout = self.layout or implied.layout
-        return ColumnMapping(columns, rest.fills | self.fills, where, layout, self.header, self.text or implied.text)
+        text = self.text or implied.text
+        return replace(self, columns=columns, fills=rest.fills | self.fills, where=where, layout=layout, text=text)
 
 
 NO_MAPPING = ColumnMapping()
@@ -169,3 +178,9 @@ def _parse_text_choice(names: list[str]) -> TextChoice | None:
     if len(set(names)) > 1 or names[0] not in list(TextChoice):
         raise InputError(f"Undecoded text takes one of {listed(list(TextChoice))}, and not {listed(names)}.")
     return TextChoice(names[0])
+
+
+def _parse_format(names: list[str]) -> bool:
+    if set(names) - {_LINES}:
+        raise InputError(f"The format can be {quoted(_LINES)}, and not {listed(names)}. Extensions choose the others.")
+    return bool(names)

@@ -9,11 +9,12 @@ from .alignment import ItemIndex
 from .column_patterns import expand_pattern
 from .errors import UnplacedColumnsError
 from .first_rows import check_first_rows, refuse_by_start
-from .formats import read_columns
+from .formats import advice_on_json_as_text, is_taken_as_lines, read_columns
 from .formats.delimited import unguard_names
 from .formats.starts import start_of
 from .known import KnownFormat, formats_for, recognise
 from .mapping import COLUMN_NAME, FIELD, IGNORE, NO_MAPPING, ColumnMapping
+from .parsed import Caution
 from .paths import require_path
 from .reshaping import add_path_columns, fill_roles, group_references, keep_rows_where
 from .schemas import Schema, UploadKind
@@ -34,14 +35,21 @@ def read_mapped_table(
     _check_mapping(schema, mapping)
     expecting = _expecting(schema, mapping)
     refuse_by_start(upload, expecting, lambda start: _try_start(start, schema, mapping, index))
-    return _with_roles(read_unmapped_table(upload, schema, mapping), schema, mapping)
+    table = read_unmapped_table(upload, schema, mapping)
+    # A known format, or columns that the user names, leave no doubt that the file is meant as JSON.
+    advice = advice_on_json_as_text(upload, expecting)
+    if advice and not mapping.mapped_columns and not recognise(table, schema, mapping):
+        table.format_advice = f" {advice}"
+        table.remarks.append(Caution(advice))
+    return _with_roles(table, schema, mapping)
 
 
 def _try_start(start: Upload, schema: Schema, mapping: ColumnMapping, index: ItemIndex | None) -> int | None:
     """The number of rows. None where only the whole file tells what is right, as in a known format."""
-    if _has_own_reader(start, schema):
+    expecting = _expecting(schema, mapping)
+    if _has_own_reader(start, expecting):
         return None
-    table = read_columns(start, _expecting(schema, mapping))
+    table = read_columns(start, expecting)
     row_count = len(table.rows)
     if recognise(table, schema, mapping):
         return None
@@ -58,14 +66,18 @@ def _try_start(start: Upload, schema: Schema, mapping: ColumnMapping, index: Ite
 
 def _has_own_reader(start: Upload, schema: Schema) -> bool:
     try:
-        return any(known.read and known.read(start, schema) for known in formats_for(schema))
+        return any(known.read and known.read(start, schema) for known in _possible_formats(start, schema))
     except InputError:
         return True
 
 
+def _possible_formats(upload: Upload, schema: Schema) -> list[KnownFormat]:
+    return [] if is_taken_as_lines(upload, schema) else formats_for(schema)
+
+
 def _with_roles(table: Table, schema: Schema, mapping: ColumnMapping) -> Table:
     if isinstance(table, SegmentTable):
-        if replace(mapping, layout=None, text=None) != NO_MAPPING:
+        if replace(mapping, layout=None, text=None, as_lines=False) != NO_MAPPING:
             controls = control("--map, --fill and --where", on_page="roles, texts and conditions")
             raise InputError(f"{table.file}: WMT XML has no columns, so {controls} do not apply to it.")
         return table
@@ -105,7 +117,7 @@ def read_unmapped_table(upload: Upload, schema: Schema, mapping: ColumnMapping) 
     start = start_of(upload, schema, _PREVIEW_BYTES) if schema.preview_rows else None
     if start and not _has_own_reader(start, schema):
         upload = start
-    for known in formats_for(schema):
+    for known in _possible_formats(upload, schema):
         if known.read and (table := known.read(upload, schema)):
             return table
     return read_columns(upload, schema)
@@ -115,6 +127,7 @@ def _expecting(schema: Schema, mapping: ColumnMapping) -> Schema:
     return replace(
         schema,
         given_header=mapping.header or schema.given_header,
+        as_lines=mapping.as_lines,
         mapped_columns=(*mapping.mapped_columns, *mapping.where),
         format_columns=frozenset(name for known in formats_for(schema) for name in known.columns),
     )

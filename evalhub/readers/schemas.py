@@ -57,6 +57,8 @@ class Schema:
     other_names: frozenset[str] = frozenset()
     # The user's names for the columns of a file that has no header.
     given_header: Sequence[str] = ()
+    # Whether the user has said that a plain text file has a text on each line, whatever the lines look like.
+    as_lines: bool = False
     # What else the user can do about a missing header.
     header_advice: str = ""
     # None for files that take no mapping, such as graphs.

@@ -58,6 +58,8 @@ class Table:
     role_origins: dict[str, str] = field(default_factory=dict)
     # Whether a cell may start with the apostrophe that keeps a spreadsheet from running it.
     has_guards: bool = False
+    # Sentences that end a refusal of the columns, where the file may have been read in the wrong format.
+    format_advice: str = ""
 
     def keep_rows(self, rows: Sequence[int]) -> None:
         """Keep only these rows, each with its place in the file."""
@@ -115,7 +117,7 @@ class Table:
         if role not in self.roles:
             raise UnplacedColumnsError(
                 f'{self.file}: there is no {role} column, only {listed(self.header)}. Add one named "{role}", '
-                f"or say which column holds it with {column_control(role)}.",
+                f"or say which column holds it with {column_control(role)}.{self.format_advice}",
                 self.file,
             )
         return self.roles[role][0]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from evalhub.common.controls import control
 from metrics.errors import InputError
 
 from .. import limits
@@ -60,7 +61,7 @@ def read_table(upload: Upload, schema: Schema) -> Table:
 
 def read_columns(upload: Upload, schema: Schema) -> Table:
     """The file's header and rows. Only plain text and WMT XML come with roles."""
-    refuse_other_formats(upload)
+    refuse_other_formats(upload, allow_markup=is_taken_as_lines(upload, schema))
     reader = choose_reader(upload, schema)
     _check_size(upload, reader, row_limit(schema))
     table = reader(upload, schema)
@@ -71,6 +72,8 @@ def read_columns(upload: Upload, schema: Schema) -> Table:
 
 def choose_reader(upload: Upload, schema: Schema) -> Reader:
     """It looks only at the file's name and its start."""
+    if is_taken_as_lines(upload, schema):
+        return read_plain
     reader = _READERS.get(upload.suffix, read_plain)
     is_text = reader in (read_plain, read_delimited)
     if schema.given_header:
@@ -85,6 +88,25 @@ def choose_reader(upload: Upload, schema: Schema) -> Reader:
         # Such as Excel's "Unicode text", which is TSV under the name .txt.
         return read_delimited
     return reader
+
+
+def is_taken_as_lines(upload: Upload, schema: Schema) -> bool:
+    """Whether the user's word that each line is a text holds for this file."""
+    return schema.as_lines and _is_named_as_text(upload)
+
+
+def advice_on_json_as_text(upload: Upload, schema: Schema) -> str:
+    """For a text file that is read as JSON, though its lines may be a model's answers. Else it is empty."""
+    if not (schema.text_role and _is_named_as_text(upload) and choose_reader(upload, schema) is read_json):
+        return ""
+    choice = control(
+        "say --fill format=lines", on_page=f'give each as a string under "{schema.text_role}" in JSON Lines'
+    )
+    return f"The file was read as JSON, despite its name. If each whole line is one {schema.text_role}, {choice}."
+
+
+def _is_named_as_text(upload: Upload) -> bool:
+    return upload.suffix not in _READERS and upload.suffix not in MARKUP_SUFFIXES
 
 
 def _check_size(upload: Upload, reader: Reader, most_rows: int) -> None:
@@ -105,7 +127,7 @@ def is_other_format(upload: Upload) -> bool:
     return False
 
 
-def refuse_other_formats(upload: Upload) -> None:
+def refuse_other_formats(upload: Upload, *, allow_markup: bool = False) -> None:
     """Refuse a file whose extension or first bytes show a format that is not read."""
     if upload.suffix in (".xlsx", ".parquet"):
         return
@@ -119,6 +141,8 @@ def refuse_other_formats(upload: Upload) -> None:
                 f"{upload.name}: this is {kind} file, not text. Give it its usual extension, unpack it, or save it as "
                 f"{_READ_FORMATS}."
             )
+    if allow_markup:
+        return
     markup = MARKUP_SUFFIXES.get(upload.suffix) or markup_name(upload)
     # WMT's XML does not always have the same root.
     may_be_wmt = markup == WMT_XML or (markup == "XML" and upload.suffix == ".xml")

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from evalhub.readers import Caution, ColumnMapping, read_items, read_outputs
+
 PROLOG = '<?xml version="1.0" encoding="UTF-8"?>\n'
 DOCUMENTS = [
     ("XLIFF", PROLOG + '<xliff version="1.2">\n<file><target>a</target></file>\n</xliff>\n'),
@@ -72,3 +74,24 @@ def test_damaged_json_is_no_text(write, texts, refusal, content):
 )
 def test_text_with_tags_or_braces_stays_text(write, texts, lines):
     assert texts(write("s.txt", "\n".join(lines)), None) == lines
+
+
+def test_answers_in_json_are_not_silently_cut_down_to_one_key(write):
+    path = write("s.txt", '{"answer": "a", "sure": true}\n{"answer": "b", "sure": false}\n')
+    [caution] = [note for note in read_outputs([path], None).notes if isinstance(note, Caution)]
+    assert "--fill format=lines" in caution
+
+
+@pytest.mark.parametrize("line", ['{"name": "f", "args": [1]}', '["a", "b"]', '{"output": {"a": 1}}'])
+def test_a_refusal_of_json_in_a_text_file_says_how_to_take_its_lines(write, texts, refusal, line):
+    assert "--fill format=lines" in refusal(texts, write("s.txt", f"{line}\n{line}\n"))
+
+
+@pytest.mark.parametrize("count", [1, 30_000])
+@pytest.mark.parametrize("line", ['{"answer": "a", "sure": true}', '["a", "b"]', "<html><p>Hello</p></html>"])
+def test_lines_are_texts_if_the_user_says_so(write, texts, line, count):
+    mapping = ColumnMapping.from_json(ColumnMapping.parse(fills=["format=lines"]).to_json())
+    path = write("s.txt", f"{line}\n" * count)
+    assert texts(path, None, mapping=mapping) == [line] * count
+    items = read_items(write("i.jsonl", '{"source": "x"}\n' * count), refs=[path], mapping=mapping)
+    assert list(items.sources) == ["x"] * count
