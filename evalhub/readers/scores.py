@@ -9,7 +9,7 @@ from metrics.errors import InputError
 
 from . import cells, limits
 from .alignment import ItemIndex
-from .bookkeeping import is_bookkeeping, is_timing
+from .bookkeeping import caution_against_lost_criteria, is_bookkeeping, is_timing
 from .errors import UnplacedColumnsError
 from .judged_items import find_items, find_rated_items
 from .key_columns import KeyColumn
@@ -156,6 +156,7 @@ def _wide_columns(table: Table, measure: str) -> dict[str, str]:
         table.remarks.append(
             f"Took {listed(bookkeeping)} for bookkeeping. To choose the criteria, use {column_control('score')}."
         )
+        caution_against_lost_criteria(table, bookkeeping)
     fix = f'Give the columns "{measure}" and "score", or one column of numbers named after each {measure}.'
     fix += f" Or name the columns of scores with {column_control('score')}."
     if not columns:

@@ -6,10 +6,9 @@ import re
 
 import pytest
 
-from evalhub.readers import read_items, read_outputs, read_preferences, read_ratings, read_scores
+from evalhub.readers import Caution, read_items, read_outputs, read_preferences, read_ratings, read_scores
 from evalhub.readers.key_columns import KeyColumn
 from evalhub.readers.mapping import ColumnMapping
-from evalhub.readers.parsed import Caution
 from evalhub.readers.schemas import UploadKind
 from evalhub.readers.shapes import describe_files
 from metrics.errors import InputError
@@ -304,9 +303,19 @@ def test_bookkeeping_is_no_criterion_unless_it_is_mapped(write, name):
     assert ratings(path, f"score={name}") == f"1 alpha  {name} 12"
 
 
-@pytest.mark.parametrize("name", ["word order", "timeliness", "error_count", "valid", "trust", "Is it on time?"])
+@pytest.mark.parametrize(
+    "name", ["word order", "timeliness", "error_count", "valid", "trust", "Is it on time?", "on_time", "Up to date"]
+)
 def test_criteria_that_only_sound_like_bookkeeping(write, name):
     assert ratings(write("r.csv", f"id,system,{name}\n1,alpha,3\n")) == f"1 alpha  {name} 3"
+
+
+@pytest.mark.parametrize(("column", "cell"), [("", ""), ("Timestamp,", "1/31/2024 16:05:06,")])
+def test_bookkeeping_with_the_values_of_a_scale_is_left_out_with_a_warning(write, column, cell):
+    rows = [f"{column}id,system,style,confidence,lead_time", f"{cell}1,alpha,3,4,8", f"{cell}1,beta,3,5,31.5"]
+    notes = read_ratings(write("r.csv", "\n".join(rows)), IDS).notes
+    [caution] = [note for note in notes if isinstance(note, Caution)]
+    assert 'Left out "confidence" as bookkeeping' in caution
 
 
 def test_a_timing_among_the_rows_is_no_criterion_but_may_be_a_metric(write):

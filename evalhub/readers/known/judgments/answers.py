@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from evalhub.common.controls import column_control, control, fill_control
 
-from ...bookkeeping import is_bookkeeping
+from ...bookkeeping import caution_against_lost_criteria, is_bookkeeping
 from ...errors import UnplacedColumnsError
 from ...mapping import COLUMN_NAME, IGNORE, NO_MAPPING, ColumnMapping
 from ...numbers import holds_numbers
@@ -41,15 +41,20 @@ def usable_answers(table: Table, kind: UploadKind, given: ColumnMapping, questio
     taken = {*given.mapped_columns, *table.filter_columns, *table.unnamed_columns}
     systems = _system_names(table, schema, given) if kind is UploadKind.PREFERENCES else set()
     usable = {}
+    bookkeeping = []
     for column, name in questions.items():
         if column in taken or any(schema.is_name_of(role, name) for role in other_roles):
             continue
         if kind is UploadKind.PREFERENCES:
             is_answer = schema.is_name_of("winner", name) or _holds_winners(table, column, systems)
         else:
-            is_answer = holds_numbers(table, column) and not is_bookkeeping(table, column, name)
+            is_answer = holds_numbers(table, column)
+            if is_answer and is_bookkeeping(table, column, name):
+                bookkeeping.append(column)
+                continue
         if is_answer:
             usable[column] = name
+    caution_against_lost_criteria(table, bookkeeping)
     return usable
 
 
