@@ -280,6 +280,11 @@ def test_cocos_captions_are_grouped_by_image(write, refusal):
     assert system_for(items, results).samples[""] == ["a", "b"]
 
 
+def test_a_table_of_captions_with_its_own_ids_keeps_them(write):
+    items = read_items(write("items.csv", "id,image_id,caption\nq1,7,A pear.\nq2,7,A fig.\n"))
+    assert items.ids == ["q1", "q2"]
+
+
 def test_a_gem_submission_with_several_tasks_needs_a_choice(write, texts, refusal):
     path = write("s.json", json.dumps(GEM | {"tasks": GEM["tasks"] | {"other": {"values": ["a", "b"]}}}))
     assert '"toy_test", "other". Choose one with --where task=NAME' in refusal(texts, path)

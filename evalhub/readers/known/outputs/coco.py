@@ -5,6 +5,7 @@ from typing import Any
 from metrics.errors import InputError
 
 from ...mapping import ColumnMapping
+from ...paths import FIRST_ROWS
 from ...schemas import ITEMS, OUTPUTS, Schema, UploadKind
 from ...table import Table
 from ...uploads import Upload
@@ -32,7 +33,11 @@ def _read(upload: Upload, schema: Schema) -> Table | None:
     return entry_table(upload, "JSON", rows, "annotation")
 
 
-def _has_no_other_texts(table: Table) -> bool:
+def _is_coco(table: Table) -> bool:
+    """COCO numbers its captions. A table with other ids, or with other texts, is somebody's own."""
+    ids = [word_at(row, "id") for row in table.rows[:FIRST_ROWS]]
+    if not all(caption_id.isdigit() for caption_id in ids if caption_id):
+        return False
     return not has_named_roles(table, OUTPUTS, "output") and not has_named_roles(table, ITEMS, "source", "reference")
 
 
@@ -51,7 +56,7 @@ CAPTIONS = KnownFormat(
         UploadKind.REFERENCES: _AS_ITEMS,
         UploadKind.OUTPUTS: ColumnMapping.parse(["id=image_id", "output=caption"]),
     },
-    confirm=_has_no_other_texts,
+    confirm=_is_coco,
     prepare=_drop_caption_ids,
     read=_read,
 )
