@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 
 from django.db.models import F
 
@@ -77,6 +78,11 @@ def second_copy_warning(name: str, stored: str, pool: Pool) -> str:
         f"The file's {name} is already stored as {stored}, in {pool.name}, and would become a second copy. "
         f"If they are the same criterion, call it {stored} in the file."
     )
+
+
+def default_pool_name(file: Path) -> str:
+    """The file's stem, which is the same for "pilot.csv" and "pilot.csv.gz"."""
+    return Path(file.stem).stem if file.suffix.lower() == ".gz" else file.stem
 
 
 def named_pool(benchmark: Benchmark, name: str, *, compares: bool) -> Pool:

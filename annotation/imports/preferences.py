@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from annotation.imports.matching import (
     Matcher,
+    default_pool_name,
     exclusion_notes,
     named_pool,
     new_exclusions,
@@ -109,7 +110,7 @@ def _pool_for(benchmark: Benchmark, name: str, file: Path, given: _Scores) -> Po
         for pool in benchmark.pools.filter(campaign=None):
             if given.items() <= _stored(pool).items():
                 return pool
-    return named_pool(benchmark, name or file.stem, compares=True)
+    return named_pool(benchmark, name or default_pool_name(file), compares=True)
 
 
 def _stored(pool: Pool) -> _Scores:

@@ -10,6 +10,7 @@ from django.utils import timezone
 from annotation.corrections.effects import column_effects
 from annotation.imports.matching import (
     Matcher,
+    default_pool_name,
     exclusion_notes,
     named_pool,
     new_exclusions,
@@ -255,7 +256,7 @@ def _pool_for(benchmark: Benchmark, name: str, file: Path, by_criterion: dict[st
             criteria = list(pool.criteria.filter(name__in=by_criterion))
             if len(criteria) == len(by_criterion) and all(_holds(each, by_criterion[each.name]) for each in criteria):
                 return pool
-    return named_pool(benchmark, name or file.stem, compares=False)
+    return named_pool(benchmark, name or default_pool_name(file), compares=False)
 
 
 def _compare(criterion: Criterion, rows: _Rows, options: _Options, file: str) -> _Change:

@@ -1,5 +1,7 @@
 """Other tools' exports, from the file to the leaderboard."""
 
+import gzip
+
 import pytest
 
 from annotation.imports.preferences import plan_preferences
@@ -51,6 +53,13 @@ def test_a_timing_in_a_plain_table_does_not_order_the_leaderboard(sea, store, wr
     rows = ["annotator,id,lead_time,fluency,system", "7,1,3.5,4,alpha", "7,1,99.5,2,beta"]
     store(plan_ratings, sea, write("timing.csv", rows))
     assert human_means(sea) == {("alpha", "human:fluency"): 4, ("beta", "human:fluency"): 2}
+
+
+def test_a_gzipped_file_goes_into_the_pool_of_its_plain_name(sea, store, tmp_path):
+    path = tmp_path / "pilot.csv.gz"
+    path.write_bytes(gzip.compress(b"id,system,fluency\n1,alpha,4\n"))
+    store(plan_ratings, sea, path)
+    assert [pool.name for pool in sea.pools.all()] == ["pilot"]
 
 
 def test_battles_reach_the_leaderboard(sea, store, write):
