@@ -9,6 +9,7 @@ A message asks for the name as it is made, so the code that reads a file need no
 'Name it with the role "output" in the menu over a column.'
 """
 
+import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -60,7 +61,7 @@ def fill_control(role: str, text: str) -> str:
 
 def where_control(column: str, value: str) -> str:
     """What keeps only the rows with this value."""
-    return control(f"--where {column}={value}", on_page=f'{column} = {value} under "{WHERE_LABEL}"')
+    return control(f"--where {shlex.quote(f'{column}={value}')}", on_page=f'{column} = {value} under "{WHERE_LABEL}"')
 
 
 def layout_control(layout: str) -> str:

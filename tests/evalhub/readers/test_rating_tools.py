@@ -318,6 +318,11 @@ def test_bookkeeping_with_the_values_of_a_scale_is_left_out_with_a_warning(write
     assert 'Left out "confidence" as bookkeeping' in caution
 
 
+def test_the_advice_on_a_timing_can_be_pasted_into_a_shell(write):
+    path = write("r.csv", "id,system,criterion,score\n1,alpha,style,3\n1,alpha,reading time,40\n")
+    assert any("--where 'criterion=reading time'" in note for note in read_ratings(path, IDS).notes)
+
+
 def test_a_timing_among_the_rows_is_no_criterion_but_may_be_a_metric(write):
     path = write("r.csv", "id,system,metric,score\n1,alpha,style,3\n1,alpha,lead_time,40\n")
     assert ratings(path) == "1 alpha  style 3"
