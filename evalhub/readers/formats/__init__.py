@@ -91,8 +91,8 @@ def choose_reader(upload: Upload, schema: Schema) -> Reader:
 
 
 def is_taken_as_lines(upload: Upload, schema: Schema) -> bool:
-    """Whether the user's word that each line is a text holds for this file."""
-    return schema.as_lines and _is_named_as_text(upload)
+    """Whether the user's word that each line is a text holds for this file. One whose columns are named is a table."""
+    return schema.as_lines and not schema.given_header and _is_named_as_text(upload)
 
 
 def advice_on_json_as_text(upload: Upload, schema: Schema) -> str:
