@@ -285,6 +285,11 @@ def test_a_table_of_captions_with_its_own_ids_keeps_them(write):
     assert items.ids == ["q1", "q2"]
 
 
+def test_a_label_beside_a_source_stays_a_field(write):
+    items = read_items(write("items.csv", "id,source,label,predict\nq1,A fine film.,positive,negative\n"))
+    assert items.fields == [{"label": "positive", "predict": "negative"}]
+
+
 def test_a_gem_submission_with_several_tasks_needs_a_choice(write, texts, refusal):
     path = write("s.json", json.dumps(GEM | {"tasks": GEM["tasks"] | {"other": {"values": ["a", "b"]}}}))
     assert '"toy_test", "other". Choose one with --where task=NAME' in refusal(texts, path)

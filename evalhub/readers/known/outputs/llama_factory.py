@@ -8,6 +8,9 @@ from .records import has_named_roles
 
 
 def _has_no_other_texts(table: Table) -> bool:
+    """Beside a "source" or a "text", the label is more likely a class than a reference."""
+    if any(ITEMS.is_name_of("source", column) for column in table.header if column != "prompt"):
+        return False
     return not has_named_roles(table, OUTPUTS, "output") and not has_named_roles(table, ITEMS, "reference")
 
 
