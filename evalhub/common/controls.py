@@ -17,6 +17,7 @@ from contextvars import ContextVar
 # The labels of the preview's controls.
 FILL_LABEL = "Give every row a text"
 WHERE_LABEL = "Keep only some rows"
+PATTERN_LABEL = "Find columns by a pattern"
 LAYOUT_LABEL = "Layout"
 HEADER_LABEL = "Column names"
 # The choices of the menus that stand for --fill layout=NAME.
@@ -62,6 +63,11 @@ def fill_control(role: str, text: str) -> str:
 def where_control(column: str, value: str) -> str:
     """What keeps only the rows with this value."""
     return control(f"--where {shlex.quote(f'{column}={value}')}", on_page=f'{column} = {value} under "{WHERE_LABEL}"')
+
+
+def pattern_control(role: str, pattern: str) -> str:
+    """What gives this role to all the columns whose names fit the pattern."""
+    return control(f"--map '{role}={pattern}'", on_page=f'{role} = {pattern} under "{PATTERN_LABEL}"')
 
 
 def layout_control(layout: str) -> str:

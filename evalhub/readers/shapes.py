@@ -11,9 +11,10 @@ from typing import Any
 
 from metrics.errors import InputError
 
+from .column_patterns import expand_pattern
 from .errors import UnplacedColumnsError
 from .known import recognise
-from .mapping import NO_MAPPING, ColumnMapping
+from .mapping import IGNORE, NO_MAPPING, ColumnMapping
 from .paths import FIRST_ROWS, find_path, list_paths
 from .roles import apply_format, assign_roles, offered_roles, read_unmapped_table, unwanted_columns
 from .schemas import UPLOAD_SCHEMAS, Schema, UploadKind
@@ -70,6 +71,8 @@ def _describe(upload: Upload, schema: Schema, mapping: ColumnMapping) -> FileSha
         # What is wrong with a row is said when the file is read. The menus are wanted all the same.
         with suppress(InputError):
             mapping = apply_format(table, schema, known, mapping)
+    with suppress(InputError):
+        mapping = expand_pattern(table, schema, mapping)
     names = [name for name in (*list_paths(table), *mapping.mapped_columns) if not _SURROGATE.search(name)]
     paths = {name: path for name in names if (path := find_path(table, name, table.rows))}
     rows = [[_shown(path.value(row)) for path in paths.values()] for row in table.rows[:_SHOWN_ROWS]]
@@ -84,7 +87,9 @@ def _guesses(table: Table, schema: Schema, mapping: ColumnMapping) -> dict[str, 
     for role, names in schema.roles.items():
         with suppress(UnplacedColumnsError):
             columns_by_role |= assign_roles(table, replace(schema, roles={role: names}), mapping)
-    return {column: role for role, columns in columns_by_role.items() for column in columns}
+    # A column that also has another role, as from a pattern, is read and not ignored.
+    ignored = dict.fromkeys(columns_by_role.pop(IGNORE, []), IGNORE)
+    return ignored | {column: role for role, columns in columns_by_role.items() for column in columns}
 
 
 def _shown(cell: Any) -> str:

@@ -20,6 +20,8 @@ class Choices(BaseModel):
 
     # Only the roles whose menus were changed. The others are still guessed.
     columns: dict[str, list[str]] = {}
+    # Pairs of a role and the pattern of its columns' names. A pattern takes the place of the role's menus.
+    patterns: list[tuple[str, str]] = []
     # Pairs of a role and its text.
     fills: list[tuple[str, str]] = []
     # Pairs of a column and a value.
@@ -33,7 +35,11 @@ class Choices(BaseModel):
 
     def mapping(self) -> ColumnMapping:
         """What the readers take. Choices that contradict each other are refused."""
-        maps = [f"{role}={name}" for role, names in self.columns.items() for name in names or [""]]
+        typed = [(role, pattern) for role, pattern in self.patterns if pattern]
+        typed_roles = {role for role, _ in typed}
+        from_menus = {role: names for role, names in self.columns.items() if role not in typed_roles}
+        maps = [f"{role}={name}" for role, names in from_menus.items() for name in names or [""]]
+        maps += [f"{role}={pattern}" for role, pattern in typed]
         settings = {"layout": self.layout, "header": self.header, "text": self.undecoded}
         fills = [f"{role}={text}" for role, text in self.fills]
         fills += [f"{name}={value}" for name, value in settings.items() if value]
@@ -45,7 +51,13 @@ class Choices(BaseModel):
 
     def for_next_file(self) -> "Choices":
         """Without what a file's columns cannot vouch for: that it lacks a header, or what its texts are like."""
-        return Choices(columns=self.columns, fills=self.fills, conditions=self.conditions, layout=self.layout)
+        return Choices(
+            columns=self.columns,
+            patterns=self.patterns,
+            fills=self.fills,
+            conditions=self.conditions,
+            layout=self.layout,
+        )
 
 
 def recall_choices(user: User, kind: UploadKind, shape: str) -> Choices | None:

@@ -23,6 +23,13 @@ from metrics.errors import InputError
 MOST_MENUS = 300
 _FIRST_LINE_BYTES = 10_000
 _MENU_KEY_LENGTH = 16
+# For the kinds of upload that may have a column for each output.
+_PATTERN_EXAMPLES = {
+    UploadKind.OUTPUTS: "{system}_{sample}",
+    UploadKind.RATINGS: "{id}_{system}_{criterion}",
+    UploadKind.PREFERENCES: "{id}_{system_a}_vs_{system_b}",
+    UploadKind.SCORES: "{system}_{metric}",
+}
 
 
 class StagedFiles(BaseModel):
@@ -64,6 +71,7 @@ class StagedFiles(BaseModel):
             return Choices(header=header, as_table=as_table, layout=data.get(f"{self.field}-layout", ""))
         return Choices(
             columns=self.choices.columns | self._changed_roles(data),
+            patterns=_posted_pairs(data, f"{self.field}-pattern"),
             fills=_posted_pairs(data, f"{self.field}-fill"),
             conditions=_posted_pairs(data, f"{self.field}-where"),
             layout=data.get(f"{self.field}-layout", ""),
@@ -142,7 +150,7 @@ class FileControls:
             # The planner says what is wrong with the texts. The menus are wanted all the same.
             mapping = NO_MAPPING
             with suppress(InputError):
-                mapping = Choices(columns=choices.columns, header=choices.header).mapping()
+                mapping = Choices(columns=choices.columns, patterns=choices.patterns, header=choices.header).mapping()
         try:
             return describe_files(self.files.paths_to_read(), self._kind, mapping)
         except InputError:
@@ -211,7 +219,7 @@ class FileControls:
 
     @property
     def pair_rows(self) -> list[PairRows]:
-        """The controls that fill in a role, and those that keep only some rows."""
+        """The controls that fill in a role, find columns by a pattern, and keep only some rows."""
         choices = self.files.choices
         field = self.files.field
         fills = PairRows(
@@ -223,6 +231,18 @@ class FileControls:
             keys=[role for role in self.roles if role not in (FIELD, IGNORE)],
             pairs=[*choices.fills, ("", "")],
         )
+        patterns = PairRows(
+            name=f"{field}-pattern",
+            label=controls.PATTERN_LABEL,
+            help=(
+                f"Where the columns' names say what each {self.value_role} is about, give the role {self.value_role} "
+                f"their pattern, such as {_PATTERN_EXAMPLES.get(self._kind)}. It takes the place of that role's menus."
+            ),
+            key_label="Role",
+            value_label="Pattern",
+            keys=fills.keys if self._kind in _PATTERN_EXAMPLES else [],
+            pairs=[*choices.patterns, ("", "")],
+        )
         columns_in_use = [column for column, _ in choices.conditions]
         conditions = PairRows(
             name=f"{field}-where",
@@ -233,13 +253,13 @@ class FileControls:
             keys=list(dict.fromkeys([*self.files.shown_roles, *columns_in_use])),
             pairs=[*choices.conditions, ("", "")],
         )
-        return [group for group in (fills, conditions) if group.keys]
+        return [group for group in (fills, patterns, conditions) if group.keys]
 
     @property
     def has_further_choices(self) -> bool:
         """Whether any of the folded controls is in use."""
         choices = self.files.choices
-        return bool(choices.fills or choices.conditions or choices.header)
+        return bool(choices.fills or choices.patterns or choices.conditions or choices.header)
 
 
 def _starts_with_tabs(path: Path) -> bool:

@@ -239,6 +239,38 @@ def test_undecoded_text_becomes_a_choice_of_two(upload, monkeypatch):
     assert page.values["undecoded"] == ["keep"] and page.press("store").response.status_code == 302
 
 
+def test_a_survey_with_a_question_for_each_output_is_placed_by_a_pattern(toy, client_of):
+    def open_survey(name, answers):
+        lines = ["Timestamp,Email Address,1_good_fit,1_fair_fit,2_good_fit", f"2024/01/01 10:00:00,a@b.c,{answers}"]
+        return Page(client_of("member"), "/b/toy/add/ratings/", {"file": file(name, lines)})
+
+    page = open_survey("first.csv", "5,2,4")
+    assert "Find columns by a pattern" in page.reason and "--" not in page.reason
+    page = page.press("choose", {"1_good_fit": "score"})
+    page = page.press("choose", file__pattern__key="score", file__pattern__value="{id}_{system}_{criterion}")
+    # The menus show what is read, and the pattern decides that.
+    page = page.press("choose", {"2_good_fit": "ignore"})
+    assert page.values[page.names["Role of 2_good_fit"]] == ["score"]
+    page.press("store")
+    assert Rating.objects.count() == 3
+    assert [leaderboard_of(toy)[system]["human:fit"] for system in ("good", "fair")] == [4.5, 2]
+
+    open_survey("second.csv", "1,3,2").press("store")
+    assert Rating.objects.count() == 6
+
+
+def test_patterns_pair_numbered_columns_and_a_wrong_one_stays_on_the_page(toy, client_of):
+    lines = ["id,by1,fit_1,by2,fit_2", "1,good,5,fair,2", "2,fair,1,good,4"]
+    page = Page(client_of("member"), "/b/toy/add/ratings/", {"file": file("marks.csv", lines)})
+    page = page.press("choose", file__pattern__key="score", file__pattern__value="Q{id}")
+    assert "no column fits" in page.reason and "Role of by1" in page.names
+    page = page.press(
+        "choose", file__pattern__key=["score", "system"], file__pattern__value=["{criterion}_{n}", "by{n}"]
+    )
+    page.press("store")
+    assert [leaderboard_of(toy)[system]["human:fit"] for system in ("good", "fair")] == [4.5, 1.5]
+
+
 def test_a_submitters_mapping_cannot_probe_the_references(upload, client_of):
     def answers(guesses):
         lines = ["reference,said", *(f"{guess},{text}" for guess, text in zip(guesses, "abcd", strict=True))]

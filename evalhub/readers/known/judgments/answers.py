@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 
-from evalhub.common.controls import column_control, control, fill_control
+from evalhub.common.controls import column_control, fill_control, pattern_control
 
 from ...bookkeeping import caution_against_lost_criteria, is_bookkeeping
 from ...errors import UnplacedColumnsError
@@ -167,10 +167,9 @@ def _pair_by_number(table: Table, schema: Schema, given: ColumnMapping, answers:
 
 def _no_system(table: Table, kind: UploadKind, role: str) -> UnplacedColumnsError:
     value_role = UPLOAD_SCHEMAS[kind].value_role
-    pattern = f"{value_role}={_PATTERNS[kind]}"
-    advice = control(
-        f" If the questions' names tell, give their pattern, such as --map '{pattern}'.",
-        on_page=f" If the questions' names tell, import it with the command's --map '{pattern}'.",
+    assert value_role is not None
+    advice = (
+        f" If the questions' names tell, give their pattern, such as {pattern_control(value_role, _PATTERNS[kind])}."
     )
     return UnplacedColumnsError(
         f"{table.file}: no column is named as the {role}, so nothing says whose output an answer is about. "
