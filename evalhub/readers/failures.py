@@ -97,9 +97,10 @@ def _explanation(failures: dict[int, Failure], row_count: int) -> str:
     if len(failures) == row_count:
         message += " No row has one. Generate them again."
     else:
+        partial = control("--partial", on_page='the option "Partial", if this upload has it')
         message += (
             f" That leaves {len(failures):,} of {counted(row_count, 'row')} without one. "
-            "Generate them again, or leave them out with --partial."
+            f"Generate them again, or leave them out with {partial}."
         )
     if CUT_OFF in failures.values():
         on_page = f'the role "ignore" over the column {_CUT_OFF}'

@@ -271,6 +271,23 @@ def test_patterns_pair_numbered_columns_and_a_wrong_one_stays_on_the_page(toy, c
     assert [leaderboard_of(toy)[system]["human:fit"] for system in ("good", "fair")] == [4.5, 1.5]
 
 
+def batch_results(*finish_reasons):
+    rows = []
+    for number, reason in enumerate(finish_reasons, 1):
+        choice = {"index": 0, "finish_reason": reason, "message": {"role": "assistant", "content": "text"}}
+        response = {"status_code": 200, "body": {"choices": [choice]}}
+        rows.append(
+            json.dumps({"id": f"batch_req_{number}", "custom_id": str(number), "response": response, "error": None})
+        )
+    return file("batch.jsonl", rows)
+
+
+def test_failed_rows_are_left_out_with_the_pages_own_option(upload):
+    page = upload(batch_results("stop", "length", "stop", "stop"))
+    assert '"Partial"' in page.reason and "--" not in page.reason
+    assert "store" in page.press("choose", partial="on").buttons
+
+
 def test_a_submitters_mapping_cannot_probe_the_references(upload, client_of):
     def answers(guesses):
         lines = ["reference,said", *(f"{guess},{text}" for guess, text in zip(guesses, "abcd", strict=True))]
@@ -325,6 +342,6 @@ def test_no_reader_spells_a_mappings_option_into_a_message():
             if is_docstring or callee in ("control", "option_aside", "_pairs"):
                 allowed |= set(ast.walk(node))
         for node in set(ast.walk(tree)) - allowed:
-            if isinstance(node, ast.Constant) and re.search(r"--(map|fill|where)", str(node.value)):
+            if isinstance(node, ast.Constant) and re.search(r"--(map|fill|where|partial)", str(node.value)):
                 spelled.append(f"{path.name}:{node.lineno}")
     assert not spelled
