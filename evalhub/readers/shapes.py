@@ -45,6 +45,8 @@ class FileShape:
     known_format: str
     # The same for files of one kind of upload with the same columns, in whichever order.
     digest: str
+    # Who makes the tool that writes the known format, or "".
+    maker: str = ""
 
 
 def describe_files(files: Sequence[Path], kind: UploadKind, mapping: ColumnMapping = NO_MAPPING) -> list[FileShape]:
@@ -78,7 +80,8 @@ def _describe(upload: Upload, schema: Schema, mapping: ColumnMapping) -> FileSha
     rows = [[_shown(path.value(row)) for path in paths.values()] for row in table.rows[:_SHOWN_ROWS]]
     table.drop_columns(unwanted_columns(table, mapping, known))
     guesses = {column: role for column, role in _guesses(table, schema, mapping).items() if column in paths}
-    return FileShape(table.file, table.format, list(paths), rows, roles, guesses, known.name if known else "", digest)
+    shape = FileShape(table.file, table.format, list(paths), rows, roles, guesses, "", digest)
+    return replace(shape, known_format=known.name, maker=known.maker) if known else shape
 
 
 def _guesses(table: Table, schema: Schema, mapping: ColumnMapping) -> dict[str, str]:

@@ -288,6 +288,10 @@ def test_failed_rows_are_left_out_with_the_pages_own_option(upload):
     assert "store" in page.press("choose", partial="on").buttons
 
 
+def test_a_known_format_is_named_with_its_maker_even_if_the_file_is_refused(upload):
+    assert "batch results (OpenAI)" in upload(batch_results("length")).text
+
+
 def test_a_submitters_mapping_cannot_probe_the_references(upload, client_of):
     def answers(guesses):
         lines = ["reference,said", *(f"{guess},{text}" for guess, text in zip(guesses, "abcd", strict=True))]
