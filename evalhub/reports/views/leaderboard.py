@@ -1,5 +1,6 @@
 """A benchmark's own page: its leaderboard, with the jobs that are changing it."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from django.http import HttpRequest, HttpResponseBase, QueryDict
@@ -77,8 +78,7 @@ def _page_context(report: Leaderboard, query: QueryDict) -> dict[str, object]:
         "reverse": "reverse" in query,
         "kept": given_values(query, _KEPT_WHEN_FROZEN),
         "warnings": suspicions.warnings,
-        "described": [system for system in board.systems if access.description_of(system)],
-        "with_text_notes": [system for system in board.systems if system.text_note],
+        "system_notes": _system_notes(access, board.systems),
         "data_notes": board.kind.leaderboard_notes(access.benchmark),
         "snapshots": visible_snapshots(access).defer("content")[:_LISTED_SNAPSHOTS],
     }
@@ -100,3 +100,12 @@ def _page_table(report: Leaderboard, section: Section, suspicions: Suspicions, q
             )
         )
     return _PageTable(section.title, section.standings, sorter, rows)
+
+
+def _system_notes(access: Access, systems: Iterable[System]) -> list[tuple[str, list[str]]]:
+    """The label and notes of each system that has any: its description, and what became of undecoded text."""
+    listed = []
+    for system in systems:
+        if notes := [note for note in (access.description_of(system), system.text_note) if note]:
+            listed.append((system.label, notes))
+    return listed

@@ -292,6 +292,15 @@ def test_a_known_format_is_named_with_its_maker_even_if_the_file_is_refused(uplo
     assert "batch results (OpenAI)" in upload(batch_results("length")).text
 
 
+@pytest.mark.parametrize(("choice", "outcome"), [("clean", "were cleaned"), ("keep", "are scored as they were")])
+def test_the_leaderboard_lists_a_system_once_with_what_became_of_its_text(upload, client_of, choice, outcome):
+    page = upload(file("mine.txt", [f"the light@@ house {number}" for number in range(4)]))
+    page.press("choose", undecoded=choice, description="Our own.").press("store")
+    systems = client_of("member").get("/b/toy/").content.decode().partition("<h2>Systems</h2>")[2]
+    assert systems.count("<dt>mine</dt>") == 1
+    assert "Our own." in systems and "BPE subword marks" in systems and outcome in systems
+
+
 def test_a_submitters_mapping_cannot_probe_the_references(upload, client_of):
     def answers(guesses):
         lines = ["reference,said", *(f"{guess},{text}" for guess, text in zip(guesses, "abcd", strict=True))]
