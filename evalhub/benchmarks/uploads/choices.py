@@ -3,16 +3,20 @@
 Only pages recall them. What a command or the API does never depends on an earlier click.
 """
 
+from collections import Counter
 from dataclasses import replace
 
 from pydantic import BaseModel
 
 from evalhub.accounts.models import RememberedMapping, User
 from evalhub.readers import ColumnMapping, UploadKind
+from evalhub.readers.mapping import COLUMN_NAME
 
 # For each account and kind of upload. Those that were used longest ago make way.
 MOST_REMEMBERED = 50
 _LONGEST_REMEMBERED = 50_000
+# The next file with the same columns is usually another system's or rater's.
+_AUTHOR_ROLES = ("system", "system_a", "system_b", "sample", "rater")
 
 
 class Choices(BaseModel):
@@ -50,11 +54,18 @@ class Choices(BaseModel):
         return replace(ColumnMapping.parse(maps, fills), where=where)
 
     def for_next_file(self) -> "Choices":
-        """Without what a file's columns cannot vouch for: that it lacks a header, or what its texts are like."""
+        """Without what its columns cannot vouch for: that a file lacks a header, whose it is, or what its texts are like."""
+        # Several texts for one role name as many columns, and so does the column's own name.
+        text_counts = Counter(role for role, _ in self.fills)
+        fills = [
+            (role, text)
+            for role, text in self.fills
+            if role not in _AUTHOR_ROLES or text_counts[role] > 1 or text == COLUMN_NAME
+        ]
         return Choices(
             columns=self.columns,
             patterns=self.patterns,
-            fills=self.fills,
+            fills=fills,
             conditions=self.conditions,
             layout=self.layout,
         )

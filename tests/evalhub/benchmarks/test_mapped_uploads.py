@@ -301,6 +301,18 @@ def test_the_leaderboard_lists_a_system_once_with_what_became_of_its_text(upload
     assert "Our own." in systems and "BPE subword marks" in systems and outcome in systems
 
 
+def test_a_name_that_was_given_to_one_file_is_not_remembered_for_the_next(upload, empty_benchmark):
+    page = upload(file("first.csv", UNKNOWN))
+    page.press("choose", {"nr": "id", "said": "output"}, files__fill__key="system", files__fill__value="one").press(
+        "store"
+    )
+    upload(file("second.csv", [UNKNOWN[0], "1,w,", "2,x,", "3,y,", "4,z,"])).press("store")
+    assert stored(empty_benchmark) == {"one": "abcd", "second": "wxyz"}
+
+    of_columns = [("criterion", "fit"), ("rater", "{column}"), ("system", "a"), ("system", "b")]
+    assert choices.Choices(fills=of_columns).for_next_file().fills == of_columns
+
+
 def test_a_submitters_mapping_cannot_probe_the_references(upload, client_of):
     def answers(guesses):
         lines = ["reference,said", *(f"{guess},{text}" for guess, text in zip(guesses, "abcd", strict=True))]
