@@ -93,7 +93,7 @@ def fill_roles(table: Table, fills: dict[str, list[str]], value_role: str | None
         column = table.free_name(role)
         table.add_column(column, texts * (len(table.rows) // len(texts)))
         table.roles[role] = [column]
-        table.role_origins[role] = f"{listed(dict.fromkeys(texts))} (filled in)"
+        table.role_origins[role] = f"{listed(list(dict.fromkeys(texts)))} (filled in)"
 
 
 def _stack_columns(table: Table, repeated: dict[str, list[str]], value_columns: list[str]) -> None:

@@ -251,6 +251,7 @@ def test_a_survey_with_a_question_for_each_output_is_placed_by_a_pattern(toy, cl
     # The menus show what is read, and the pattern decides that.
     page = page.press("choose", {"2_good_fit": "ignore"})
     assert page.values[page.names["Role of 2_good_fit"]] == ["score"]
+    assert any('; "fit" (filled in) as criterion' in note for note in page.response.context["plan"].notes)
     page.press("store")
     assert Rating.objects.count() == 3
     assert [leaderboard_of(toy)[system]["human:fit"] for system in ("good", "fair")] == [4.5, 2]
