@@ -54,7 +54,7 @@ class Choices(BaseModel):
         return replace(ColumnMapping.parse(maps, fills), where=where)
 
     def for_next_file(self) -> "Choices":
-        """Without what its columns cannot vouch for: that a file lacks a header, whose it is, or what its texts are like."""
+        """Without what columns cannot vouch for: that a file lacks a header, whose it is, or what its texts are."""
         # Several texts for one role name as many columns, and so does the column's own name.
         text_counts = Counter(role for role, _ in self.fills)
         fills = [

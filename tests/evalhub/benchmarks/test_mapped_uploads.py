@@ -254,7 +254,7 @@ def test_a_survey_with_a_question_for_each_output_is_placed_by_a_pattern(toy, cl
     assert any('; "fit" (filled in) as criterion' in note for note in page.response.context["plan"].notes)
     page.press("store")
     assert Rating.objects.count() == 3
-    assert [leaderboard_of(toy)[system]["human:fit"] for system in ("good", "fair")] == [4.5, 2]
+    assert [leaderboard_of(toy)[system]["human:fit"]["value"] for system in ("good", "fair")] == [4.5, 2]
 
     open_survey("second.csv", "1,3,2").press("store")
     assert Rating.objects.count() == 6
@@ -269,7 +269,7 @@ def test_patterns_pair_numbered_columns_and_a_wrong_one_stays_on_the_page(toy, c
         "choose", file__pattern__key=["score", "system"], file__pattern__value=["{criterion}_{n}", "by{n}"]
     )
     page.press("store")
-    assert [leaderboard_of(toy)[system]["human:fit"] for system in ("good", "fair")] == [4.5, 1.5]
+    assert [leaderboard_of(toy)[system]["human:fit"]["value"] for system in ("good", "fair")] == [4.5, 1.5]
 
 
 def batch_results(*finish_reasons):
