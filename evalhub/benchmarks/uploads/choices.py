@@ -10,7 +10,8 @@ from pydantic import BaseModel
 
 from evalhub.accounts.models import RememberedMapping, User
 from evalhub.readers import ColumnMapping, UploadKind
-from evalhub.readers.mapping import COLUMN_NAME
+from evalhub.readers.failures import FAILURE_COLUMNS
+from evalhub.readers.mapping import COLUMN_NAME, IGNORE
 
 # For each account and kind of upload. Those that were used longest ago make way.
 MOST_REMEMBERED = 50
@@ -62,8 +63,13 @@ class Choices(BaseModel):
             for role, text in self.fills
             if role not in _AUTHOR_ROLES or text_counts[role] > 1 or text == COLUMN_NAME
         ]
+        columns = dict(self.columns)
+        # Whether to take cut-off texts is asked anew of each file.
+        ignored = [column for column in columns.pop(IGNORE, []) if column not in FAILURE_COLUMNS]
+        if ignored:
+            columns[IGNORE] = ignored
         return Choices(
-            columns=self.columns,
+            columns=columns,
             patterns=self.patterns,
             fills=fills,
             conditions=self.conditions,

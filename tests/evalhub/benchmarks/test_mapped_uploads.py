@@ -314,6 +314,12 @@ def test_a_name_that_was_given_to_one_file_is_not_remembered_for_the_next(upload
     assert choices.Choices(fills=of_columns).for_next_file().fills == of_columns
 
 
+def test_taking_cut_off_texts_is_not_remembered(upload, empty_benchmark):
+    upload(batch_results("stop", "length", "stop", "stop")).press("choose", {"cut_off": "ignore"}).press("store")
+    assert list(stored(empty_benchmark)) == ["batch"]
+    assert "was cut off" in upload(batch_results("length", "length", "stop", "stop")).reason
+
+
 def test_a_submitters_mapping_cannot_probe_the_references(upload, client_of):
     def answers(guesses):
         lines = ["reference,said", *(f"{guess},{text}" for guess, text in zip(guesses, "abcd", strict=True))]
