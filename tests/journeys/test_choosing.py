@@ -45,6 +45,8 @@ def last_run(page):
 def test_arrow_keys_and_typed_constraints_are_what_runs(visit, script):
     visitor = visit("/b/toy/generate/new/?task=plain", script=script)
     page = visitor.page
+    expect(page.locator("#id_generator_helptext")).to_have_count(1)
+    expect(page.locator("[hidden]:visible")).to_have_count(0)
     page.select_option("[name=model]", "tiny")
     page.fill("[name=system]", f"script {script}")
     page.fill("[name=seed]", "7")
