@@ -1,7 +1,7 @@
 """Rows whose generation failed, was refused or was cut off. They have no output, where an empty text is one."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -58,6 +58,12 @@ def _lasting_failure(generation: Generation) -> Failure | None:
     if generation.failure not in (None, CUT_OFF):
         return generation.failure
     return _NO_TEXT if generation.text is None else None
+
+
+def caution_if_cut_off_taken(table: Table, dropped_columns: Collection[str]) -> None:
+    """Say how many texts are incomplete, before their marks go."""
+    if _CUT_OFF in dropped_columns and (count := sum(cell == CUT_OFF for cell in table.cells(_CUT_OFF))):
+        table.remarks.append(Caution(f"Took {counted(count, 'cut-off text')} as far as the generation got."))
 
 
 def output_texts(table: Table, *, partial: bool) -> list[str | None]:

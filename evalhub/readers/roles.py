@@ -8,6 +8,7 @@ from metrics.errors import InputError
 from .alignment import ItemIndex
 from .column_patterns import expand_pattern
 from .errors import UnplacedColumnsError
+from .failures import caution_if_cut_off_taken
 from .first_rows import check_first_rows, refuse_by_start
 from .formats import advice_on_json_as_text, is_taken_as_lines, read_columns
 from .formats.delimited import unguard_names
@@ -95,7 +96,10 @@ def _with_roles(table: Table, schema: Schema, mapping: ColumnMapping) -> Table:
     add_path_columns(table, list(paths.values()))
     columns = {role: [paths[name].name for name in names] for role, names in mapping.columns.items()}
     mapping = replace(mapping, columns=columns)
-    table.drop_columns(unwanted_columns(table, mapping, known))
+    unwanted = unwanted_columns(table, mapping, known)
+    if schema.kind is UploadKind.OUTPUTS:
+        caution_if_cut_off_taken(table, unwanted)
+    table.drop_columns(unwanted)
     table.roles = assign_roles(table, schema, mapping)
     fill_roles(table, fills_with_column_names(table.roles, schema, mapping), schema.value_role)
     unguard_names(table)

@@ -130,7 +130,7 @@ def test_manage_py_takes_our_commands_and_finds_no_missing_migration(instance):
 def test_score_warns_of_a_misread_file_and_of_references_among_the_outputs(instance, files, write):
     misnamed = write("mine.txt", [{"output": text} for text in OUTPUTS["good"]])
     said = instance.run("score", misnamed, "--refs", files[1], write("refB.txt", OUTPUTS["fair"])).stderr
-    assert "look like JSON" in said and "put another --refs" in said
+    assert "read as JSON, despite its name" in said and "put another --refs" in said
 
 
 def test_a_terminal_that_is_not_utf8_gets_its_table(instance, files, write):

@@ -165,8 +165,9 @@ def test_a_request_without_a_whole_answer_has_no_output_and_an_empty_answer_is_o
     read = read_outputs([path], ["1", "2"], partial=True)
     assert read.systems[0].samples[""] == [None, ""]
     assert any(isinstance(note, Caution) and cause in note for note in read.notes)
-    kept = read_outputs([path], ["1", "2"], partial=True, mapping=KEEP_CUT_OFF).systems[0].samples[""]
-    assert kept == ["A le" if cause == "was cut off" else None, ""]
+    kept = read_outputs([path], ["1", "2"], partial=True, mapping=KEEP_CUT_OFF)
+    assert kept.systems[0].samples[""] == ["A le" if cause == "was cut off" else None, ""]
+    assert any("Took 1 cut-off text" in note for note in kept.notes) == (cause == "was cut off")
     assert "No row has one" in refusal(read_outputs, [write("e.jsonl", lines(result))], ["1"], partial=True)
 
 
