@@ -5,8 +5,8 @@ import tomllib
 from pathlib import Path
 
 import pytest
-from evalhub.generation.catalogue import describe_generators
 
+from evalhub.site.catalogue import describe_generators
 from generators import generate
 from generators.graphs.base import GraphProblem
 from generators.graphs.generators import GRAPH_GENERATORS, generate_graphs
