@@ -79,8 +79,13 @@ def content_policy(forms: str = "'self'", frames: str = "'none'") -> str:
     return f"default-src 'none'; {own}; base-uri 'none'; form-action {forms}; frame-ancestors {frames}"
 
 
+def is_for_api(request: HttpRequest) -> bool:
+    """Then it is answered in JSON, and its messages name options and not a page's controls."""
+    return request.path.startswith("/api/")
+
+
 def refusal(request: HttpRequest, status: int, message: str) -> HttpResponse:
     """An error as JSON for the API, and as a page for everything else."""
-    if request.path.startswith("/api/"):
+    if is_for_api(request):
         return JsonResponse({"detail": message}, status=status)
     return HttpResponse(render_to_string("400.html", {"message": message}), status=status)

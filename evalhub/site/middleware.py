@@ -2,14 +2,13 @@
 
 import logging
 from collections.abc import Callable
-from contextlib import nullcontext
 
 from django.core.exceptions import ObjectDoesNotExist
 from django.http import HttpRequest, HttpResponse
 
 from evalhub.common.controls import worded_for_page
 from evalhub.common.outages import is_outage
-from evalhub.common.pages import content_policy, refusal
+from evalhub.common.pages import content_policy, is_for_api, refusal
 from evalhub.readers import MAX_UPLOAD_BYTES
 from metrics.errors import InputError
 
@@ -25,10 +24,15 @@ class Guard:
         self._get_response = get_response
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
-        with nullcontext() if request.path.startswith("/api/") else worded_for_page():
-            response = _unusable(request) or self._get_response(request)
+        response = _unusable(request) or self._answer(request)
         response.setdefault("Content-Security-Policy", content_policy())
         return response
+
+    def _answer(self, request: HttpRequest) -> HttpResponse:
+        if is_for_api(request):
+            return self._get_response(request)
+        with worded_for_page():
+            return self._get_response(request)
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         """None leaves the error to Django, which logs it and answers 500."""

@@ -38,7 +38,7 @@ class ChatTransport:
             retry=retry_if_exception_type(requests.RequestException) | retry_if_result(_can_pass),
             stop=stop_after_attempt(self._endpoint.retries + 1),
             wait=_seconds_to_wait,
-            retry_error_callback=lambda state: state.outcome and state.outcome.result(),
+            retry_error_callback=_last_outcome,
         )
         url = f"{self._endpoint.url.rstrip('/')}/chat/completions"
         response = retrying(self._session.post, url, json=body, auth=self._authorise, timeout=self._endpoint.timeout)
@@ -58,6 +58,12 @@ def has_timed_out(error: requests.RequestException) -> bool:
 
 def _can_pass(response: requests.Response) -> bool:
     return response.status_code in _PASSING_STATUSES or response.status_code >= 500
+
+
+def _last_outcome(state: RetryCallState) -> object:
+    """Once the tries are spent: the last one's response, or its error raised again."""
+    assert state.outcome
+    return state.outcome.result()
 
 
 def _seconds_to_wait(state: RetryCallState) -> float:
